@@ -1,0 +1,169 @@
+//! Writes the PTX entry points of a `#[kernel]` function.
+
+use crate::options::Options;
+use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::{
+    AngleBracketedGenericArguments, Error, FnArg, GenericParam, Ident, ItemFn, Result, ReturnType,
+    Signature, Type, ext::IdentExt, spanned::Spanned,
+};
+
+/// One entry point for a plain kernel, or one for each instance of a generic kernel.
+pub fn entries(function: &ItemFn, options: &Options) -> Result<TokenStream> {
+    let signature = &function.sig;
+    if !matches!(signature.safety, syn::Safety::Unsafe(_)) {
+        return Err(Error::new(signature.fn_token.span, "a kernel must be an `unsafe fn`"));
+    }
+    if let ReturnType::Type(_, returned) = &signature.output {
+        let message = "a kernel returns nothing: write the result through a pointer";
+        return Err(Error::new_spanned(returned, message));
+    }
+    if let Some(lifetime) = signature.generics.lifetimes().next() {
+        return Err(Error::new_spanned(lifetime, "a kernel cannot name lifetimes"));
+    }
+    if options.instances.is_empty() {
+        if !signature.generics.params.is_empty() {
+            let message = "a generic kernel lists its instances: `#[kernel(instances(<f32>))]`";
+            return Err(Error::new_spanned(&signature.generics, message));
+        }
+        return entry(signature, options, None);
+    }
+    options.instances.iter().map(|instance| entry(signature, options, Some(instance))).collect()
+}
+
+fn entry(
+    signature: &Signature,
+    options: &Options,
+    instance: Option<&AngleBracketedGenericArguments>,
+) -> Result<TokenStream> {
+    let generics = Substitution::new(signature, instance)?;
+    let (mut parameters, mut arguments, mut checks) = (Vec::new(), Vec::new(), Vec::new());
+    for (index, input) in signature.inputs.iter().enumerate() {
+        let FnArg::Typed(input) = input else {
+            return Err(Error::new_spanned(input, "a kernel cannot be a method"));
+        };
+        let name = format_ident!("__parameter_{index}");
+        let ty = generics.apply(input.ty.to_token_stream());
+        checks.push(quote_spanned!(input.ty.span()=> kernel_parameters_must_be_copy::<#ty>();));
+        if let Some(element) = slice_element(&input.ty) {
+            let element = generics.apply(element.to_token_stream());
+            let length = format_ident!("__length_{index}");
+            parameters.push(quote!(#name: *const #element, #length: usize));
+            arguments.push(quote!(::cuda_std::__slice_parameter!(#element, #name, #length)));
+        } else {
+            // Such a parameter would be one value here and two in the launch.
+            checks.push(quote_spanned! {input.ty.span()=>
+                ::core::assert!(!Probe::<#ty>::IS_SLICE, "write a slice parameter as `&[T]`");
+            });
+            parameters.push(quote!(#name: #ty));
+            arguments.push(quote!(#name));
+        }
+    }
+
+    let bound = |value: &Option<syn::Expr>| {
+        value.as_ref().map_or(quote!(0), |value| generics.apply(value.to_token_stream()))
+    };
+    let (threads, blocks) = (bound(&options.max_threads), bound(&options.min_blocks));
+    if let Some(given) = &options.max_threads {
+        checks.push(quote_spanned! {given.span()=>
+            ::core::assert!(::core::matches!((#threads) as u64, 1..=1024), "a block has 1 to 1024 threads");
+        });
+    }
+
+    let function = &signature.ident;
+    let symbol = symbol(function, instance);
+    let turbofish = instance.map(|instance| quote!(::#instance));
+    Ok(quote! {
+        #[allow(dead_code, unused_parens, clippy::all, clippy::undocumented_unsafe_blocks)]
+        const _: () = {
+            const fn kernel_parameters_must_be_copy<T: Copy>() {}
+            // An inherent constant takes precedence over a trait's.
+            struct Probe<T>(T);
+            trait Otherwise { const IS_SLICE: bool = false; }
+            impl<T> Otherwise for Probe<T> {}
+            impl<T> Probe<&[T]> { const IS_SLICE: bool = true; }
+            impl Probe<&str> { const IS_SLICE: bool = true; }
+            #(#checks)*
+
+            #[cfg(target_os = "cuda")]
+            #[allow(improper_ctypes_definitions, improper_gpu_kernel_arg)]
+            #[unsafe(export_name = #symbol)]
+            unsafe extern "ptx-kernel" fn __entry(#(#parameters),*) {
+                unsafe {
+                    ::cuda_std::__runtime::__link_launch_bounds(
+                        const { (#threads) as u32 },
+                        const { (#blocks) as u32 },
+                    );
+                    #function #turbofish(#(#arguments),*)
+                }
+            }
+        };
+    })
+}
+
+/// `T`, if the type is written `&[T]`.
+fn slice_element(ty: &Type) -> Option<&Type> {
+    match ty {
+        Type::Group(group) => slice_element(&group.elem),
+        Type::Reference(reference) => match &*reference.elem {
+            Type::Slice(slice) => Some(&slice.elem),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+/// The entry point's name: `sum::<shapes::Wide, 4>` is `sum_Wide_4`.
+/// The host derives the same name from the function's type, in `sdk::launch`.
+fn symbol(function: &Ident, instance: Option<&AngleBracketedGenericArguments>) -> String {
+    let written = format!("{}{}", function.unraw(), instance.to_token_stream()).replace(' ', "");
+    let paths = written.split(|c: char| !c.is_alphanumeric() && c != '_' && c != ':');
+    let names = paths.filter_map(|path| path.rsplit(':').next()).filter(|name| !name.is_empty());
+    names.collect::<Vec<_>>().join("_")
+}
+
+/// A generic kernel's parameters, each with the argument that one instance gives it.
+struct Substitution(Vec<(Ident, TokenStream)>);
+
+impl Substitution {
+    fn new(
+        signature: &Signature,
+        instance: Option<&AngleBracketedGenericArguments>,
+    ) -> Result<Self> {
+        let Some(instance) = instance else { return Ok(Self(Vec::new())) };
+        let parameters = &signature.generics.params;
+        if parameters.len() != instance.args.len() {
+            let message = format!("this kernel takes {} generic argument(s)", parameters.len());
+            return Err(Error::new_spanned(instance, message));
+        }
+        let names = parameters.iter().filter_map(|parameter| match parameter {
+            GenericParam::Type(parameter) => Some(parameter.ident.clone()),
+            GenericParam::Const(parameter) => Some(parameter.ident.clone()),
+            GenericParam::Lifetime(_) => None,
+        });
+        Ok(Self(names.zip(instance.args.iter().map(ToTokens::to_token_stream)).collect()))
+    }
+
+    fn apply(&self, tokens: TokenStream) -> TokenStream {
+        let mut tokens = tokens.into_iter().peekable();
+        let mut output = TokenStream::new();
+        while let Some(token) = tokens.next() {
+            let starts_path =
+                matches!(tokens.peek(), Some(TokenTree::Punct(p)) if p.as_char() == ':');
+            output.extend(match &token {
+                TokenTree::Group(group) => {
+                    Group::new(group.delimiter(), self.apply(group.stream())).to_token_stream()
+                }
+                TokenTree::Ident(ident) => match self.0.iter().find(|(name, _)| name == ident) {
+                    Some((_, value)) if starts_path => quote!(<#value>),
+                    Some((_, value)) => {
+                        Group::new(Delimiter::None, value.clone()).to_token_stream()
+                    }
+                    None => token.to_token_stream(),
+                },
+                _ => token.to_token_stream(),
+            });
+        }
+        output
+    }
+}

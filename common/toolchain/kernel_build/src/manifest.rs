@@ -1,0 +1,48 @@
+//! What a kernel crate's `Cargo.toml` says about building it.
+
+use anyhow::{Context, Result, anyhow, ensure};
+use serde_json::Value;
+use std::{
+    env,
+    path::{Path, PathBuf},
+    process::Command,
+};
+use toolchain_probe::Arch;
+
+pub struct Manifest {
+    pub workspace: PathBuf,
+    /// `arch` under `[package.metadata.kernels]`, in a crate that needs more than the default.
+    pub arch: Option<Arch>,
+}
+
+impl Manifest {
+    pub fn read(folder: &Path) -> Result<Self> {
+        let path = (folder.join("Cargo.toml").canonicalize())
+            .with_context(|| format!("there is no kernel crate in {}", folder.display()))?;
+        let output = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
+            .args(["metadata", "--format-version=1", "--no-deps", "--manifest-path"])
+            .arg(&path)
+            .output()?;
+        ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        let metadata: Value = serde_json::from_slice(&output.stdout)?;
+        let package = items(&metadata["packages"])
+            .find(|package| package["manifest_path"].as_str() == path.to_str())
+            .with_context(|| format!("{} is not a package", path.display()))?;
+
+        let mut kinds = items(&package["targets"]).flat_map(|target| items(&target["crate_types"]));
+        ensure!(
+            kinds.any(|kind| kind == "cdylib"),
+            r#"{} needs `crate-type = ["cdylib", "rlib"]` under [lib]"#,
+            path.display()
+        );
+        let arch = package["metadata"]["kernels"]["arch"].as_str().map(str::parse).transpose();
+        Ok(Self {
+            workspace: metadata["workspace_root"].as_str().unwrap_or_default().into(),
+            arch: arch.map_err(|why| anyhow!("{}: {why}", path.display()))?,
+        })
+    }
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}

@@ -1,0 +1,14 @@
+//! Finds what a kernel build needs. It has no dependencies, so `xtask` can use it on a machine
+//! where nothing else builds.
+
+mod arch;
+mod rustc;
+
+pub use arch::Arch;
+pub use rustc::Rustc;
+
+/// The variable that overrides [`Arch::DEFAULT`], as in `CUDA_SAMPLES_ARCH=sm_61`.
+pub const ARCH_VARIABLE: &str = "CUDA_SAMPLES_ARCH";
+
+/// Set this variable to 1 to build kernels that print a message when they panic.
+pub const DEBUG_VARIABLE: &str = "CUDA_SAMPLES_DEBUG";

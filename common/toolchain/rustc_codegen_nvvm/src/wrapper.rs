@@ -1,0 +1,187 @@
+//! Translates each compiler call of a kernel build, and links the kernel crate's PTX module.
+
+use crate::{cuda_std, link, options::Options};
+use anyhow::{Context, Result, bail, ensure};
+use std::{
+    env, fs,
+    io::Write,
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+};
+
+const TARGET: &str = "nvptx64-nvidia-cuda";
+
+/// Flags that cargo derives from the profile, and that [`device_flags`] sets instead.
+const OVERRIDDEN: &[&str] = &[
+    "opt-level=",
+    "debuginfo=",
+    "split-debuginfo=",
+    "strip=",
+    "lto",
+    "linker-plugin-lto",
+    "embed-bitcode=",
+    "codegen-units=",
+    "incremental=",
+    "panic=",
+];
+
+/// One call from cargo: rustc (or clippy, then rustc) and its arguments.
+struct Call(Vec<String>);
+
+impl Call {
+    /// The values of a flag that takes its value as the next argument.
+    fn values<'a>(&'a self, flag: &'a str) -> impl Iterator<Item = &'a str> {
+        self.0.windows(2).filter(move |pair| pair[0] == flag).map(|pair| pair[1].as_str())
+    }
+
+    fn value<'a>(&'a self, flag: &'a str) -> Result<&'a str> {
+        self.values(flag).next().with_context(|| format!("cargo gave rustc no {flag}"))
+    }
+
+    /// Removes each `flag value` pair whose value is unwanted.
+    fn remove(&mut self, flag: &str, unwanted: impl Fn(&str) -> bool) {
+        while let Some(at) = self.0.windows(2).position(|p| p[0] == flag && unwanted(&p[1])) {
+            self.0.drain(at..at + 2);
+        }
+    }
+
+    fn run(&self) -> Result<i32> {
+        let status = Command::new(&self.0[0]).args(&self.0[1..]).status();
+        Ok(status.with_context(|| format!("cannot run {}", self.0[0]))?.code().unwrap_or(1))
+    }
+}
+
+/// Runs one compiler call and returns its exit code.
+pub fn run(command: Vec<String>) -> Result<i32> {
+    let mut call = Call(command);
+    match call.value("--target") {
+        Ok(TARGET) => {}
+        Ok("nvptx-nvidia-cuda") => bail!("`CudaBuilder::nvptx_32` is not supported"),
+        _ => return call.run(), // a build script or a procedural macro
+    }
+    let options = Options::take(&mut call.0)?;
+    if call.0.iter().any(|argument| argument.starts_with("--print")) {
+        return call.run(); // cargo is asking about the target
+    }
+
+    let name = call.value("--crate-name")?.to_owned();
+    let is_module = call.values("--crate-type").any(|kind| kind == "cdylib");
+    call.remove("--crate-type", |_| true);
+    call.remove("-C", |flag| OVERRIDDEN.iter().any(|prefix| flag.starts_with(prefix)));
+    // CudaBuilder asks for this feature of `core`, which has since become a panic strategy.
+    call.remove("--cfg", |cfg| cfg == r#"feature="panic_immediate_abort""#);
+    call.0.retain(|argument| argument != "-Cdebuginfo=1");
+    call.0.push("--crate-type=rlib".into());
+    call.0.extend(device_flags(&options));
+
+    let mut sources = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
+    let is_dependency = call.value("--cap-lints").is_ok();
+    match name.as_str() {
+        "cuda_std" => sources = adapt_cuda_std(&mut call, &sources, &options)?,
+        // The link step replaces some of libm's functions, so they must remain functions.
+        "libm" => call.0.push("-Zcross-crate-inline-threshold=never".into()),
+        _ => {}
+    }
+    if !call.0.iter().any(|argument| argument.ends_with("force-unstable-if-unmarked"))
+        && name != "cuda_std"
+    {
+        call.0.push("-Zcrate-attr=feature(abi_ptx,asm_experimental_arch)".into());
+        call.0.push("-Aunused-features".into());
+    }
+    // Line tables name the user's files relative to the workspace.
+    call.0.push(format!("--remap-path-prefix={}=", env::current_dir()?.display()));
+    if is_dependency || name == "support" {
+        call.0.extend(mark_as_library(&sources, &name));
+    }
+
+    let code = call.run()?;
+    if code == 0 && is_module {
+        link_module(&call, &name, &options)?;
+    }
+    Ok(code)
+}
+
+/// How every crate is compiled for the GPU.
+///
+/// rustc knows neither that a barrier is `convergent` nor that other threads write a shared static.
+/// It must therefore not optimise: the link step does, once it has recorded both.
+fn device_flags(options: &Options) -> Vec<String> {
+    let panic = if options.panic_messages { "abort" } else { "immediate-abort" };
+    let mut flags = vec![format!("-Ctarget-cpu={}", options.arch), format!("-Cpanic={panic}")];
+    flags.extend(
+        [
+            "-Zunstable-options",
+            "-Copt-level=3",
+            "-Cno-prepopulate-passes",
+            // Jump threading duplicates barriers. GVN reads the initialisers of statics.
+            "-Zmir-enable-passes=-JumpThreading,-GVN",
+            "-Ccodegen-units=1",
+            // Any fuller debug information marks the PTX `debug`, which turns ptxas's optimiser off.
+            "-Cdebuginfo=line-directives-only",
+        ]
+        .map(String::from),
+    );
+    flags
+}
+
+/// Files under the library prefix are passed over when line tables are resolved.
+fn mark_as_library(sources: &Path, name: &str) -> Vec<String> {
+    // Cargo names a workspace member's files relative to the workspace.
+    let relative = env::current_dir().ok().and_then(|root| sources.strip_prefix(root).ok());
+    let spellings =
+        relative.filter(|path| !path.as_os_str().is_empty()).into_iter().chain([sources]);
+    let to = link::LIBRARY_PREFIX;
+    spellings.map(|from| format!("--remap-path-prefix={}={to}{name}", from.display())).collect()
+}
+
+/// Compiles a mended copy of `cuda_std` in place of the published sources, and returns its folder.
+fn adapt_cuda_std(call: &mut Call, published: &Path, options: &Options) -> Result<PathBuf> {
+    let variant = call.values("-C").find_map(|flag| flag.strip_prefix("extra-filename="));
+    let copy = options.folder.join(format!("cuda_std{}", variant.unwrap_or_default()));
+    cuda_std::write_mended(&published.join("src"), &copy)?;
+    let libm = libm_of_vek(call)?;
+    let root = call.0.iter_mut().find(|argument| argument.ends_with("lib.rs"));
+    *root.context("cuda_std has no lib.rs")? = copy.join("lib.rs").display().to_string();
+    call.0.push(format!("--extern=libm={}", libm.display()));
+    Ok(copy)
+}
+
+/// The mended `cuda_std` needs `libm`, which the published one has only by way of `vek`.
+fn libm_of_vek(call: &Call) -> Result<PathBuf> {
+    let vek = call.values("--extern").find_map(|name| name.strip_prefix("vek="));
+    let vek = Path::new(vek.context("cuda_std does not depend on vek")?);
+    let listing = rustc().arg("-Zls=root").arg(vek).arg(format!("--target={TARGET}")).output()?;
+    let listing = String::from_utf8_lossy(&listing.stdout);
+    let libm = listing.split_whitespace().find(|word| word.starts_with("libm-"));
+    Ok(vek.with_file_name(format!("lib{}.rmeta", libm.context("vek does not depend on libm")?)))
+}
+
+/// Merges the crate and all that it uses into one bitcode file, and turns that into PTX.
+fn link_module(call: &Call, name: &str, options: &Options) -> Result<()> {
+    let out_dir = Path::new(call.value("--out-dir")?);
+    let variant = call.values("-C").find_map(|flag| flag.strip_prefix("extra-filename="));
+    let stem = format!("{name}{}", variant.unwrap_or_default());
+    let scratch = options.folder.join(&stem);
+    fs::create_dir_all(&scratch)?;
+
+    // Fat LTO refuses to write an rlib, so an empty crate that depends on this one is linked.
+    let mut merge = rustc();
+    merge.args(["-", "--crate-name=module", "--crate-type=cdylib", "--edition=2024"]);
+    // LTO runs only on the way to a link, but the linker has nothing left to do.
+    merge.args(["--target", TARGET, "-Clto=fat", "--emit=llvm-bc,link", "-Clinker=true"]);
+    merge.args(device_flags(options)).arg("--out-dir").arg(&scratch);
+    merge.arg(format!("--extern=kernels={}", out_dir.join(format!("lib{stem}.rlib")).display()));
+    for flag in ["-L", "--extern"] {
+        merge.args(call.values(flag).flat_map(|value| [flag, value]));
+    }
+    let mut child = merge.stdin(Stdio::piped()).spawn()?;
+    child.stdin.take().context("no stdin")?.write_all(b"#![no_std] extern crate kernels;")?;
+    ensure!(child.wait()?.success(), "cannot link the kernels of `{name}`");
+
+    link::write_ptx(&scratch.join("module.bc"), &out_dir.join(format!("{stem}.ptx")), options)?;
+    Ok(fs::remove_dir_all(scratch)?)
+}
+
+fn rustc() -> Command {
+    Command::new(env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()))
+}

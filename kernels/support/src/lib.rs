@@ -1,0 +1,20 @@
+//! What `cuda_std` lacks. Inline PTX and nightly features stay in here, behind typed functions.
+//!
+//! Everything also builds for the host. What makes sense there works; what needs a GPU's threads
+//! panics.
+#![no_std]
+#![cfg_attr(target_os = "cuda", feature(repr_simd))]
+
+pub mod atomic;
+pub mod block;
+pub mod grid;
+pub mod memory;
+pub mod random;
+mod real;
+#[doc(hidden)]
+pub mod shared;
+mod unroll;
+pub mod warp;
+
+pub use real::{Real, fma};
+pub use unroll::{Unroll, Unrolled};
