@@ -1,0 +1,59 @@
+//! Remembers the last call that failed on each thread.
+
+use crate::{Code, strings};
+use cust_raw::CUresult;
+use std::{cell::RefCell, fmt};
+
+/// A driver call that failed.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Failure {
+    /// The function, such as `cuMemAlloc_v2`.
+    pub call: &'static str,
+    /// What it returned.
+    pub code: Code,
+    /// More about it: for a module that did not load, the compiler's log.
+    pub detail: Option<String>,
+}
+
+thread_local!(static LAST: RefCell<Option<Failure>> = const { RefCell::new(None) });
+
+/// The failure behind the `CudaError` that this thread has just been given.
+pub fn take_failure() -> Option<Failure> {
+    LAST.take()
+}
+
+pub(crate) fn record(call: &'static str, code: Code, detail: Option<String>) {
+    // "Not ready" answers a question.
+    if code == CUresult::CUDA_ERROR_NOT_READY.into() {
+        return;
+    }
+    // After a kernel faults, every destructor fails too, on the way up from the call that matters.
+    let cleans_up = ["Free", "Destroy", "Unload", "Release"].iter().any(|word| call.contains(word));
+    // The slot is gone if a destructor runs as the thread ends.
+    let _ = LAST.try_with(|last| {
+        if !cleans_up || last.borrow().is_none() {
+            last.replace(Some(Failure { call, code, detail }));
+        }
+    });
+}
+
+/// Adds to the failure that was recorded last.
+pub(crate) fn explain(detail: String) {
+    LAST.with_borrow_mut(|last| {
+        last.iter_mut().for_each(|last| last.detail = Some(detail.clone()))
+    });
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} failed with {}", self.call, self.code)?;
+        if let Some(meaning) = strings::meaning(self.code) {
+            write!(f, ": {}", meaning.to_string_lossy())?;
+        }
+        self.detail
+            .iter()
+            .flat_map(|detail| detail.lines())
+            .try_for_each(|line| write!(f, "\n  {line}"))
+    }
+}

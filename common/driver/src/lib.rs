@@ -1,0 +1,18 @@
+//! Defines the `cu*` functions that `cust` calls, and forwards them to a libcuda opened at run time.
+//!
+//! A program linked with this crate starts on any machine. When a call fails, its name and its real
+//! code are kept for [`take_failure`], because `cust` reports many codes as "unknown".
+
+mod code;
+mod failure;
+mod forward;
+mod functions;
+mod library;
+mod machine;
+mod modules;
+mod start;
+mod strings;
+
+pub use code::Code;
+pub use failure::{Failure, take_failure};
+pub use start::{NoGpu, start_gpu};

@@ -1,0 +1,63 @@
+//! What the file system says about this machine, without the driver library's help.
+
+use std::{env, fs, path::PathBuf};
+
+/// Names a folder to look in for `sys`, `proc` and `dev`, so that tests can describe a machine.
+const ROOT_VARIABLE: &str = "CUDA_SAMPLES_PROBE_ROOT";
+
+const NVIDIA_VENDOR: &str = "0x10de";
+const DISPLAY_CLASS: &str = "0x03";
+
+pub struct Machine {
+    root: PathBuf,
+}
+
+impl Machine {
+    pub fn this() -> Self {
+        Self { root: env::var_os(ROOT_VARIABLE).unwrap_or_else(|| "/".into()).into() }
+    }
+
+    fn has_any(&self, paths: &[&str]) -> bool {
+        paths.iter().any(|path| self.root.join(path).exists())
+    }
+
+    pub fn has_nvidia_gpu(&self) -> bool {
+        let devices = self.root.join("sys/bus/pci/devices").read_dir();
+        // NVIDIA also makes audio controllers and chipsets.
+        let on_pci = devices.into_iter().flatten().flatten().any(|device| {
+            let read = |name| fs::read_to_string(device.path().join(name)).unwrap_or_default();
+            read("vendor").trim() == NVIDIA_VENDOR && read("class").starts_with(DISPLAY_CLASS)
+        });
+        on_pci
+            || self.has_any(&[
+                "proc/driver/nvidia",
+                "dev/nvidiactl",
+                "usr/lib/wsl/lib/libcuda.so.1",
+            ])
+    }
+
+    pub fn is_container(&self) -> bool {
+        self.has_any(&[".dockerenv", "run/.containerenv"])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn with_pci_device(vendor: &str, class: &str) -> bool {
+        let root = tempfile::tempdir().unwrap();
+        let device = root.path().join("sys/bus/pci/devices/0000:01:00.0");
+        fs::create_dir_all(&device).unwrap();
+        fs::write(device.join("vendor"), format!("{vendor}\n")).unwrap();
+        fs::write(device.join("class"), format!("{class}\n")).unwrap();
+        Machine { root: root.path().into() }.has_nvidia_gpu()
+    }
+
+    #[test]
+    fn only_nvidias_display_devices_count() {
+        assert!(with_pci_device("0x10de", "0x030200"));
+        assert!(!with_pci_device("0x10de", "0x040300"));
+        assert!(!with_pci_device("0x8086", "0x030000"));
+    }
+}

@@ -1,0 +1,98 @@
+//! Compares a kernel's results with the host's.
+
+use crate::{Error, Result};
+use cust::memory::{DeviceBuffer, DeviceCopy, DeviceSlice, bytemuck::Pod};
+use std::fmt::{Debug, Display, Write};
+
+const MISMATCHES_SHOWN: usize = 5;
+
+/// A buffer for results, with every bit set: a NaN wherever a kernel fails to write a float.
+pub fn poisoned<T: DeviceCopy + Pod>(len: usize) -> Result<DeviceBuffer<T>> {
+    // SAFETY: it is filled before anything can read it.
+    let mut buffer = unsafe { DeviceBuffer::uninitialized(len) }?;
+    poison(&mut buffer)?;
+    Ok(buffer)
+}
+
+/// Fills a buffer as [`poisoned`] does, before it is used again.
+pub fn poison<T: DeviceCopy + Pod>(buffer: &mut DeviceSlice<T>) -> Result {
+    Ok(buffer.set_8(0xff)?)
+}
+
+/// Fails unless the two lists are the same. NaN is the same as nothing.
+pub fn equal<T: PartialEq + Debug>(what: &str, got: &[T], expected: &[T]) -> Result {
+    same_length(what, got.len(), expected.len())?;
+    let pairs = got.iter().zip(expected).enumerate();
+    report(what, pairs.filter(|(_, (got, expected))| got != expected))
+}
+
+/// Fails unless each value is within `tolerance` of the expected one. NaN is close to nothing.
+pub fn close<T: Copy + Into<f64>>(
+    what: &str,
+    got: &[T],
+    expected: &[f64],
+    tolerance: f64,
+) -> Result {
+    same_length(what, got.len(), expected.len())?;
+    let values = got.iter().zip(expected).enumerate();
+    close_at(what, values.map(|(i, (&got, &expected))| (i, got.into(), expected)), tolerance)
+}
+
+/// [`close`] for chosen places, each given as its position, its value and the expected value.
+pub fn close_at<P: Display>(
+    what: &str,
+    values: impl IntoIterator<Item = (P, f64, f64)>,
+    tolerance: f64,
+) -> Result {
+    let is_close = |got: f64, expected: f64| got == expected || (got - expected).abs() <= tolerance;
+    let wrong = values.into_iter().filter(|&(_, got, expected)| !is_close(got, expected));
+    report(what, wrong.map(|(position, got, expected)| (position, (got, expected))))
+}
+
+fn same_length(what: &str, got: usize, expected: usize) -> Result {
+    if got != expected {
+        return Err(Error::new(format!("{what} has {got} values, expected {expected}")));
+    }
+    Ok(())
+}
+
+fn report<P: Display, T: Debug>(
+    what: &str,
+    mut wrong: impl Iterator<Item = (P, (T, T))>,
+) -> Result {
+    let (mut count, mut lines) = (0, String::new());
+    for (position, (got, expected)) in wrong.by_ref().take(MISMATCHES_SHOWN) {
+        let _ = write!(lines, "\n  {what}[{position}] is {got:?}, expected {expected:?}");
+        count += 1;
+    }
+    match count + wrong.count() {
+        0 => Ok(()),
+        count => Err(Error::new(format!("{what} has {count} wrong value(s):{lines}"))),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nan_fails_on_either_side() {
+        assert!(close("x", &[f32::NAN], &[1.0], f64::INFINITY).is_err());
+        assert!(close("x", &[1.0f32], &[f64::NAN], 1.0).is_err());
+        assert!(equal("x", &[f32::NAN], &[f32::NAN]).is_err());
+    }
+
+    #[test]
+    fn the_tolerance_is_the_limit() {
+        assert!(close("x", &[1.25f32], &[1.0], 0.25).is_ok());
+        assert!(close("x", &[1.25f32], &[1.0], 0.24).is_err());
+        assert!(close("x", &[1.0f32], &[1.0, 2.0], 9.0).is_err());
+    }
+
+    #[test]
+    fn a_failure_counts_all_and_shows_the_first_few() {
+        let message = equal("sum", &[7; 100], &[0; 100]).unwrap_err().to_string();
+        assert!(message.starts_with("sum has 100 wrong value(s):\n  sum[0] is 7, expected 0\n"));
+        assert_eq!(message.lines().count(), 1 + MISMATCHES_SHOWN);
+    }
+}

@@ -1,0 +1,107 @@
+//! What is known about a device before it is opened.
+
+use crate::{Result, raw};
+use cust::{device::Device, sys};
+
+/// The driver's device attributes. `cust`'s own list ends earlier.
+pub use cust::sys::CUdevice_attribute_enum as Attribute;
+
+/// A GPU generation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Architecture {
+    /// Such as "Hopper".
+    pub name: &'static str,
+    /// The `f32` lanes of one multiprocessor, which the driver does not report.
+    pub cores_per_multiprocessor: u32,
+}
+
+/// One of the machine's devices.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct DeviceInfo {
+    /// Its number for `--device`.
+    pub index: u32,
+    /// The handle that `cust` takes.
+    pub device: Device,
+    /// The product's name.
+    pub name: String,
+    /// Its compute capability, major and minor.
+    pub capability: (u32, u32),
+    /// How many multiprocessors it has.
+    pub multiprocessors: u32,
+    clock_khz: u32,
+    compute_mode: u32,
+}
+
+impl DeviceInfo {
+    pub(crate) fn query(index: u32) -> Result<Self> {
+        let device = Device::get_device(index)?;
+        Ok(Self {
+            index,
+            device,
+            name: device.name()?,
+            capability: (
+                read(device, Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?,
+                read(device, Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
+            ),
+            multiprocessors: read(device, Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+            clock_khz: read(device, Attribute::CU_DEVICE_ATTRIBUTE_CLOCK_RATE)?,
+            compute_mode: read(device, Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_MODE)?,
+        })
+    }
+
+    /// Asks the driver for one attribute.
+    pub fn attribute(&self, attribute: Attribute) -> Result<u32> {
+        read(self.device, attribute)
+    }
+
+    /// Its generation, unless the compute capability is one that this version has not heard of.
+    pub fn architecture(&self) -> Option<Architecture> {
+        let (name, cores_per_multiprocessor) = match self.capability {
+            (3, 0 | 2 | 5 | 7) => ("Kepler", 192),
+            (5, 0 | 2 | 3) => ("Maxwell", 128),
+            (6, 0) => ("Pascal", 64),
+            (6, 1 | 2) => ("Pascal", 128),
+            (7, 0) => ("Volta", 64),
+            (7, 2) => ("Xavier", 64),
+            (7, 5) => ("Turing", 64),
+            (8, 0) => ("Ampere", 64),
+            (8, 6 | 7) => ("Ampere", 128),
+            (8, 9) => ("Ada", 128),
+            (9, 0) => ("Hopper", 128),
+            (10, 0 | 1 | 3) | (11, 0) | (12, 0 | 1) => ("Blackwell", 128),
+            _ => return None,
+        };
+        Some(Architecture { name, cores_per_multiprocessor })
+    }
+
+    /// `f32` operations a second with every core doing a multiply-add at the top clock.
+    pub fn peak_flops(&self) -> Option<f64> {
+        self.architecture().map(|_| 2e3 * self.speed() as f64)
+    }
+
+    /// Bytes a second with the memory bus moving data on both edges of its clock.
+    pub fn peak_bandwidth(&self) -> Result<f64> {
+        let clock_khz = self.attribute(Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE)?;
+        let bits = self.attribute(Attribute::CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH)?;
+        Ok(2e3 * f64::from(clock_khz) * f64::from(bits) / 8.0)
+    }
+
+    /// Cores times clock, for ranking. An unknown generation is newer, so it ranks as the latest do.
+    pub(crate) fn speed(&self) -> u128 {
+        let cores = self.architecture().map_or(128, |known| known.cores_per_multiprocessor);
+        [self.multiprocessors, cores, self.clock_khz].map(u128::from).iter().product()
+    }
+
+    pub(crate) fn is_prohibited(&self) -> bool {
+        self.compute_mode == sys::CUcomputemode::CU_COMPUTEMODE_PROHIBITED as u32
+    }
+}
+
+fn read(device: Device, attribute: Attribute) -> Result<u32> {
+    let mut value = 0;
+    // SAFETY: `value` is a place for the answer.
+    raw(unsafe { sys::cuDeviceGetAttribute(&mut value, attribute, device.as_raw()) })?;
+    Ok(value.cast_unsigned())
+}

@@ -1,0 +1,75 @@
+//! Why a sample did not pass.
+
+use cust::{error::CudaError, sys::CUresult};
+use std::{fmt, io};
+
+/// A result whose error ends the sample with a message.
+pub type Result<T = ()> = std::result::Result<T, Error>;
+
+/// Why a sample did not pass. `?` makes one from any `cust` error.
+#[derive(Debug)]
+pub struct Error {
+    pub(crate) verdict: Verdict,
+    message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Verdict {
+    Pass,
+    Fail,
+    Waived,
+    NoGpu,
+}
+
+impl Error {
+    /// Bad input or a wrong result. The sample exits with 1.
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { verdict: Verdict::Fail, message: message.into() }
+    }
+
+    /// The device lacks a feature, which the message names. The sample exits with 2.
+    pub fn waived(message: impl Into<String>) -> Self {
+        Self { verdict: Verdict::Waived, message: message.into() }
+    }
+
+    /// The machine has no GPU, and nothing is wrong with it. The sample exits with 2.
+    pub(crate) fn no_gpu(message: impl Into<String>) -> Self {
+        Self { verdict: Verdict::NoGpu, message: message.into() }
+    }
+
+    fn from_driver(fallback: impl fmt::Debug) -> Self {
+        Self::new(match driver::take_failure() {
+            Some(failure) if failure.code == CUresult::CUDA_ERROR_LAUNCH_FAILED.into() => format!(
+                "{failure}\nA kernel may have panicked. After `cargo xtask build-all --debug`, \
+                 the program in bin/linux/debug/ says where."
+            ),
+            Some(failure) => failure.to_string(),
+            None => format!("CUDA error: {fallback:?}"),
+        })
+    }
+}
+
+/// Checks the result of a call made through `cust::sys`.
+pub fn raw(result: CUresult) -> Result {
+    if result == CUresult::CUDA_SUCCESS { Ok(()) } else { Err(Error::from_driver(result)) }
+}
+
+impl From<CudaError> for Error {
+    fn from(error: CudaError) -> Self {
+        Self::from_driver(error)
+    }
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        Self::new(error.to_string())
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,48 @@
+//! What every sample's host side shares: flags, device choice, typed launches, timing, checks and
+//! the report. The rest of a sample is plain `cust`.
+//!
+//! ```no_run
+//! /// The first line of `--help`.
+//! #[derive(clap::Parser)]
+//! struct Args {}
+//!
+//! fn main() -> std::process::ExitCode {
+//!     sdk::run(|_: Args, sample| {
+//!         let gpu = sample.open_device()?;
+//!         println!("{gpu}");
+//!         Ok(())
+//!     })
+//! }
+//! ```
+
+pub mod check;
+mod choice;
+mod device;
+mod error;
+mod flags;
+pub mod format;
+mod gpu;
+#[doc(hidden)]
+pub mod launch;
+mod memory;
+mod output;
+mod progress;
+mod sample;
+mod timer;
+
+pub use device::{Architecture, Attribute, DeviceInfo};
+pub use error::{Error, Result, raw};
+pub use flags::{count, program_name};
+pub use gpu::Gpu;
+pub use launch::{Argument, Kernel};
+pub use progress::Progress;
+pub use sample::{Sample, run};
+pub use timer::Timer;
+
+/// The PTX that the build script made from a kernel crate: `sdk::ptx!(vector_add_kernels)`.
+#[macro_export]
+macro_rules! ptx {
+    ($kernel_crate:ident) => {
+        include_str!(concat!(env!("OUT_DIR"), "/", stringify!($kernel_crate), ".ptx"))
+    };
+}

@@ -1,0 +1,154 @@
+//! Runs a sample: reads its flags, calls it, and reports how it ended.
+
+use crate::{
+    DeviceInfo, Error, Gpu, Result,
+    choice::Choice,
+    error::Verdict,
+    flags::{self, Common},
+    output,
+};
+use clap::{Args, Command, FromArgMatches, Parser};
+use rand::{Rng, SeedableRng, rngs::Xoshiro256PlusPlus};
+use serde_json::{Map, Value, json};
+use std::{
+    env,
+    ffi::OsString,
+    io::{self, Write},
+    process::ExitCode,
+};
+
+/// One run of a sample: the flags that all samples have, and what goes into the JSON report.
+#[derive(Debug, Default)]
+pub struct Sample {
+    common: Common,
+    device: Option<DeviceInfo>,
+    metrics: Vec<Value>,
+    details: Map<String, Value>,
+}
+
+/// Parses the command line into `A`, calls `body`, prints the `Result =` line or the JSON report,
+/// and returns the exit code: 0 passed, 1 failed, 2 waived.
+pub fn run<A: Parser>(body: impl FnOnce(A, &mut Sample) -> Result) -> ExitCode {
+    output::end_quietly_on_closed_pipe();
+    let words: Vec<OsString> = env::args_os().skip(1).collect();
+    let command = A::command();
+    let name = command.get_name().to_owned();
+    let parsed = parse::<A>(command, &words);
+
+    let mut sample = Sample::default();
+    let mut json_output = None;
+    let outcome = (|| {
+        if parsed.as_ref().map_or_else(|_| flags::wants_json(&words), |(_, common)| common.json) {
+            json_output = Some(output::take_stdout()?);
+        }
+        let args;
+        (args, sample.common) = parsed?;
+        body(args, &mut sample)
+    })();
+
+    let verdict = outcome.as_ref().map_or_else(|error| error.verdict, |()| Verdict::Pass);
+    let (word, json_word, code) = match verdict {
+        Verdict::Pass => ("PASS", "PASS", 0),
+        Verdict::Fail => ("FAIL", "FAIL", 1),
+        Verdict::Waived => ("WAIVED", "WAIVED", 2),
+        Verdict::NoGpu => ("NO GPU", "WAIVED", 2),
+    };
+    if let Err(error) = &outcome {
+        eprintln!("{}: {error}", if verdict == Verdict::Fail { "error" } else { "note" });
+    }
+    let written = match json_output {
+        Some(mut out) => writeln!(out, "{}", sample.report(&name, json_word, outcome.err())),
+        None => writeln!(io::stdout(), "Result = {word}"),
+    };
+    if let Err(error) = written {
+        eprintln!("error: cannot write the result: {error}");
+        return ExitCode::FAILURE;
+    }
+    ExitCode::from(code)
+}
+
+fn parse<A: Parser>(command: Command, words: &[OsString]) -> Result<(A, Common)> {
+    let version = command.get_version().unwrap_or(env!("CARGO_PKG_VERSION")).to_owned();
+    let about = command.get_about().cloned().unwrap_or_default();
+    let mut command = Common::augment_args(command).about(about).version(version);
+    command = command.bin_name(flags::program_name()).no_binary_name(true).args_override_self(true);
+    command.build();
+    let words = flags::respell(&command, words)?;
+    let read = command.try_get_matches_from(words).and_then(|matches| {
+        Ok((A::from_arg_matches(&matches)?, Common::from_arg_matches(&matches)?))
+    });
+    // `--help` and `--version` arrive as errors too.
+    read.map_err(|error| if error.use_stderr() { flags::one_line(&error) } else { error.exit() })
+}
+
+impl Sample {
+    /// Opens the device that `--device` chooses.
+    pub fn open_device(&mut self) -> Result<Gpu> {
+        if Choice::resolve(self.common.device)? == Choice::All {
+            return Err(Error::new("--device=all: this sample runs on one device"));
+        }
+        let chosen = self.chosen_devices()?;
+        self.open(&chosen[0])
+    }
+
+    /// What `--device` chooses, for a sample that takes `--device=all`. There is at least one.
+    pub fn chosen_devices(&mut self) -> Result<Vec<DeviceInfo>> {
+        let choice = Choice::resolve(self.common.device)?;
+        // Only a sample that describes devices has anything to say where there is none.
+        let devices = choice.start().map_err(|error| Error::new(error.to_string()))?;
+        let chosen = choice.select(devices)?;
+        self.device = chosen.first().cloned();
+        Ok(chosen)
+    }
+
+    /// Every device, or the one whose index `--device` gives, for a sample that describes them.
+    pub fn devices_to_describe(&mut self) -> Result<Vec<DeviceInfo>> {
+        let choice = Choice::resolve(self.common.device)?;
+        let wanted = if let Choice::Index(_) = choice { choice } else { Choice::All };
+        let chosen = wanted.select(choice.start()?)?;
+        self.device = chosen.first().cloned();
+        Ok(chosen)
+    }
+
+    /// Opens one of [`Sample::chosen_devices`].
+    pub fn open(&self, device: &DeviceInfo) -> Result<Gpu> {
+        Gpu::open(device, self.common.quick)
+    }
+
+    /// The size to use when the user gave none: `usual`, or `small` with `--quick`.
+    pub fn default_size<T>(&self, usual: T, small: T) -> T {
+        if self.common.quick { small } else { usual }
+    }
+
+    /// The value of `--seed`.
+    pub fn seed(&self) -> u64 {
+        self.common.seed
+    }
+
+    /// A generator that gives the same numbers for the same `--seed`.
+    pub fn rng(&self) -> impl Rng + use<> {
+        Xoshiro256PlusPlus::seed_from_u64(self.common.seed)
+    }
+
+    /// Adds a measurement to the JSON report.
+    pub fn metric(&mut self, name: &str, value: f64, unit: &str) {
+        self.metrics.push(json!({ "name": name, "value": value, "unit": unit }));
+    }
+
+    /// Adds a key of the sample's own to the JSON report.
+    pub fn detail(&mut self, key: &str, value: impl Into<Value>) {
+        self.details.insert(key.to_owned(), value.into());
+    }
+
+    fn report(self, name: &str, result: &str, error: Option<Error>) -> Value {
+        let mut report = Value::Object(self.details);
+        report["sample"] = name.into();
+        report["device"] = self.device.map(|it| json!({ "name": it.name, "kind": "gpu" })).into();
+        report["result"] = result.into();
+        report["metrics"] = self.metrics.into();
+        if let Some(error) = error {
+            report["error"] = error.to_string().into();
+        }
+        report
+    }
+}

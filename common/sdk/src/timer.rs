@@ -1,0 +1,71 @@
+//! Times work on a stream.
+
+use crate::Result;
+use cust::{
+    event::{Event, EventFlags},
+    stream::Stream,
+};
+use std::time::{Duration, Instant};
+
+const BUDGET: Duration = Duration::from_millis(300);
+
+/// Events are coarse and a launch has latency, so short work is repeated to fill this much time.
+const BATCH: Duration = Duration::from_millis(2);
+
+/// Work this long is not run again: what a warm-up would save is lost in it.
+const LONG: Duration = Duration::from_secs(2);
+
+/// Measures work on a stream. [`Gpu::timer`](crate::Gpu::timer) makes one.
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct Timer<'a> {
+    stream: &'a Stream,
+    budget: Duration,
+    host_clock: bool,
+}
+
+impl<'a> Timer<'a> {
+    pub(crate) fn new(stream: &'a Stream, quick: bool) -> Self {
+        Self { stream, budget: if quick { Duration::ZERO } else { BUDGET }, host_clock: false }
+    }
+
+    /// Stops repeating after `budget`, if that is sooner than the usual 0.3 s.
+    pub fn within(self, budget: Duration) -> Self {
+        Self { budget: budget.min(self.budget), ..self }
+    }
+
+    /// Reads the host's clock in place of device events.
+    pub fn on_host_clock(self, host_clock: bool) -> Self {
+        Self { host_clock, ..self }
+    }
+
+    /// The median time of one call of `work`, which queues its work on the stream.
+    pub fn median(self, mut work: impl FnMut() -> Result) -> Result<Duration> {
+        let warm_up = self.mean(1, &mut work)?;
+        if warm_up > LONG {
+            return Ok(warm_up);
+        }
+        let started = Instant::now();
+        let single = self.mean(1, &mut work)?;
+        let repeats = (BATCH.div_duration_f64(single) as u32).clamp(1, 1000);
+        let mut times = Vec::new();
+        while started.elapsed() < self.budget {
+            times.push(self.mean(repeats, &mut work)?);
+        }
+        times.sort();
+        Ok(times.get(times.len() / 2).copied().unwrap_or(single))
+    }
+
+    fn mean(self, repeats: u32, work: &mut impl FnMut() -> Result) -> Result<Duration> {
+        let (start, stop) = (Event::new(EventFlags::DEFAULT)?, Event::new(EventFlags::DEFAULT)?);
+        self.stream.synchronize()?;
+        let host_start = Instant::now();
+        start.record(self.stream)?;
+        (0..repeats).try_for_each(|_| work())?;
+        stop.record(self.stream)?;
+        stop.synchronize()?;
+        let total = if self.host_clock { host_start.elapsed() } else { stop.elapsed(&start)? };
+        // Callers divide by the result.
+        Ok((total / repeats).max(Duration::from_nanos(1)))
+    }
+}
