@@ -1,0 +1,87 @@
+//! Runs every sample and tabulates the results. `cargo xtask run-all` and the `run-all` program in
+//! the `dist` archive are both this.
+
+mod one;
+
+pub use one::{Outcome, Run, run_sample};
+
+use serde_json::{Value, json};
+use std::{
+    io::{self, Write},
+    path::Path,
+    process::ExitCode,
+    time::Duration,
+};
+
+/// The file beside the `run-all` program that lists the samples, a name to a line.
+pub const MANIFEST: &str = "samples.txt";
+
+/// The flags of `run-all`.
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Options {
+    /// Give each sample a small problem
+    #[arg(long)]
+    pub quick: bool,
+    /// The device for every sample: an index, `gpu` or `cpu`
+    #[arg(long)]
+    pub device: Option<String>,
+    /// Print one JSON object in place of the table
+    #[arg(long)]
+    pub json: bool,
+    /// Stop a sample, as failed, after this long
+    #[arg(long, value_name = "SECONDS", default_value_t = 300)]
+    pub timeout: u64,
+}
+
+/// Runs the named programs of `folder`. It succeeds if none failed and at least one passed.
+pub fn run_all(folder: &Path, names: &[&str], options: &Options) -> io::Result<ExitCode> {
+    let device = options.device.as_ref().map(|device| format!("--device={device}"));
+    let flags: Vec<&str> =
+        device.as_deref().into_iter().chain(options.quick.then_some("--quick")).collect();
+    let mut out = io::stdout();
+    let mut runs = Vec::new();
+    for name in names {
+        let run = run_sample(&folder.join(name), &flags, Duration::from_secs(options.timeout));
+        if !options.json {
+            let (word, message) = (run.outcome.word(), run.message.replace('\n', "\n    "));
+            let row = format!("{name:<32}{word:<8}{:>7.1} s  {message}", run.time.as_secs_f64());
+            writeln!(out, "{}", row.trim_end())?;
+        }
+        runs.push(run);
+    }
+
+    let count = |outcome| runs.iter().filter(|run| run.outcome == outcome).count();
+    let [passed, waived, failed] = [Outcome::Passed, Outcome::Waived, Outcome::Failed].map(count);
+    let mut devices = runs.iter().map(|run| &run.report["device"]);
+    let device = devices.rfind(|device| !device.is_null()).unwrap_or(&Value::Null);
+    if options.json {
+        let describe = |(name, run): (&&str, &Run)| {
+            let (result, seconds) = (run.outcome.word(), run.time.as_secs_f64());
+            json!({ "name": name, "result": result, "seconds": seconds, "message": run.message, "report": run.report })
+        };
+        let samples: Vec<Value> = names.iter().zip(&runs).map(describe).collect();
+        let report = json!({ "device": device, "passed": passed, "waived": waived, "failed": failed, "samples": samples });
+        writeln!(out, "{report}")?;
+    } else {
+        let device = device["name"].as_str().unwrap_or("no device");
+        writeln!(out, "\n{passed} passed, {waived} waived, {failed} failed on {device}")?;
+    }
+    Ok(if failed == 0 && passed > 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// The `main` of a tool. Bad usage exits with 1, because here 2 means "waived", and a closed pipe
+/// ends the tool without a message.
+pub fn main<P: clap::Parser>(body: impl FnOnce(P) -> anyhow::Result<ExitCode>) -> ExitCode {
+    let flags = P::try_parse().unwrap_or_else(|error| {
+        let _ = error.print();
+        std::process::exit(error.use_stderr().into())
+    });
+    body(flags).unwrap_or_else(|error| {
+        if error.downcast_ref::<io::Error>().is_none_or(|io| io.kind() != io::ErrorKind::BrokenPipe)
+        {
+            eprintln!("error: {error:#}");
+        }
+        ExitCode::FAILURE
+    })
+}

@@ -1,0 +1,84 @@
+//! Runs each feature of the kernel toolchain on a device, and compares the results with the host's.
+
+mod features;
+mod math;
+
+use cust::{
+    memory::{DeviceBuffer, DeviceCopy, bytemuck::Pod},
+    module::Module,
+    stream::Stream,
+};
+use sdk::{Error, Sample, check, kernel, launch};
+use selftest_kernels::{THREADS, language};
+use std::process::ExitCode;
+
+const PTX: &str = sdk::ptx!(selftest_kernels);
+const BLOCK: u32 = THREADS as u32;
+
+/// Runs each feature of the kernel toolchain on a device.
+#[derive(clap::Parser)]
+struct Args {
+    /// Fail on purpose, to see how that is reported
+    #[arg(long, value_enum)]
+    fail: Option<Failure>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Failure {
+    Assertion,
+    Index,
+    Ptx,
+}
+
+/// What a test launches its kernels with.
+struct Rig<'a> {
+    module: &'a Module,
+    stream: &'a Stream,
+}
+
+impl Rig<'_> {
+    /// Gives `launch` an output with `columns` values for each thread, and returns what it wrote.
+    fn output<T: DeviceCopy + Pod + Default>(
+        &self,
+        columns: usize,
+        launch: impl FnOnce(&mut DeviceBuffer<T>) -> sdk::Result,
+    ) -> sdk::Result<Vec<T>> {
+        let mut out = check::poisoned(columns * THREADS)?;
+        launch(&mut out)?;
+        self.stream.synchronize()?;
+        Ok(out.as_host_vec()?)
+    }
+}
+
+type Test = (&'static str, fn(&Rig) -> sdk::Result);
+
+fn main() -> ExitCode {
+    sdk::run(selftest)
+}
+
+fn selftest(args: Args, sample: &mut Sample) -> sdk::Result {
+    let gpu = sample.open_device()?;
+    println!("{gpu}");
+    let module = match args.fail {
+        Some(Failure::Ptx) => gpu.load(&PTX.replacen("\tret;", "\tnonsense;", 1))?,
+        _ => gpu.load(PTX)?,
+    };
+    let rig @ Rig { stream, .. } = Rig { module: &module, stream: gpu.stream() };
+    if let Some(failure) = args.fail {
+        let (stop, list) =
+            (kernel!(module, language::stop)?, DeviceBuffer::from_slice(&[0; THREADS - 1])?);
+        // SAFETY: the output has a value for each thread.
+        rig.output(1, |out| unsafe {
+            launch!(stop<<<1, BLOCK, 0, stream>>>(failure == Failure::Assertion, &list, out))
+        })?;
+        return Ok(());
+    }
+
+    let mut failures = Vec::new();
+    for (name, test) in features::TESTS.iter().chain(math::TESTS) {
+        let outcome = test(&rig);
+        println!("{name}: {}", if outcome.is_ok() { "ok" } else { "FAILED" });
+        failures.extend(outcome.err().map(|error| format!("{name}: {error}")));
+    }
+    if failures.is_empty() { Ok(()) } else { Err(Error::new(failures.join("\n"))) }
+}

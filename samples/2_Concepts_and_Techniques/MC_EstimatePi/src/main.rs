@@ -1,0 +1,111 @@
+//! Estimates π from the share of random points in a square that fall inside its quarter circle.
+
+mod counter;
+mod variant;
+
+use counter::Counter;
+use mc_estimate_pi_kernels::{Points, Pseudo, Quasi, is_inside};
+use sdk::{Error, Sample, check, format::scientific};
+use std::{f64::consts::PI, process::ExitCode};
+use support::{Real, random::Philox};
+use variant::{Precision, Variant};
+
+const PTX: &str = sdk::ptx!(mc_estimate_pi_kernels);
+
+/// How many points the host recounts at the start of the run, and again at its end.
+const RECOUNTED: u64 = 1 << 20;
+
+/// Estimates pi by Monte Carlo integration.
+#[derive(clap::Parser)]
+struct Args {
+    /// The number of points, up to 1e12 [default: 100000]
+    #[arg(long, value_parser = sdk::count(1..=10u64.pow(12)))]
+    sims: Option<u64>,
+    /// Threads in a block: a power of two from 32 to 1024
+    #[arg(long, default_value_t = 128, value_parser = block_size)]
+    block_size: u32,
+    /// The type of the coordinates
+    #[arg(long, value_enum, default_value_t)]
+    precision: Precision,
+    /// Where the points come from. A link named MC_EstimatePi<variant> changes the default
+    #[arg(long, value_enum, ignore_case = true, default_value_t = Variant::from_program_name())]
+    variant: Variant,
+    /// The SDK lists this flag, and ignores it too
+    #[arg(long, hide = true)]
+    noprompt: bool,
+}
+
+fn block_size(text: &str) -> Result<u32, &'static str> {
+    let size = sdk::count(32..=1024u32)(text).ok();
+    size.filter(|size| size.is_power_of_two()).ok_or("expected a power of two from 32 to 1024")
+}
+
+fn main() -> ExitCode {
+    sdk::run(|args: Args, sample| {
+        let pseudo = Pseudo(Philox::new(sample.seed()));
+        match (args.variant.is_quasi(), args.precision) {
+            (false, Precision::Single) => estimate::<f32>(pseudo, args, sample),
+            (false, Precision::Double) => estimate::<f64>(pseudo, args, sample),
+            (true, Precision::Single) => estimate::<f32>(Quasi, args, sample),
+            (true, Precision::Double) => estimate::<f64>(Quasi, args, sample),
+        }
+    })
+}
+
+fn estimate<T: Real>(source: impl Points, args: Args, sample: &mut Sample) -> sdk::Result {
+    let Args { variant, precision, block_size, .. } = args;
+    let gpu = sample.open_device()?;
+    let sims = args.sims.unwrap_or_else(|| sample.default_size(100_000, 10_001));
+    let title = format!("Monte Carlo Estimate Pi (with {})", variant.description());
+    println!("{title}\n{}\n", "=".repeat(title.len()));
+    println!("Estimating Pi on GPU ({})\n", gpu.info().name);
+
+    let module = gpu.load(PTX)?;
+    let batch = variant.is_batch().then_some(sims);
+    let mut counter = Counter::<_, T>::new(&gpu, &module, source, block_size, batch)?;
+    let time = gpu.time(|| counter.start(0..sims))?;
+    let hits = counter.hits()?;
+
+    // The quarter circle covers π / 4 of the square.
+    let estimate = 4.0 * hits as f64 / sims as f64;
+    let (error, tolerance) = ((estimate - PI).abs(), variant.tolerance::<T>(sims));
+    println!("Precision:      {precision}");
+    println!("Number of sims: {sims}");
+    println!("Tolerance:      {}", scientific(tolerance / PI));
+    println!("GPU result:     {}", scientific(estimate));
+    println!("Expected:       {}", scientific(PI));
+    println!("Absolute error: {}", scientific(error));
+    println!("Relative error: {}", scientific(error / PI));
+    if !variant.is_quasi() {
+        let standard_error = variant::standard_error(sims);
+        println!("Standard error: {}", scientific(standard_error));
+        sample.metric("standard_error", standard_error, "1");
+    }
+    println!("Points inside:  {hits}\n");
+    let (rate, milliseconds) = (sims as f64 / time.as_secs_f64(), time.as_secs_f64() * 1e3);
+    println!(
+        "MonteCarloEstimatePi{variant}, Performance = {rate:.2} sims/s, \
+         Time = {milliseconds:.2}(ms), NumDevsUsed = 1, Blocksize = {block_size}"
+    );
+    sample.detail("variant", variant.to_string());
+    sample.detail("hits", hits);
+    sample.metric("estimate", estimate, "1");
+    sample.metric("performance", rate, "sims/s");
+    sample.metric("time", milliseconds, "ms");
+
+    // An estimate near π could hide a wrong point here and there. An exact recount cannot.
+    let (first, last) = (0..sims.min(RECOUNTED), sims.saturating_sub(RECOUNTED) / 2 * 2..sims);
+    let (mut on_device, mut on_host) = (Vec::new(), Vec::new());
+    for numbers in [first, last].into_iter().take(if sims > RECOUNTED { 2 } else { 1 }) {
+        counter.start(numbers.clone())?;
+        on_device.push(counter.hits()?);
+        on_host.push(numbers.filter(|&number| is_inside(source.point::<T>(number))).count() as u64);
+    }
+    check::equal("the recount", &on_device, &on_host)?;
+    if error > tolerance {
+        return Err(Error::new(format!(
+            "computed result ({estimate}) is not within {tolerance:e} of pi"
+        )));
+    }
+    Ok(())
+}

@@ -1,0 +1,100 @@
+//! The project's commands. They are declared here, and each has a module.
+
+mod build;
+mod dist;
+mod links;
+mod process;
+mod rust_src;
+mod test;
+mod workspace;
+
+use anyhow::{Context, Result};
+use build::Settings;
+use std::{
+    ffi::OsString,
+    io::{self, Write},
+    os::unix::process::CommandExt,
+    process::{Command, ExitCode},
+};
+use workspace::Workspace;
+
+/// Builds, runs, tests and packs the samples.
+#[derive(clap::Parser)]
+#[command(bin_name = "cargo xtask", version)]
+enum Task {
+    /// Build the samples, and link them in bin/linux/release/
+    BuildAll {
+        /// The samples to build [default: all]
+        names: Vec<String>,
+        #[command(flatten)]
+        settings: Settings,
+    },
+    /// Build one sample and run it
+    Run {
+        #[command(flatten)]
+        settings: Settings,
+        name: String,
+        /// The sample's own flags
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        args: Vec<OsString>,
+    },
+    /// List the samples, with what each teaches
+    List,
+    /// Build every sample, run each, and tabulate the results
+    RunAll {
+        #[command(flatten)]
+        options: runner::Options,
+        #[command(flatten)]
+        settings: Settings,
+    },
+    /// Check the formatting, run clippy, and run every test
+    Test,
+    /// Pack the binaries for a machine without Rust
+    Dist {
+        #[command(flatten)]
+        settings: Settings,
+    },
+}
+
+fn main() -> ExitCode {
+    runner::main(|task| perform(task, &Workspace::read()?))
+}
+
+fn perform(task: Task, workspace: &Workspace) -> Result<ExitCode> {
+    match task {
+        Task::BuildAll { names, settings } => {
+            build::samples(workspace, &workspace.select(&names)?, settings)?.require_all()?;
+        }
+        Task::Run { name, args, settings } => {
+            let sample = workspace.find(&name)?;
+            let built = build::samples(workspace, &[sample], settings)?;
+            built.require_all()?;
+            let program = built.folder.join(sample.spelling_of(&name).unwrap_or(&sample.name));
+            let error = Command::new(&program).args(args).exec();
+            return Err(error).with_context(|| format!("cannot start {}", program.display()));
+        }
+        Task::List => list(workspace)?,
+        Task::RunAll { options, settings } => {
+            // A sample that does not build has no link, so it shows in the table as failed.
+            let built = build::samples(workspace, &workspace.select(&[])?, settings)?;
+            return Ok(runner::run_all(&built.folder, &workspace.program_names(), &options)?);
+        }
+        Task::Test => test::run(workspace)?,
+        Task::Dist { settings } => dist::pack(workspace, settings)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn list(workspace: &Workspace) -> io::Result<()> {
+    let mut out = io::stdout();
+    for category in workspace.samples.chunk_by(|a, b| a.category() == b.category()) {
+        writeln!(out, "{}", category[0].category())?;
+        for sample in category {
+            writeln!(out, "  {:<20} {}", sample.name, sample.description)?;
+            if !sample.aliases.is_empty() {
+                writeln!(out, "  {:<20} also: {}", "", sample.aliases.join(", "))?;
+            }
+        }
+    }
+    Ok(())
+}

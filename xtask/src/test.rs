@@ -1,0 +1,47 @@
+//! `test`: everything that CI checks.
+
+use crate::{
+    build::{self, Settings},
+    process::{self, cargo},
+    rust_src,
+    workspace::Workspace,
+};
+use anyhow::{Result, ensure};
+use std::process::Command;
+
+pub fn run(workspace: &Workspace) -> Result<()> {
+    rust_src::ensure()?;
+    process::run(cargo().args(["fmt", "--all", "--check"]))?;
+    // These files belong to no package: the toolchain compiles them as part of `cuda_std`.
+    let mut rustfmt = Command::new("rustfmt");
+    rustfmt.args(["--check", "--edition=2024"]).current_dir(&workspace.root);
+    let device = "common/toolchain/rustc_codegen_nvvm/device";
+    process::run(
+        rustfmt.args(["mod.rs", "io.rs", "atomics.rs"].map(|file| format!("{device}/{file}"))),
+    )?;
+
+    // The release profile throughout, so that the three steps share their dependencies' builds.
+    // Clippy reaches the kernels twice: here for the host, and in the build scripts for the GPU.
+    let everything = ["--workspace", "--release", "--locked"];
+    process::run(cargo().arg("clippy").args(everything).args([
+        "--all-targets",
+        "--",
+        "-Dwarnings",
+    ]))?;
+
+    // The end-to-end tests run what is in bin/.
+    build::samples(workspace, &workspace.select(&[])?, Settings::default())?.require_all()?;
+    let tools = build::packages(workspace, &["selftest"], Settings::default())?;
+    ensure!(tools.contains_key("selftest"), "did not build: selftest");
+
+    let has_ptxas = process::find("ptxas").is_some();
+    let mut test = cargo();
+    test.arg("test").args(everything).args(["--no-fail-fast", "--"]);
+    process::run(test.args(has_ptxas.then_some("--include-ignored")))?;
+    if !has_ptxas {
+        eprintln!(
+            "note: `ptxas` is not on the PATH, so the tests that assemble the PTX were skipped"
+        );
+    }
+    Ok(())
+}
