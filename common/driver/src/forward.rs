@@ -60,8 +60,8 @@ macro_rules! forward {
         #[allow(non_snake_case)]
         unsafe extern "C" fn $name($($argument: $ty),*) -> CUresult {
             type Real = unsafe extern "C" fn($($ty),*) -> $crate::Code;
-            // SAFETY: this is cust_raw's signature, as checked above, with an integer for the enum.
             static ENTRY: $crate::forward::Entry<Real> =
+                // SAFETY: this is cust_raw's signature, as checked above, with an integer for the enum.
                 unsafe { $crate::forward::Entry::new(stringify!($name)) };
             forward!(@body ENTRY ($($argument),*) $($entry $body)?)
         }

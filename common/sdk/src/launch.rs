@@ -113,7 +113,7 @@ fn symbol(rust_name: &str) -> String {
 /// The encoding must be what the entry point expects for a `P`.
 #[diagnostic::on_unimplemented(
     message = "a kernel parameter of type `{P}` cannot be given a `{Self}`",
-    note = "pass `&buffer` for a slice, `&mut buffer` for a `*mut`, and a number of the exact type"
+    note = "a slice takes a `&DeviceBuffer`, a `*mut` a `&mut DeviceBuffer`, and a number its exact type"
 )]
 pub unsafe trait Argument<P> {
     #[doc(hidden)]

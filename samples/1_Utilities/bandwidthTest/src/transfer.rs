@@ -46,36 +46,30 @@ impl<'a> Transfer<'a> {
         timer: Timer,
     ) -> sdk::Result<f64> {
         let expected = &self.pattern[..size];
-        // SAFETY, for each copy: the timer waits for the stream before it returns, so neither end is
-        // touched or freed while a copy is under way.
         let (time, bytes_moved) = match &mut self.ends {
             Ends::ToDevice(source, destination) => {
-                let mut destination = destination.index(..size);
-                check::poison(&mut destination)?;
-                // SAFETY: see above.
-                let time = timer.median(|| {
-                    Ok(unsafe { destination.async_copy_from(&source[..size], stream) }?)
-                })?;
-                check::equal("the device's copy", &destination.as_host_vec()?, expected)?;
+                let (source, mut to) = (&source[..size], destination.index(..size));
+                check::poison(&mut to)?;
+                // SAFETY: the timer waits for the stream, so neither end is touched during a copy.
+                let time = timer.median(|| Ok(unsafe { to.async_copy_from(source, stream) }?))?;
+                check::equal("the device's copy", &to.as_host_vec()?, expected)?;
                 (time, size)
             }
             Ends::ToHost(source, destination) => {
-                let (source, destination) = (source.index(..size), &mut destination[..size]);
-                destination.fill(0xff);
-                // SAFETY: see above.
-                let time =
-                    timer.median(|| Ok(unsafe { source.async_copy_to(destination, stream) }?))?;
+                let (source, to) = (source.index(..size), &mut destination[..size]);
+                to.fill(0xff);
+                // SAFETY: as above.
+                let time = timer.median(|| Ok(unsafe { source.async_copy_to(to, stream) }?))?;
                 // Write-combined memory is far quicker to copy out whole than to compare in place.
-                check::equal("the host's copy", &Vec::from(&*destination), expected)?;
+                check::equal("the host's copy", &Vec::from(&*to), expected)?;
                 (time, size)
             }
             Ends::OnDevice(source, destination) => {
-                let (source, mut destination) = (source.index(..size), destination.index(..size));
-                check::poison(&mut destination)?;
-                // SAFETY: see above.
-                let time = timer
-                    .median(|| Ok(unsafe { destination.async_copy_from(&source, stream) }?))?;
-                check::equal("the device's second copy", &destination.as_host_vec()?, expected)?;
+                let (source, mut to) = (source.index(..size), destination.index(..size));
+                check::poison(&mut to)?;
+                // SAFETY: as above.
+                let time = timer.median(|| Ok(unsafe { to.async_copy_from(&source, stream) }?))?;
+                check::equal("the device's second copy", &to.as_host_vec()?, expected)?;
                 (time, 2 * size) // the same memory is both read and written
             }
         };

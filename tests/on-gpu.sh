@@ -1,0 +1,84 @@
+#!/usr/bin/env bash
+# The tests that need a GPU. Give it the unpacked `cargo xtask dist` archive:
+#     tests/on-gpu.sh rust-cuda-samples
+# It uses compute-sanitizer, and 40 GB of memory on both the host and the device.
+set -uo pipefail
+top=$(realpath "${1:?the folder of the unpacked archive}")
+export PATH="$top/bin/linux/release:$top/tools:$PATH" CUDA_SAMPLES_DEVICE=gpu
+
+# expect TEXT COMMAND...: the command's output must contain the text.
+expect() {
+    local text=$1 output
+    shift
+    output=$("$@" 2>&1)
+    if grep -qF -- "$text" <<<"$output"; then
+        echo "ok      $*"
+    else
+        printf 'FAILED  %s\n%s\n' "$*" "$(tail -n 30 <<<"$output")"
+    fi
+}
+
+# Starts an `expect`, eight at a time: most of a short run is the driver starting.
+start() {
+    while (($(jobs -r | wc -l) >= 8)); do wait -n; done
+    expect "$@" &
+}
+
+passes() { start 'Result = PASS' "$@"; }
+
+is_clean() {
+    for tool in memcheck racecheck; do
+        start "is clean" sh -c 'compute-sanitizer --error-exitcode=1 "$@" && echo is clean' - --tool=$tool "$@"
+    done
+}
+
+same_hits() {
+    for threads in 32 128 1024; do
+        MC_EstimatePi "$@" --block-size=$threads | grep 'Points inside'
+    done | uniq -c
+}
+
+all_tests() {
+    expect ' 0 waived, 0 failed' "$top/run-all"
+    passes selftest
+    start '100%s %d%n é 2.50 from thread 3' selftest
+    start "$(printf -- '-%.0s' {1..297})end" selftest
+    start 'me() != 5 (left: 5, right: 5)' selftest --fail=assertion
+    start 'build-all --debug' selftest --fail=index
+    start "instruction: 'nonsense'" selftest --fail=ptx
+
+    for size in 1 31 33 1000; do passes matrixMul --quick --kernel=all --size=$size; done
+    # M, K and N: unequal, thin, past a grid's y limit, and each matrix in turn past 2^31 elements.
+    for shape in '257 12 260' '129 1001 67' '1 100000 1' '3000001 3 2' '5 4 3000000' \
+        '46400 9 46401' '33000 66000 4'  '3 66000 33000'; do
+        read -r m k n <<<"$shape"
+        passes matrixMul --quick --kernel=all -hA="$m" -wA="$k" -wB="$n"
+    done
+
+    for variant in P Q InlineP InlineQ; do
+        for precision in single double; do
+            passes MC_EstimatePi$variant --quick --precision=$precision --sims=1
+            start '3 Points inside' same_hits --quick --variant=$variant --precision=$precision --sims=9000000001
+            is_clean MC_EstimatePi$variant --quick --precision=$precision
+        done
+    done
+    passes MC_EstimatePiInlineP --quick --sims=1e12
+    passes MC_EstimatePiInlineQ --quick --sims=1e12
+    passes MC_EstimatePiInlineQ --quick --sims=1e12 --precision=double
+    passes MC_EstimatePiP --quick --sims=1e12
+
+    for flags in --mode=shmoo '--memory=pageable --cputiming' '--wc --csv --device=all'; do
+        passes bandwidthTest --quick $flags
+    done
+
+    for sample in vectorAdd template bandwidthTest selftest; do is_clean $sample --quick; done
+    is_clean --require-cuda-init=no deviceQuery
+    is_clean matrixMul --quick --kernel=all
+    is_clean matrixMul --quick --kernel=all -hA=131 -wA=37 -wB=259
+    wait
+}
+
+log=$(all_tests | tee /dev/stderr)
+failed=$(grep -c '^FAILED' <<<"$log")
+echo "$(grep -c '^ok' <<<"$log") passed, $failed failed"
+((failed == 0))

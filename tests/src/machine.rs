@@ -1,0 +1,67 @@
+//! Runs samples on a machine of the test's own making, whatever the real one has.
+
+use crate::{Ended, profile_dir, root};
+use std::{fs, path::PathBuf, process::Command};
+use tempfile::TempDir;
+
+/// A file system to probe, a driver library and an environment.
+pub struct Machine {
+    files: TempDir,
+    library: PathBuf,
+    variables: Vec<(String, String)>,
+}
+
+impl Machine {
+    /// No NVIDIA hardware and no driver.
+    pub fn bare() -> Self {
+        let files = TempDir::new().unwrap();
+        Self { library: files.path().join("libcuda.so.1"), files, variables: Vec::new() }
+    }
+
+    /// The fake driver, with devices such as `9.0x132,7.5x40`.
+    pub fn with_gpus(devices: &str) -> Self {
+        let library = profile_dir().join("examples/libfake_driver.so");
+        assert!(library.exists(), "run `cargo xtask test`, which builds the fake driver");
+        Self { library, ..Self::bare() }.env("FAKE_DEVICES", devices)
+    }
+
+    /// Sets a variable.
+    pub fn env(mut self, name: &str, value: &str) -> Self {
+        self.variables.push((name.into(), value.into()));
+        self
+    }
+
+    /// Adds a file.
+    pub fn file(self, path: &str, content: &str) -> Self {
+        let path = self.files.path().join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+        self
+    }
+
+    /// The command for a line such as `matrixMul --size=3`.
+    pub fn command(&self, line: &str) -> Command {
+        let mut words = line.split_whitespace();
+        let name = words.next().unwrap();
+        let sample = root().join("bin/linux/release").join(name);
+        let mut command =
+            Command::new(if sample.exists() { sample } else { profile_dir().join(name) });
+        command.args(words);
+        self.prepare(&mut command);
+        command
+    }
+
+    /// Has a command, and the samples that it starts, see this machine.
+    pub fn prepare<'a>(&self, command: &'a mut Command) -> &'a mut Command {
+        command.env_remove("CUDA_SAMPLES_DEVICE").env_remove("CUDA_VISIBLE_DEVICES");
+        command
+            .env("CUDA_SAMPLES_LIBCUDA", &self.library)
+            .env("CUDA_SAMPLES_PROBE_ROOT", self.files.path());
+        command.envs(self.variables.iter().cloned())
+    }
+
+    /// Runs a line such as `matrixMul --size=3`.
+    pub fn run(&self, line: &str) -> Ended {
+        Ended::of(&mut self.command(line))
+    }
+}

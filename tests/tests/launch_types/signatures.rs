@@ -1,0 +1,25 @@
+use cuda_std::kernel;
+
+type Hidden<'a> = &'a [f32];
+
+#[kernel]
+fn safe() {}
+
+#[kernel]
+unsafe fn returns() -> u32 {
+    0
+}
+
+#[kernel]
+unsafe fn generic<T>(_: *mut T) {}
+
+#[kernel]
+unsafe fn exclusive(_: &mut [f32]) {}
+
+#[kernel]
+unsafe fn hidden_slice(_: Hidden) {}
+
+#[kernel(min_blocks = 2)]
+unsafe fn half_a_bound() {}
+
+fn main() {}

@@ -1,0 +1,84 @@
+//! What the toolchain must write, read from the PTX itself.
+
+use std::fs;
+use tests::{
+    ptx::{count, kernel, module, modules},
+    root,
+};
+
+#[test]
+fn modules_need_no_newer_driver_than_their_target_does() {
+    for path in modules() {
+        let text = fs::read_to_string(&path).unwrap();
+        assert!(text.contains("\n.version 6.3\n.target sm_75\n"), "{}", path.display());
+        assert!(
+            !text.contains(root().to_str().unwrap()),
+            "{} has the checkout's path",
+            path.display()
+        );
+    }
+}
+
+#[test]
+fn a_shuffle_or_a_barrier_is_not_copied_into_branches() {
+    let ptx = module("selftest");
+    assert_eq!(count(kernel(&ptx, "shuffle_between_branches"), "shfl.sync"), 1);
+    assert_eq!(count(kernel(&ptx, "barrier_between_branches"), "call.uni"), 1);
+}
+
+#[test]
+fn every_access_to_a_shared_static_survives() {
+    let ptx = module("selftest");
+    let text = kernel(&ptx, "shared_across_barriers");
+    assert_eq!((count(text, "st.shared"), count(text, "ld.shared")), (3, 3), "{text}");
+}
+
+#[test]
+fn statics_are_in_their_address_spaces_under_their_names() {
+    let ptx = module("selftest");
+    for (space, name) in [(".const", "SCALE"), (".const", "OFFSETS"), (".global", "TALLY")] {
+        let declaration = format!(".visible {space} ");
+        assert!(
+            ptx.lines().any(|line| line.starts_with(&declaration) && line.contains(name)),
+            "{name}"
+        );
+    }
+    assert_eq!(count(kernel(&ptx, "statics"), "ld.const"), 2, "an initialiser was folded in");
+    assert_eq!(count(kernel(&ptx, "shared_arrays"), ".shared .align 16"), 4);
+}
+
+#[test]
+fn hints_take_effect() {
+    let ptx = module("selftest");
+    let unrolled = kernel(&ptx, "unrolled");
+    assert!(unrolled.contains(".maxntid 64\n.minnctapersm 3\n"));
+    assert_eq!((count(unrolled, "ld.global.nc"), count(unrolled, "st.volatile")), (300, 1));
+
+    let fused = kernel(&ptx, "fused");
+    assert_eq!((count(fused, "fma.rn.f32"), count(fused, "add.rn.f32")), (1, 1));
+    assert_eq!(count(kernel(&ptx, "read_only"), "ld.global.nc"), 5);
+    assert_eq!(count(kernel(&ptx, "not_read_only"), "ld.global.nc"), 0);
+}
+
+#[test]
+fn ptxas_is_left_nothing_to_fuse() {
+    for path in modules() {
+        let text = fs::read_to_string(&path).unwrap();
+        for opcode in ["add.f", "sub.f", "mul.f"] {
+            assert_eq!(count(&text, &format!("\t{opcode}")), 0, "{}", path.display());
+        }
+    }
+}
+
+#[test]
+fn a_store_inlined_from_core_has_the_users_line() {
+    let ptx = module("vector_add");
+    let before_store = ptx.split("st.global").next().unwrap();
+    let position: Vec<&str> =
+        before_store.rsplit(".loc").next().unwrap().split_whitespace().collect();
+    let file = "kernels/vector_add/src/lib.rs";
+    assert!(ptx.contains(&format!(".file\t{} \"{file}\"", position[0])));
+    let source = fs::read_to_string(root().join(file)).unwrap();
+    let line = source.lines().nth(position[1].parse::<usize>().unwrap() - 1).unwrap();
+    assert!(line.contains(".write(value)"), "{line}");
+}
