@@ -113,8 +113,8 @@ fn shared_across_barriers(rig: &Rig) -> sdk::Result {
 fn compiler_hints(rig: &Rig) -> sdk::Result {
     let words: Vec<u32> = (0..300u32).map(|i| i.wrapping_mul(0x9e37_79b9)).collect();
     let input = DeviceBuffer::from_slice(&words)?;
-    expect(&output!(rig, 2, hints::unrolled, &input), |me| {
-        [words.iter().fold(me, |hash, word| hash.rotate_left(5) ^ word); 2]
+    expect(&output!(rig, 4, hints::unrolled, &input), |me| {
+        [words.iter().fold(me, |hash, word| hash.rotate_left(5) ^ word); 4]
     })?;
 
     // Rounded on its own, the product would be 1 and the sum 0.

@@ -12,8 +12,8 @@ pub unsafe fn unrolled(input: &[u32], out: *mut u32) {
     for i in (0..300).unroll() {
         hash = hash.rotate_left(5) ^ input.get_unchecked(i);
     }
-    for i in (0..2).unroll_by::<1>() {
-        out.add(2 * me() + i).write_volatile(hash);
+    for i in (0..4).unroll_by::<1>() {
+        out.add(4 * me() + i).write_volatile(hash);
     }
 }
 
