@@ -1,7 +1,7 @@
 //! The path of one call from `cust` to the driver and back.
 
 use crate::{
-    Code, failure,
+    Code, emulated, failure,
     library::{self, Unopened},
 };
 use cust_raw::CUresult;
@@ -22,16 +22,16 @@ impl<F: Copy> Entry<F> {
 
     pub fn get(&self) -> Option<F> {
         *self.function.get_or_init(|| {
+            let find = if emulated::is_started() { emulated::function } else { library::function };
             // SAFETY: `new`'s caller vouched for the type.
-            library::function(self.name)
-                .map(|address| unsafe { std::mem::transmute_copy(&address) })
+            find(self.name).map(|address| unsafe { std::mem::transmute_copy(&address) })
         })
     }
 
     /// Makes the call and records a failure.
     pub fn call(&self, call: impl FnOnce(F) -> Code) -> CUresult {
         let (code, detail) = match self.get() {
-            Some(function) => (call(function), None),
+            Some(function) => (call(function), emulated::take_explanation()),
             None => absence(),
         };
         if code == Code::SUCCESS {
@@ -43,6 +43,10 @@ impl<F: Copy> Entry<F> {
 }
 
 fn absence() -> (Code, Option<String>) {
+    if emulated::is_started() {
+        let detail = "the emulator does not have this function";
+        return (CUresult::CUDA_ERROR_NOT_SUPPORTED.into(), Some(detail.into()));
+    }
     let (code, detail) = match library::open() {
         Ok(_) => (CUresult::CUDA_ERROR_NOT_FOUND, "the driver library has no such function"),
         Err(Unopened::Absent) => (CUresult::CUDA_ERROR_NO_DEVICE, "there is no driver library"),

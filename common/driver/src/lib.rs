@@ -1,9 +1,11 @@
-//! Defines the `cu*` functions that `cust` calls, and forwards them to a libcuda opened at run time.
+//! Defines the `cu*` functions that `cust` calls, and forwards them to a libcuda opened at run time,
+//! or to the emulator.
 //!
 //! A program linked with this crate starts on any machine. When a call fails, its name and its real
 //! code are kept for [`take_failure`], because `cust` reports many codes as "unknown".
 
 mod code;
+mod emulated;
 mod failure;
 mod forward;
 mod functions;
@@ -14,5 +16,6 @@ mod start;
 mod strings;
 
 pub use code::Code;
+pub use emulated::start_emulator;
 pub use failure::{Failure, take_failure};
 pub use start::{NoGpu, start_gpu};

@@ -26,6 +26,9 @@ pub struct Options {
     /// The device for every sample: an index, `gpu` or `cpu`
     #[arg(long)]
     pub device: Option<String>,
+    /// Run on the emulator, and also look for races and for reads of uninitialised memory
+    #[arg(long)]
+    pub sanitize: bool,
     /// Print one JSON object in place of the table
     #[arg(long)]
     pub json: bool,
@@ -37,8 +40,12 @@ pub struct Options {
 /// Runs the named programs of `folder`. It succeeds if none failed and at least one passed.
 pub fn run_all(folder: &Path, names: &[&str], options: &Options) -> io::Result<ExitCode> {
     let device = options.device.as_ref().map(|device| format!("--device={device}"));
-    let flags: Vec<&str> =
-        device.as_deref().into_iter().chain(options.quick.then_some("--quick")).collect();
+    let flags = [
+        device.as_deref(),
+        options.quick.then_some("--quick"),
+        options.sanitize.then_some("--sanitize"),
+    ];
+    let flags: Vec<&str> = flags.into_iter().flatten().collect();
     let mut out = io::stdout();
     let mut runs = Vec::new();
     for name in names {

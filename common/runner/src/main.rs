@@ -18,7 +18,7 @@ fn main() -> ExitCode {
             .with_context(|| format!("cannot read {}", manifest.display()))?;
         let names: Vec<&str> = names.split_whitespace().collect();
         // The archive is for testing a GPU machine, which must not pass without its GPU.
-        options.device.get_or_insert("gpu".into());
+        options.device.get_or_insert(if options.sanitize { "cpu" } else { "gpu" }.into());
         Ok(runner::run_all(&manifest.with_file_name("bin/linux/release"), &names, &options)?)
     })
 }

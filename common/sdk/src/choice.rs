@@ -6,60 +6,106 @@ use driver::NoGpu;
 use std::{env, str::FromStr};
 
 const VARIABLE: &str = "CUDA_SAMPLES_DEVICE";
+const EMULATED_DEVICES_VARIABLE: &str = "CUDA_SAMPLES_EMULATOR_DEVICES";
+const WAY_OUT: &str = "--device=cpu runs on the CPU emulator instead.";
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Choice {
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Choice {
+    backend: Backend,
+    pub which: Which,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+enum Backend {
+    #[default]
     Automatic,
     Gpu,
-    Cpu,
+    Emulator,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Which {
+    #[default]
+    Fastest,
     Index(u32),
     All,
 }
 
-impl FromStr for Choice {
-    type Err = String;
+pub(crate) struct Found {
+    /// At least one.
+    pub devices: Vec<DeviceInfo>,
+    /// Why there is no GPU, if that is why these are the emulator's.
+    pub no_gpu: Option<String>,
+}
 
-    fn from_str(text: &str) -> std::result::Result<Self, String> {
-        match text.to_lowercase().as_str() {
-            "gpu" => Ok(Self::Gpu),
-            "cpu" => Ok(Self::Cpu),
-            "all" => Ok(Self::All),
-            index => (index.parse().map(Self::Index))
-                .map_err(|_| "expected an index from 0 up, `gpu` or `cpu`".into()),
-        }
+impl FromStr for Choice {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
+        let which = |text: &str| match text {
+            "all" => Ok(Which::All),
+            index => (index.parse().map(Which::Index))
+                .map_err(|_| "expected an index from 0 up, `gpu`, `cpu` or `cpu:INDEX`"),
+        };
+        let (backend, which) = match &*text.to_lowercase() {
+            "gpu" => (Backend::Gpu, Which::Fastest),
+            "cpu" => (Backend::Emulator, Which::Fastest),
+            "all" => (Backend::Automatic, Which::All),
+            text => match text.strip_prefix("cpu:") {
+                Some(rest) => (Backend::Emulator, which(rest)?),
+                None => (Backend::Gpu, which(text)?),
+            },
+        };
+        Ok(Self { backend, which })
     }
+}
+
+/// A variable's value, if it has one.
+fn setting<T, E: std::fmt::Display>(
+    variable: &str,
+    parse: impl Fn(&str) -> std::result::Result<T, E>,
+) -> Result<Option<T>> {
+    let text = env::var_os(variable).filter(|text| !text.is_empty());
+    let read = |text: &str| {
+        parse(text).map_err(|why| Error::new(format!("{variable} is {text:?}: {why}")))
+    };
+    text.map(|text| read(&text.to_string_lossy())).transpose()
 }
 
 impl Choice {
     /// The flag if it was given, else the variable.
     pub fn resolve(flag: Option<Self>) -> Result<Self> {
-        match (flag, env::var(VARIABLE)) {
-            (Some(choice), _) => Ok(choice),
-            (None, Ok(text)) if !text.is_empty() => {
-                text.parse().map_err(|why| Error::new(format!("{VARIABLE} is {text:?}: {why}")))
-            }
-            (None, _) => Ok(Self::Automatic),
-        }
+        flag.map_or_else(|| Ok(setting(VARIABLE, str::parse)?.unwrap_or_default()), Ok)
     }
 
-    /// Starts the driver and lists its devices. There is at least one.
-    pub fn start(self) -> Result<Vec<DeviceInfo>> {
-        const NO_EMULATOR: &str =
-            "--device=cpu is reserved for a CPU emulator, which this version lacks.";
-        if self == Self::Cpu {
-            return Err(Error::new(NO_EMULATOR));
-        }
-        match driver::start_gpu() {
-            Ok(()) => (0..Device::num_devices()?).map(DeviceInfo::query).collect(),
-            Err(NoGpu::NotInstalled(why)) if self == Self::Automatic => {
-                Err(Error::no_gpu(format!("{why}\n{NO_EMULATOR}")))
+    /// Starts the driver or the emulator, and lists its devices.
+    pub fn start(self, sanitize: bool) -> Result<Found> {
+        let (is_emulator, no_gpu) = match (self.backend, sanitize) {
+            (Backend::Gpu, true) => {
+                return Err(Error::new(
+                    "--sanitize needs --device=cpu; on a GPU, use compute-sanitizer",
+                ));
             }
-            Err(NoGpu::NotInstalled(why) | NoGpu::Broken(why)) => {
-                Err(Error::new(format!("{why}\n{NO_EMULATOR}")))
-            }
+            (Backend::Emulator, _) | (Backend::Automatic, true) => (true, None),
+            (backend, false) => match driver::start_gpu() {
+                Ok(()) => (false, None),
+                Err(NoGpu::NotInstalled(why)) if backend == Backend::Automatic => (true, Some(why)),
+                Err(NoGpu::NotInstalled(why) | NoGpu::Broken(why)) => {
+                    return Err(Error::new(format!("{why}\n{WAY_OUT}")));
+                }
+            },
+        };
+        if is_emulator {
+            let count = setting(EMULATED_DEVICES_VARIABLE, crate::count(1..=16))?;
+            driver::start_emulator(count.unwrap_or(1), sanitize);
         }
+        let devices =
+            (0..Device::num_devices()?).map(|index| DeviceInfo::query(index, is_emulator));
+        Ok(Found { devices: devices.collect::<Result<_>>()?, no_gpu })
     }
+}
 
+impl Which {
     /// The chosen ones among `devices`.
     pub fn select(self, mut devices: Vec<DeviceInfo>) -> Result<Vec<DeviceInfo>> {
         let last = devices.len() - 1;
@@ -69,19 +115,16 @@ impl Choice {
                 Ok(vec![devices.remove(index as usize)])
             }
             Self::Index(index) => Err(Error::new(format!(
-                "--device={index} is out of range: the last device is {last} \
-                 (--device=cpu needs no GPU)"
+                "--device: there is no device {index}; the last device is {last}. {WAY_OUT}"
             ))),
-            Self::Automatic | Self::Gpu | Self::Cpu => {
+            Self::Fastest => {
                 // Of equals `max_by_key` keeps the last, and the lowest index should win.
                 let usable = devices.into_iter().rev().filter(|device| !device.is_prohibited());
-                let fastest = usable.max_by_key(DeviceInfo::speed);
-                Ok(vec![fastest.ok_or_else(|| {
-                    Error::new(
-                        "every GPU is in the prohibited compute mode: see `nvidia-smi -q -d COMPUTE` \
-                         (--device=cpu needs no GPU)",
-                    )
-                })?])
+                let fastest = usable.max_by_key(DeviceInfo::speed).ok_or_else(|| {
+                    let problem = "every GPU is in the prohibited compute mode";
+                    Error::new(format!("{problem}: see `nvidia-smi -q -d COMPUTE`\n{WAY_OUT}"))
+                })?;
+                Ok(vec![fastest])
             }
         }
     }

@@ -30,16 +30,19 @@ pub struct DeviceInfo {
     pub capability: (u32, u32),
     /// How many multiprocessors it has.
     pub multiprocessors: u32,
+    /// Whether it is the CPU emulator, and not a GPU.
+    pub is_emulator: bool,
     clock_khz: u32,
     compute_mode: u32,
 }
 
 impl DeviceInfo {
-    pub(crate) fn query(index: u32) -> Result<Self> {
+    pub(crate) fn query(index: u32, is_emulator: bool) -> Result<Self> {
         let device = Device::get_device(index)?;
         Ok(Self {
             index,
             device,
+            is_emulator,
             name: device.name()?,
             capability: (
                 read(device, Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?,
@@ -56,9 +59,10 @@ impl DeviceInfo {
         read(self.device, attribute)
     }
 
-    /// Its generation, unless the compute capability is one that this version has not heard of.
+    /// Its generation, unless it is the emulator or has a capability that this version does not know.
     pub fn architecture(&self) -> Option<Architecture> {
         let (name, cores_per_multiprocessor) = match self.capability {
+            _ if self.is_emulator => return None,
             (3, 0 | 2 | 5 | 7) => ("Kepler", 192),
             (5, 0 | 2 | 3) => ("Maxwell", 128),
             (6, 0) => ("Pascal", 64),
@@ -81,11 +85,11 @@ impl DeviceInfo {
         self.architecture().map(|_| 2e3 * self.speed() as f64)
     }
 
-    /// Bytes a second with the memory bus moving data on both edges of its clock.
-    pub fn peak_bandwidth(&self) -> Result<f64> {
+    /// Bytes a second with the memory bus moving data on both edges of its clock, if it has one.
+    pub fn peak_bandwidth(&self) -> Result<Option<f64>> {
         let clock_khz = self.attribute(Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE)?;
         let bits = self.attribute(Attribute::CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH)?;
-        Ok(2e3 * f64::from(clock_khz) * f64::from(bits) / 8.0)
+        Ok(Some(2e3 * f64::from(clock_khz) * f64::from(bits) / 8.0).filter(|&peak| peak > 0.0))
     }
 
     /// Cores times clock, for ranking. An unknown generation is newer, so it ranks as the latest do.

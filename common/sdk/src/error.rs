@@ -39,10 +39,15 @@ impl Error {
 
     fn from_driver(fallback: impl fmt::Debug) -> Self {
         Self::new(match driver::take_failure() {
-            Some(failure) if failure.code == CUresult::CUDA_ERROR_LAUNCH_FAILED.into() => format!(
-                "{failure}\nA kernel may have panicked. After `cargo xtask build-all --debug`, \
+            Some(failure)
+                if failure.detail.is_none()
+                    && failure.code == CUresult::CUDA_ERROR_LAUNCH_FAILED.into() =>
+            {
+                format!(
+                    "{failure}\nA kernel may have panicked. After `cargo xtask build-all --debug`, \
                  the program in bin/linux/debug/ says where."
-            ),
+                )
+            }
             Some(failure) => failure.to_string(),
             None => format!("CUDA error: {fallback:?}"),
         })

@@ -14,13 +14,17 @@ use std::{
 #[derive(Debug, Default, clap::Args)]
 #[command(next_help_heading = "Options of every sample", about = None, long_about = None)]
 pub(crate) struct Common {
-    /// An index, `gpu` (the fastest) or `cpu` [default: $CUDA_SAMPLES_DEVICE, else automatic]
+    /// An index, `gpu` (the fastest) or `cpu` (the emulator) [default: $CUDA_SAMPLES_DEVICE, else automatic]
     #[arg(long)]
     pub device: Option<Choice>,
 
     /// Solve a small problem and time it briefly
     #[arg(long)]
     pub quick: bool,
+
+    /// Run on the emulator, and also look for races and for reads of uninitialised memory
+    #[arg(long)]
+    pub sanitize: bool,
 
     /// The seed of the random input
     #[arg(long, default_value_t = 1234, value_parser = count(0..=u64::MAX))]

@@ -78,7 +78,7 @@ impl Gpu {
 
     /// [`Gpu::time`], with settings.
     pub fn timer(&self) -> Timer<'_> {
-        Timer::new(&self.stream, self.quick)
+        Timer::new(&self.stream, self.quick, self.info.is_emulator)
     }
 }
 
@@ -91,6 +91,7 @@ fn target_of(ptx: &str) -> Option<u32> {
 impl fmt::Display for Gpu {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let DeviceInfo { index, name, capability: (major, minor), .. } = &self.info;
-        write!(f, "GPU Device {index}: \"{name}\" with compute capability {major}.{minor}")
+        let kind = if self.info.is_emulator { "Emulated" } else { "GPU" };
+        write!(f, "{kind} Device {index}: \"{name}\" with compute capability {major}.{minor}")
     }
 }

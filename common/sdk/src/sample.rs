@@ -2,7 +2,7 @@
 
 use crate::{
     DeviceInfo, Error, Gpu, Result,
-    choice::Choice,
+    choice::{Choice, Found, Which},
     error::Verdict,
     flags::{self, Common},
     output,
@@ -22,6 +22,8 @@ use std::{
 pub struct Sample {
     common: Common,
     device: Option<DeviceInfo>,
+    /// Set when all that there is to describe is the emulator, though nobody asked for that.
+    no_gpu: Option<String>,
     metrics: Vec<Value>,
     details: Map<String, Value>,
 }
@@ -43,7 +45,8 @@ pub fn run<A: Parser>(body: impl FnOnce(A, &mut Sample) -> Result) -> ExitCode {
         }
         let args;
         (args, sample.common) = parsed?;
-        body(args, &mut sample)
+        body(args, &mut sample)?;
+        sample.no_gpu.take().map_or(Ok(()), |why| Err(Error::no_gpu(why)))
     })();
 
     let verdict = outcome.as_ref().map_or_else(|error| error.verdict, |()| Verdict::Pass);
@@ -84,7 +87,7 @@ fn parse<A: Parser>(command: Command, words: &[OsString]) -> Result<(A, Common)>
 impl Sample {
     /// Opens the device that `--device` chooses.
     pub fn open_device(&mut self) -> Result<Gpu> {
-        if Choice::resolve(self.common.device)? == Choice::All {
+        if Choice::resolve(self.common.device)?.which == Which::All {
             return Err(Error::new("--device=all: this sample runs on one device"));
         }
         let chosen = self.chosen_devices()?;
@@ -94,9 +97,14 @@ impl Sample {
     /// What `--device` chooses, for a sample that takes `--device=all`. There is at least one.
     pub fn chosen_devices(&mut self) -> Result<Vec<DeviceInfo>> {
         let choice = Choice::resolve(self.common.device)?;
-        // Only a sample that describes devices has anything to say where there is none.
-        let devices = choice.start().map_err(|error| Error::new(error.to_string()))?;
-        let chosen = choice.select(devices)?;
+        let Found { devices, no_gpu } = choice.start(self.common.sanitize)?;
+        let chosen = choice.which.select(devices)?;
+        if no_gpu.is_some() {
+            eprintln!("note: no NVIDIA GPU was found, so this runs on the CPU emulator");
+        }
+        if chosen[0].is_emulator {
+            println!("[Emulated: the times and rates below are the CPU emulator's, not a GPU's]");
+        }
         self.device = chosen.first().cloned();
         Ok(chosen)
     }
@@ -104,8 +112,15 @@ impl Sample {
     /// Every device, or the one whose index `--device` gives, for a sample that describes them.
     pub fn devices_to_describe(&mut self) -> Result<Vec<DeviceInfo>> {
         let choice = Choice::resolve(self.common.device)?;
-        let wanted = if let Choice::Index(_) = choice { choice } else { Choice::All };
-        let chosen = wanted.select(choice.start()?)?;
+        let Found { devices, no_gpu } = choice.start(self.common.sanitize)?;
+        let chosen = if let Which::Index(_) = choice.which {
+            choice.which.select(devices)?
+        } else {
+            devices
+        };
+        self.no_gpu = no_gpu.map(|why| {
+            format!("{why}\nUntil then the samples run on the CPU emulator (--device=cpu).")
+        });
         self.device = chosen.first().cloned();
         Ok(chosen)
     }
@@ -143,7 +158,9 @@ impl Sample {
     fn report(self, name: &str, result: &str, error: Option<Error>) -> Value {
         let mut report = Value::Object(self.details);
         report["sample"] = name.into();
-        report["device"] = self.device.map(|it| json!({ "name": it.name, "kind": "gpu" })).into();
+        let kind = |device: &DeviceInfo| if device.is_emulator { "emulator" } else { "gpu" };
+        report["device"] =
+            self.device.map(|it| json!({ "name": it.name, "kind": kind(&it) })).into();
         report["result"] = result.into();
         report["metrics"] = self.metrics.into();
         if let Some(error) = error {

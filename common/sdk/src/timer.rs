@@ -21,12 +21,19 @@ const LONG: Duration = Duration::from_secs(2);
 pub struct Timer<'a> {
     stream: &'a Stream,
     budget: Duration,
+    long: Duration,
     host_clock: bool,
 }
 
 impl<'a> Timer<'a> {
-    pub(crate) fn new(stream: &'a Stream, quick: bool) -> Self {
-        Self { stream, budget: if quick { Duration::ZERO } else { BUDGET }, host_clock: false }
+    pub(crate) fn new(stream: &'a Stream, quick: bool, is_emulator: bool) -> Self {
+        Self {
+            stream,
+            budget: if quick { Duration::ZERO } else { BUDGET },
+            // The emulator has no clocks to raise and no code to compile.
+            long: if is_emulator { BATCH } else { LONG },
+            host_clock: false,
+        }
     }
 
     /// Stops repeating after `budget`, if that is sooner than the usual 0.3 s.
@@ -42,7 +49,7 @@ impl<'a> Timer<'a> {
     /// The median time of one call of `work`, which queues its work on the stream.
     pub fn median(self, mut work: impl FnMut() -> Result) -> Result<Duration> {
         let warm_up = self.mean(1, &mut work)?;
-        if warm_up > LONG {
+        if warm_up > self.long {
             return Ok(warm_up);
         }
         let started = Instant::now();

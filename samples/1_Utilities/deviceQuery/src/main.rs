@@ -45,7 +45,8 @@ fn device_query(args: Args, sample: &mut Sample) -> sdk::Result {
 
     let count = cust::device::Device::num_devices()?;
     println!("{} Starting...\n\n CUDA Device Query (Driver API)\n", sdk::program_name());
-    println!("Detected {count} CUDA Capable device(s)");
+    let kind = if devices[0].is_emulator { "emulated" } else { "CUDA Capable" };
+    println!("Detected {count} {kind} device(s)");
     if let Some(visible) = env::var_os("CUDA_VISIBLE_DEVICES") {
         println!("CUDA_VISIBLE_DEVICES={}", visible.display());
     }

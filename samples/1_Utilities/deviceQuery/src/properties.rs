@@ -109,6 +109,7 @@ impl Properties {
         let cores = cores_each.map(|each| u64::from(each) * u64::from(*multiprocessors));
         let gigaflops = or_unknown(device.peak_flops().map(|flops| format!("{:.0}", flops / 1e9)));
         let bandwidth = device.peak_bandwidth()?;
+        let gigabytes = or_unknown(bandwidth.map(|bytes| format!("{:.0}", bytes / 1e9)));
         let clock_khz = device.attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE)?;
         let memory_clock_khz = device.attribute(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE)?;
         let bus_bits = device.attribute(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH)?;
@@ -122,8 +123,7 @@ impl Properties {
             text: String::new(),
             table_row: format!(
                 "{index:<8}{name:<32}{capability:>10}{multiprocessors:>6}{megabytes:>9.0}\
-                 {gigaflops:>10}{:>9.0}  {uuid}",
-                bandwidth / 1e9
+                 {gigaflops:>10}{gigabytes:>9}  {uuid}"
             ),
             json: json!({
                 "index": index, "name": name, "uuid": uuid, "compute_capability": capability,
@@ -169,7 +169,7 @@ impl Properties {
         let _ = writeln!(this.text, "  Compute Mode:\n     < {mode} ({meaning}) >");
         this.line("UUID:", uuid);
         this.line("Peak f32 rate (GFLOP/s):", gigaflops);
-        this.line("Peak memory bandwidth (GB/s):", format!("{:.0}", bandwidth / 1e9));
+        this.line("Peak memory bandwidth (GB/s):", gigabytes);
         Ok(this)
     }
 

@@ -1,0 +1,154 @@
+//! Devices and their contexts.
+
+use super::{
+    emulate, invalid,
+    state::{CONTEXTS, context_of, lock},
+};
+use cust_raw::{CUdevice_attribute_enum::*, *};
+use emulator::limits;
+use std::{
+    ffi::{c_char, c_int, c_uint},
+    sync::atomic::Ordering::Relaxed,
+};
+
+const NAME: &str = "CPU emulator (not a GPU)";
+
+/// The driver API of CUDA 11.4, which is the one that `cust` binds.
+const VERSION: c_int = 11_040;
+
+/// What it does not have, textures and clocks among them, is 0.
+fn attribute(attribute: CUdevice_attribute) -> u32 {
+    match attribute {
+        CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR => limits::CAPABILITY.0,
+        CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR => limits::CAPABILITY.1,
+        CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT => limits::multiprocessors(),
+        CU_DEVICE_ATTRIBUTE_WARP_SIZE => 32,
+        CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK => limits::BLOCK_THREADS,
+        CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X => limits::BLOCK[0],
+        CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y => limits::BLOCK[1],
+        CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z => limits::BLOCK[2],
+        CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X => limits::GRID[0],
+        CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y => limits::GRID[1],
+        CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z => limits::GRID[2],
+        CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR => limits::MULTIPROCESSOR_THREADS,
+        CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR => limits::MULTIPROCESSOR_BLOCKS,
+        CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK => limits::SHARED_BYTES,
+        CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN
+        | CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR => limits::SHARED_BYTES_OPT_IN,
+        CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY => limits::CONSTANT_BYTES as u32,
+        CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK
+        | CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR => 65_536,
+        CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY
+        | CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED
+        | CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM
+        | CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING
+        | CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY
+        | CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS => 1,
+        _ => 0,
+    }
+}
+
+emulate! {
+    machine;
+    cuInit(_flags: c_uint) { Ok(()) }
+    cuDriverGetVersion(version: c_int => out) { version.set(VERSION) }
+    cuDeviceGetCount(count: c_int => out) { count.set(machine.devices.len() as c_int) }
+    cuDeviceGet(device: CUdevice => out, index: c_int) { device.set(machine.device(index)? as CUdevice) }
+    cuDeviceGetName(name: *mut c_char, room: c_int, device: CUdevice) {
+        machine.device(device)?;
+        if name.is_null() || room < 1 {
+            return invalid("there is no room for the name");
+        }
+        let text = [&NAME.as_bytes()[..NAME.len().min(room as usize - 1)], &[0]].concat();
+        // SAFETY: the caller has that much room.
+        unsafe { name.copy_from(text.as_ptr().cast(), text.len()) };
+        Ok(())
+    }
+    cuDeviceGetUuid(uuid: CUuuid => out, device: CUdevice) {
+        uuid.set(CUuuid { bytes: u128::from(machine.device(device)?).to_be_bytes().map(|byte| byte as c_char) })
+    }
+    cuDeviceTotalMem_v2(bytes: usize => out, device: CUdevice) {
+        machine.device(device)?;
+        bytes.set(limits::MEMORY_BYTES as usize)
+    }
+    cuDeviceGetAttribute(value: c_int => out, which: CUdevice_attribute, device: CUdevice) {
+        machine.device(device)?;
+        value.set(attribute(which) as c_int)
+    }
+    cuDeviceCanAccessPeer(can: c_int => out, device: CUdevice, peer: CUdevice) {
+        machine.device(device).and(machine.device(peer))?;
+        can.set(0)
+    }
+
+    cuDevicePrimaryCtxRetain(context: CUcontext => out, device: CUdevice) {
+        context.set(context_of(machine.device(device)?))
+    }
+    cuDevicePrimaryCtxRelease_v2(device: CUdevice) { machine.device(device).map(drop) }
+    cuDevicePrimaryCtxSetFlags_v2(device: CUdevice, flags: c_uint) {
+        machine.devices[machine.device(device)? as usize].flags.store(flags, Relaxed);
+        Ok(())
+    }
+    cuCtxCreate_v2(context: CUcontext => out, flags: c_uint, device: CUdevice) {
+        let device = machine.device(device)?;
+        machine.devices[device as usize].flags.store(flags, Relaxed);
+        CONTEXTS.with_borrow_mut(|stack| stack.push(device));
+        context.set(context_of(device))
+    }
+    cuCtxDestroy_v2(context: CUcontext) {
+        let device = machine.device_of(context)?;
+        CONTEXTS.with_borrow_mut(|stack| stack.pop_if(|top| *top == device));
+        Ok(())
+    }
+    cuCtxPushCurrent_v2(context: CUcontext) {
+        let device = machine.device_of(context)?;
+        CONTEXTS.with_borrow_mut(|stack| stack.push(device));
+        Ok(())
+    }
+    cuCtxPopCurrent_v2(context: CUcontext => out) {
+        match CONTEXTS.with_borrow_mut(Vec::pop) {
+            Some(device) => context.offer(context_of(device)),
+            None => return machine.current().map(drop),
+        }
+        Ok(())
+    }
+    cuCtxSetCurrent(context: CUcontext) {
+        let device = if context.is_null() { None } else { Some(machine.device_of(context)?) };
+        CONTEXTS.with_borrow_mut(|stack| {
+            stack.pop();
+            stack.extend(device);
+        });
+        Ok(())
+    }
+    cuCtxGetCurrent(context: CUcontext => out) {
+        context.set(CONTEXTS.with_borrow(|stack| stack.last().copied().map(context_of)).unwrap_or_default())
+    }
+    cuCtxGetDevice(device: CUdevice => out) { device.set(machine.current()? as CUdevice) }
+    cuCtxGetFlags(flags: c_uint => out) { flags.set(machine.devices[machine.current()? as usize].flags.load(Relaxed)) }
+    cuCtxGetApiVersion(context: CUcontext, version: c_uint => out) {
+        machine.device_of(context)?;
+        version.set(3020)
+    }
+    cuCtxSynchronize() { machine.current().map(drop) }
+    cuCtxGetStreamPriorityRange(least: c_int => out, greatest: c_int => out) {
+        [least, greatest].into_iter().for_each(|priority| priority.offer(0));
+        machine.current().map(drop)
+    }
+    cuCtxSetCacheConfig(_preference: CUfunc_cache) { machine.current().map(drop) }
+    cuCtxSetLimit(limit: CUlimit, value: usize) {
+        let device = machine.current()?;
+        match limit {
+            CUlimit::CU_LIMIT_MALLOC_HEAP_SIZE => machine.memory.set_heap_limit(device, value as u64),
+            _ => drop(lock(&machine.devices[device as usize].limits).insert(limit as u32, value)),
+        }
+        Ok(())
+    }
+    cuCtxGetLimit(value: usize => out, limit: CUlimit) {
+        let device = machine.current()?;
+        let set = lock(&machine.devices[device as usize].limits).get(&(limit as u32)).copied();
+        value.set(match limit {
+            CUlimit::CU_LIMIT_MALLOC_HEAP_SIZE => machine.memory.heap_limit(device) as usize,
+            CUlimit::CU_LIMIT_STACK_SIZE => set.unwrap_or(limits::STACK_BYTES as usize),
+            _ => set.unwrap_or(0),
+        })
+    }
+}

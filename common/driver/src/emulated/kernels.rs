@@ -1,0 +1,197 @@
+//! Modules, launches and occupancy.
+
+use super::{
+    Answer, Refusal, emulate, invalid,
+    state::{Function, LoadedModule, Machine},
+    unsupported,
+};
+use cust_raw::{CUfunction_attribute_enum::*, *};
+use emulator::{FaultKind, Launch, LaunchError, Module, limits};
+use std::{
+    ffi::{CStr, c_char, c_int, c_uint, c_void},
+    fs, ptr, slice,
+};
+
+/// # Safety
+/// `start` must be null or point to a terminated string.
+unsafe fn text(start: *const c_char) -> Answer<String> {
+    if start.is_null() {
+        return invalid("a string is null");
+    }
+    // SAFETY: as the caller promises.
+    Ok(unsafe { CStr::from_ptr(start) }.to_string_lossy().into_owned())
+}
+
+fn not_found(name: &str) -> Refusal {
+    Refusal(CUresult::CUDA_ERROR_NOT_FOUND, format!("the module has no `{name}`"))
+}
+
+/// The code that a GPU gives for a fault, or would if it noticed.
+fn code_of(fault: FaultKind) -> CUresult {
+    match fault {
+        FaultKind::IllegalAddress => CUresult::CUDA_ERROR_ILLEGAL_ADDRESS,
+        FaultKind::Misaligned => CUresult::CUDA_ERROR_MISALIGNED_ADDRESS,
+        FaultKind::StackOverflow => CUresult::CUDA_ERROR_HARDWARE_STACK_ERROR,
+        FaultKind::BadTarget => CUresult::CUDA_ERROR_INVALID_PC,
+        FaultKind::Assertion => CUresult::CUDA_ERROR_ASSERT,
+        _ => CUresult::CUDA_ERROR_LAUNCH_FAILED,
+    }
+}
+
+impl Machine {
+    fn load(&self, ptx: &str) -> Answer<CUmodule> {
+        let device = self.current()?;
+        // The first bytes of a cubin and of a fat binary.
+        if ptx.starts_with("\x7fELF") || ptx.starts_with("P\u{fffd}U") {
+            return Err(Refusal(
+                CUresult::CUDA_ERROR_NO_BINARY_FOR_GPU,
+                "the emulator runs only PTX".into(),
+            ));
+        }
+        let module = Module::load(&self.memory, device, ptx);
+        let module =
+            module.map_err(|error| Refusal(CUresult::CUDA_ERROR_INVALID_PTX, error.to_string()))?;
+        Ok(self.modules.insert(LoadedModule { module, device, functions: Default::default() }))
+    }
+
+    /// # Safety
+    /// `parameters` must have a pointer to the value of each of the kernel's parameters.
+    unsafe fn launch(
+        &self,
+        function: CUfunction,
+        sizes: [[u32; 3]; 2],
+        shared_bytes: u32,
+        parameters: *mut *mut c_void,
+    ) -> Answer {
+        let Function { kernel, device, shared_limit } = self.functions.get(function)?;
+        if device != self.current()? {
+            return Err(Refusal(
+                CUresult::CUDA_ERROR_INVALID_HANDLE,
+                format!("the kernel was loaded on device {device}"),
+            ));
+        }
+        let argument = |(index, size)| {
+            // SAFETY: as the caller promises.
+            let start =
+                if parameters.is_null() { ptr::null() } else { unsafe { *parameters.add(index) } };
+            // SAFETY: as above.
+            if start.is_null() {
+                invalid("an argument is missing")
+            } else {
+                Ok(unsafe { slice::from_raw_parts(start.cast(), size) })
+            }
+        };
+        let arguments =
+            kernel.parameter_sizes().enumerate().map(argument).collect::<Answer<Vec<&[u8]>>>()?;
+        let mut launch = Launch::new(sizes[0], sizes[1], &arguments);
+        (launch.shared_bytes, launch.shared_limit) = (shared_bytes, shared_limit);
+        match kernel.launch(&launch) {
+            Ok(_) => Ok(()),
+            Err(LaunchError::Invalid(why)) => invalid(why),
+            Err(LaunchError::Fault(fault)) => {
+                let refusal = Refusal(code_of(fault.kind), format!("the emulator found {fault}"));
+                Err(self.devices[device as usize].fault.get_or_init(|| refusal).clone())
+            }
+        }
+    }
+
+    fn occupancy(&self, function: CUfunction, threads: c_int, shared_bytes: usize) -> Answer<u32> {
+        let Function { kernel, shared_limit, .. } = self.functions.get(function)?;
+        let fits = shared_bytes <= shared_limit.saturating_sub(kernel.shared_bytes()) as usize;
+        Ok(if fits { kernel.occupancy(threads.max(0) as u32, shared_bytes as u32) } else { 0 })
+    }
+}
+
+emulate! {
+    machine;
+    cuModuleLoadDataEx(module: CUmodule => out, image: *const c_void, _count: c_uint, _keys: *mut CUjit_option, _values: *mut *mut c_void) {
+        // SAFETY: PTX is terminated, and a binary has a zero in its header.
+        module.set(machine.load(&unsafe { text(image.cast()) }?)?)
+    }
+    cuModuleLoad(module: CUmodule => out, path: *const c_char) {
+        // SAFETY: the caller passes a string.
+        let path = unsafe { text(path) }?;
+        let bytes = fs::read(&path).map_err(|why| Refusal(CUresult::CUDA_ERROR_FILE_NOT_FOUND, format!("{path}: {why}")))?;
+        module.set(machine.load(String::from_utf8_lossy(&bytes).trim_end_matches('\0'))?)
+    }
+    cuModuleUnload(module: CUmodule) {
+        let mut functions = machine.modules.remove(module)?.functions.into_values();
+        functions.try_for_each(|handle| machine.functions.remove(ptr::without_provenance_mut::<()>(handle)).map(drop))
+    }
+    cuModuleGetFunction(function: CUfunction => out, module: CUmodule, name: *const c_char) {
+        // SAFETY: the caller passes a string.
+        let name = unsafe { text(name) }?;
+        let handle = machine.modules.with(module, |LoadedModule { module, device, functions }| {
+            let found = Function { kernel: module.kernel(&name)?, device: *device, shared_limit: limits::SHARED_BYTES };
+            Some(*functions.entry(name.clone()).or_insert_with(|| machine.functions.insert::<()>(found).addr()))
+        })?;
+        function.set(ptr::without_provenance_mut(handle.ok_or_else(|| not_found(&name))?))
+    }
+    cuModuleGetGlobal_v2(address: CUdeviceptr => out, bytes: usize => out, module: CUmodule, name: *const c_char) {
+        // SAFETY: the caller passes a string.
+        let name = unsafe { text(name) }?;
+        let (start, size) = machine.modules.with(module, |it| it.module.global(&name))?.ok_or_else(|| not_found(&name))?;
+        address.offer(start);
+        bytes.offer(size as usize);
+        Ok(())
+    }
+
+    cuFuncGetAttribute(value: c_int => out, which: CUfunction_attribute, function: CUfunction) {
+        let Function { kernel, shared_limit, .. } = machine.functions.get(function)?;
+        let answer = match which {
+            CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK => kernel.max_threads(),
+            CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES => kernel.shared_bytes(),
+            CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES => kernel.local_bytes(),
+            CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES => shared_limit - kernel.shared_bytes(),
+            CU_FUNC_ATTRIBUTE_NUM_REGS => 0, // registers limit nothing here
+            _ => return unsupported(which),
+        };
+        value.set(answer as c_int)
+    }
+    cuFuncSetAttribute(function: CUfunction, which: CUfunction_attribute, value: c_int) {
+        machine.functions.with(function, |function| match which {
+            CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES => {
+                let (fixed, most) = (function.kernel.shared_bytes(), limits::SHARED_BYTES_OPT_IN);
+                if value.cast_unsigned() > most - fixed {
+                    return invalid(format!("the limit is {} bytes", most - fixed));
+                }
+                function.shared_limit = fixed + value as u32;
+                Ok(())
+            }
+            CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT => Ok(()),
+            _ => invalid("the attribute is read-only"),
+        })?
+    }
+    cuFuncSetCacheConfig(function: CUfunction, _preference: CUfunc_cache) { machine.functions.get(function).map(drop) }
+
+    cuLaunchKernel(
+        function: CUfunction, grid_x: c_uint, grid_y: c_uint, grid_z: c_uint, x: c_uint, y: c_uint, z: c_uint,
+        shared_bytes: c_uint, stream: CUstream, parameters: *mut *mut c_void, extra: *mut *mut c_void
+    ) {
+        machine.require_stream(stream)?;
+        if !extra.is_null() {
+            return unsupported(format_args!("arguments in `extra`"));
+        }
+        // SAFETY: the caller passes the kernel's arguments.
+        unsafe { machine.launch(function, [[grid_x, grid_y, grid_z], [x, y, z]], shared_bytes, parameters) }
+    }
+
+    cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks: c_int => out, function: CUfunction, threads: c_int, shared_bytes: usize) {
+        blocks.set(machine.occupancy(function, threads, shared_bytes)? as c_int)
+    }
+    cuOccupancyMaxPotentialBlockSize(
+        grid: c_int => out, block: c_int => out, function: CUfunction, shared_for: CUoccupancyB2DSize,
+        shared_bytes: usize, limit: c_int
+    ) {
+        let (mut best, most) = ((0, 0), machine.functions.get(function)?.kernel.max_threads() as c_int);
+        let most = if limit > 0 { limit.min(most) } else { most };
+        // Of the sizes that keep the most threads resident, the largest.
+        for threads in (32..most).step_by(32).chain([most]) {
+            // SAFETY: this is the call that the caller asked for.
+            let shared_bytes = shared_for.map_or(shared_bytes, |shared_for| unsafe { shared_for(threads) });
+            best = best.max((machine.occupancy(function, threads, shared_bytes)? as c_int * threads, threads));
+        }
+        grid.set(best.0 / best.1 * limits::multiprocessors() as c_int)?;
+        block.set(best.1)
+    }
+}

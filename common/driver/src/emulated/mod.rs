@@ -1,0 +1,125 @@
+//! The driver's functions on top of the emulator.
+//!
+//! All work is done by the time that its call returns, so streams have nothing to order and nothing
+//! to wait for. A function that is not here fails with "not supported".
+#![allow(non_snake_case)]
+
+mod devices;
+mod kernels;
+mod memory;
+mod state;
+mod streams;
+
+use cust_raw::CUresult;
+use emulator::Memory;
+use state::Machine;
+use std::{
+    cell::Cell,
+    ffi::c_void,
+    panic::{AssertUnwindSafe, catch_unwind},
+    ptr::NonNull,
+    sync::OnceLock,
+};
+
+static MACHINE: OnceLock<Machine> = OnceLock::new();
+
+thread_local!(static EXPLANATION: Cell<Option<String>> = const { Cell::new(None) });
+
+/// Sends every driver call to the emulator, which then has this many devices. With `sanitize` it also
+/// looks for races and for reads of uninitialised memory.
+///
+/// Call it before any driver function: each finds its way once. A second call changes nothing.
+pub fn start_emulator(devices: u32, sanitize: bool) {
+    MACHINE.get_or_init(|| Machine::new(devices, Memory::new(sanitize)));
+}
+
+pub(crate) fn is_started() -> bool {
+    MACHINE.get().is_some()
+}
+
+pub(crate) fn function(name: &str) -> Option<NonNull<c_void>> {
+    let parts = [devices::function, kernels::function, memory::function, streams::function];
+    parts.into_iter().find_map(|part| NonNull::new(part(name)?))
+}
+
+/// What the emulator had to say about the call that has just returned on this thread.
+pub(crate) fn take_explanation() -> Option<String> {
+    EXPLANATION.try_with(Cell::take).ok().flatten()
+}
+
+/// A failed call's code and explanation.
+#[derive(Clone)]
+struct Refusal(CUresult, String);
+
+type Answer<T = ()> = Result<T, Refusal>;
+
+fn invalid<T>(why: impl ToString) -> Answer<T> {
+    Err(Refusal(CUresult::CUDA_ERROR_INVALID_VALUE, why.to_string()))
+}
+
+fn unsupported<T>(what: impl std::fmt::Debug) -> Answer<T> {
+    Err(Refusal(CUresult::CUDA_ERROR_NOT_SUPPORTED, format!("the emulator does not have {what:?}")))
+}
+
+/// A place that the caller has passed for a result.
+#[repr(transparent)]
+struct Out<T>(*mut T);
+
+impl<T> Out<T> {
+    fn set(self, value: T) -> Answer {
+        if self.0.is_null() {
+            return invalid("a pointer for a result is null");
+        }
+        // SAFETY: an `Out` only ever arrives as an argument, where the driver's contract covers it.
+        unsafe { self.0.write(value) };
+        Ok(())
+    }
+
+    /// For a result that the caller may not want.
+    fn offer(self, value: T) {
+        let _ = self.set(value);
+    }
+}
+
+fn answer(call: impl FnOnce(&'static Machine) -> Answer) -> CUresult {
+    let machine =
+        MACHINE.get().expect("these functions are found only once the emulator has started");
+    let outcome = catch_unwind(AssertUnwindSafe(|| call(machine))).unwrap_or_else(|_| {
+        Err(Refusal(CUresult::CUDA_ERROR_UNKNOWN, "this is a bug in the emulator".into()))
+    });
+    outcome.map_or_else(
+        |Refusal(code, why)| {
+            let _ = EXPLANATION.try_with(|explanation| explanation.set(Some(why)));
+            code
+        },
+        |()| CUresult::CUDA_SUCCESS,
+    )
+}
+
+/// Defines driver functions, and `function` to find them. `name: T => out` is a `*mut T` for a result.
+macro_rules! emulate {
+    ($machine:ident; $($name:ident($($argument:ident: $ty:ty $(=> $out:ident)?),*) $body:block)*) => {
+        $(
+            // The signature must be cust_raw's.
+            const _: unsafe extern "C" fn($(emulate!(@raw $ty $(, $out)?)),*) -> CUresult = cust_raw::$name;
+
+            unsafe extern "C" fn $name($($argument: emulate!(@own $ty $(, $out)?)),*) -> CUresult {
+                #[allow(unused_variables)]
+                super::answer(|$machine| $body)
+            }
+        )*
+
+        pub fn function(name: &str) -> Option<*mut std::ffi::c_void> {
+            match name {
+                $(stringify!($name) => Some($name as *mut _),)*
+                _ => None,
+            }
+        }
+    };
+    (@raw $ty:ty) => { $ty };
+    (@raw $ty:ty, out) => { *mut $ty };
+    (@own $ty:ty) => { $ty };
+    (@own $ty:ty, out) => { super::Out<$ty> };
+}
+
+use emulate;

@@ -1,0 +1,42 @@
+//! Runs PTX on the CPU, and finds bugs in it. It knows no sample and no kernel.
+//!
+//! [`Module::load`] parses the text (`ptx`) and turns each instruction into a closure over a warp's
+//! 32 lanes (`lower`). [`Kernel::launch`] spreads the blocks over the cores (`run`). Programs reach it
+//! through the `driver` crate, which puts the CUDA driver's functions on top.
+//!
+//! ```
+//! use emulator::{Kind, Launch, Memory, Module};
+//!
+//! let ptx = ".version 6.3 .target sm_75 .address_size 64
+//!     .entry answer(.param .u64 out) {
+//!         .reg .b64 address;
+//!         ld.param.u64 address, [out];
+//!         st.global.u8 [address], 42;
+//!     }";
+//! let memory = Memory::new(false);
+//! let out = memory.allocate(0, Kind::Device, 1).unwrap();
+//! let kernel = Module::load(&memory, 0, ptx).unwrap().kernel("answer").unwrap();
+//! kernel.launch(&Launch::new([1; 3], [1; 3], &[&out.to_le_bytes()])).unwrap();
+//! let mut answer = [0];
+//! memory.read(out, &mut answer).unwrap();
+//! assert_eq!(answer, [42]);
+//! ```
+
+mod allocation;
+mod code;
+mod fault;
+pub mod limits;
+mod lower;
+mod memory;
+mod module;
+mod ptx;
+mod run;
+mod softfloat;
+
+pub use allocation::Kind;
+pub use fault::{Fault, FaultKind};
+#[doc(hidden)]
+pub use lower::opcodes;
+pub use memory::{Memory, MemoryError};
+pub use module::{Kernel, Launch, LaunchError, Module};
+pub use ptx::PtxError;

@@ -1,0 +1,33 @@
+//! The emulated device's limits. They are those of a real GPU of its compute capability.
+
+/// Its compute capability: the newest PTX target that it loads.
+pub const CAPABILITY: (u32, u32) = (8, 0);
+/// Threads in a block.
+pub const BLOCK_THREADS: u32 = 1024;
+/// A block's x, y and z.
+pub const BLOCK: [u32; 3] = [1024, 1024, 64];
+/// A grid's x, y and z.
+pub const GRID: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
+/// Threads on a multiprocessor at once.
+pub const MULTIPROCESSOR_THREADS: u32 = 2048;
+/// Blocks on a multiprocessor at once.
+pub const MULTIPROCESSOR_BLOCKS: u32 = 32;
+/// A block's shared memory, unless its kernel asks for more.
+pub const SHARED_BYTES: u32 = 48 * 1024;
+/// The most that a kernel can ask for, which is all that a multiprocessor has.
+pub const SHARED_BYTES_OPT_IN: u32 = 163 * 1024;
+/// A module's constant memory.
+pub const CONSTANT_BYTES: u64 = 64 * 1024;
+/// A kernel's parameters.
+pub const PARAMETER_BYTES: u32 = 4096;
+/// A thread's stack.
+pub const STACK_BYTES: u32 = 512 * 1024;
+/// A device's memory. The host provides it only as it is touched.
+pub const MEMORY_BYTES: u64 = 4 << 30;
+/// The heap of `malloc`, until it is set.
+pub const HEAP_BYTES: u64 = 8 << 20;
+
+/// One for each thread of the pool that runs blocks.
+pub fn multiprocessors() -> u32 {
+    rayon::current_num_threads() as u32
+}

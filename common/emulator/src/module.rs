@@ -1,0 +1,198 @@
+//! Loaded modules, and the launch of their kernels.
+
+use crate::{
+    Fault, Kind, Memory, PtxError,
+    code::{Entry, Function, Program},
+    fault::triple,
+    limits, lower, ptx, run,
+};
+use std::{collections::HashMap, fmt, io::Write, sync::Arc};
+
+/// A module's variables in global and constant memory, which are freed with it.
+pub(crate) struct Globals {
+    pub memory: Memory,
+    pub device: u32,
+    /// Each one's address and size.
+    pub places: HashMap<String, (u64, u64)>,
+}
+
+impl Drop for Globals {
+    fn drop(&mut self) {
+        for (address, _) in self.places.values() {
+            let _ = self.memory.free(*address, &[Kind::Variable, Kind::Constant]);
+        }
+    }
+}
+
+/// PTX that is ready to run on one device. Clones refer to the same module.
+#[derive(Clone)]
+pub struct Module(Arc<(Program, Globals)>);
+
+impl Module {
+    /// Parses and lowers `ptx`. An instruction that the emulator lacks is an error, even if no
+    /// thread would reach it.
+    pub fn load(memory: &Memory, device: u32, ptx: &str) -> Result<Self, PtxError> {
+        let mut globals = Globals { memory: memory.clone(), device, places: HashMap::new() };
+        let program = lower::lower(&ptx::parse(ptx)?, &mut globals)?;
+        Ok(Self(Arc::new((program, globals))))
+    }
+
+    /// The kernel of this name.
+    pub fn kernel(&self, name: &str) -> Option<Kernel> {
+        let program = &self.0.0;
+        let entry = program
+            .entries
+            .iter()
+            .position(|entry| program.functions[entry.function].name == name)?;
+        Some(Kernel { module: self.clone(), entry })
+    }
+
+    /// The address and size of a variable in global or constant memory.
+    pub fn global(&self, name: &str) -> Option<(u64, u64)> {
+        self.0.1.places.get(name).copied()
+    }
+}
+
+/// How to run a kernel.
+#[non_exhaustive]
+pub struct Launch<'a> {
+    /// The grid's x, y and z.
+    pub grid: [u32; 3],
+    /// The block's x, y and z.
+    pub block: [u32; 3],
+    /// The bytes of each parameter.
+    pub arguments: &'a [&'a [u8]],
+    /// The dynamic shared memory of a block.
+    pub shared_bytes: u32,
+    /// The most shared memory that a block may have, static and dynamic together.
+    pub shared_limit: u32,
+    /// Takes what the kernel prints.
+    pub print: &'a (dyn Fn(&[u8]) + Sync),
+}
+
+impl<'a> Launch<'a> {
+    /// With no dynamic shared memory, printing to stdout.
+    pub fn new(grid: [u32; 3], block: [u32; 3], arguments: &'a [&'a [u8]]) -> Self {
+        let print = &|text: &[u8]| drop(std::io::stdout().write_all(text));
+        Self { grid, block, arguments, shared_bytes: 0, shared_limit: limits::SHARED_BYTES, print }
+    }
+}
+
+/// Why a kernel did not run to its end.
+#[derive(Debug)]
+pub enum LaunchError {
+    /// It did not start: the launch passes a limit, which the text names.
+    Invalid(String),
+    /// It did something wrong.
+    Fault(Box<Fault>),
+}
+
+impl fmt::Display for LaunchError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Invalid(why) => f.write_str(why),
+            Self::Fault(fault) => fault.fmt(f),
+        }
+    }
+}
+
+impl std::error::Error for LaunchError {}
+
+/// One of a module's kernels.
+#[derive(Clone)]
+pub struct Kernel {
+    module: Module,
+    entry: usize,
+}
+
+impl Kernel {
+    pub(crate) fn program(&self) -> &Program {
+        &self.module.0.0
+    }
+
+    pub(crate) fn globals(&self) -> &Globals {
+        &self.module.0.1
+    }
+
+    pub(crate) fn entry(&self) -> &Entry {
+        &self.program().entries[self.entry]
+    }
+
+    pub(crate) fn function(&self) -> &Function {
+        &self.program().functions[self.entry().function]
+    }
+
+    /// The size of each parameter.
+    pub fn parameter_sizes(&self) -> impl Iterator<Item = usize> {
+        self.function().parameters.iter().map(ExactSizeIterator::len)
+    }
+
+    /// Its static shared memory.
+    pub fn shared_bytes(&self) -> u32 {
+        self.entry().shared_bytes
+    }
+
+    /// The local memory of each thread, not counting the functions that it calls.
+    pub fn local_bytes(&self) -> u32 {
+        self.function().frame_bytes
+    }
+
+    /// The most threads that its blocks may have.
+    pub fn max_threads(&self) -> u32 {
+        self.entry().max_threads
+    }
+
+    /// How many blocks of this size a multiprocessor holds at once.
+    pub fn occupancy(&self, threads: u32, dynamic_shared_bytes: u32) -> u32 {
+        if threads == 0 || threads > self.max_threads() {
+            return 0;
+        }
+        let by_threads = limits::MULTIPROCESSOR_THREADS / threads.next_multiple_of(32);
+        let by_memory = limits::SHARED_BYTES_OPT_IN
+            / self.shared_bytes().saturating_add(dynamic_shared_bytes).max(1);
+        by_threads.min(by_memory).min(limits::MULTIPROCESSOR_BLOCKS)
+    }
+
+    /// Runs the kernel to its end, and returns how many instructions its threads executed in all.
+    pub fn launch(&self, launch: &Launch) -> Result<u64, LaunchError> {
+        self.check(launch).map_err(LaunchError::Invalid)?;
+        run::grid(self, launch).map_err(LaunchError::Fault)
+    }
+
+    fn check(&self, launch: &Launch) -> Result<(), String> {
+        for (what, size, limit) in
+            [("grid", launch.grid, limits::GRID), ("block", launch.block, limits::BLOCK)]
+        {
+            if size.iter().zip(limit).any(|(size, limit)| !(1..=limit).contains(size)) {
+                return Err(format!(
+                    "the {what} is {}; it must be from (1, 1, 1) to {}",
+                    triple(size),
+                    triple(limit)
+                ));
+            }
+        }
+        let (name, threads) = (&self.function().name, launch.block.iter().product::<u32>());
+        if threads > self.max_threads() {
+            return Err(format!(
+                "the block has {threads} threads; the limit of `{name}` is {}",
+                self.max_threads()
+            ));
+        }
+        if let Some(required) =
+            self.entry().required_block.filter(|&it| it != launch.block.map(u64::from))
+        {
+            return Err(format!("`{name}` needs a block of {required:?}"));
+        }
+        let shared = u64::from(self.shared_bytes()) + u64::from(launch.shared_bytes);
+        let limit = launch.shared_limit.min(limits::SHARED_BYTES_OPT_IN);
+        if shared > limit.into() {
+            return Err(format!(
+                "the block needs {shared} bytes of shared memory; the limit is {limit}"
+            ));
+        }
+        if !self.parameter_sizes().eq(launch.arguments.iter().map(|argument| argument.len())) {
+            return Err(format!("the arguments do not match the parameters of `{name}`"));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,319 @@
+//! Turns a kernel's addresses into the host's, and checks every one on the way.
+//!
+//! This is the only road from a kernel to memory, which is why a faulty one cannot harm the process.
+
+use super::{Lanes, coordinates, each_lane, per_lane, shadow::Finding};
+use crate::{
+    FaultKind, Kind,
+    code::{Address, DYNAMIC_SEGMENT, SHARED_SPACING, Source, window},
+    fault::{Step, Trouble, triple},
+    ptx::Space,
+};
+use std::sync::atomic::Ordering::Relaxed;
+
+/// How many allocations a block keeps at hand.
+const RECENT: usize = 16;
+
+#[derive(Clone, Copy)]
+pub struct Access {
+    /// A power of two.
+    pub bytes: u32,
+    pub reads: bool,
+    pub writes: bool,
+    /// Atomic or volatile: meant to meet other threads' accesses.
+    pub is_atomic: bool,
+}
+
+/// For each lane, host memory that is valid and aligned for the access until the next one is located.
+/// An inactive lane has an active one's.
+pub type Places = [*mut u8; 32];
+
+/// A run of addresses that belong together: an allocation, a shared variable or a thread's stack.
+#[derive(Clone, Copy)]
+struct Region {
+    start: u64,
+    size: u64,
+    host: *mut u8,
+    space: Space,
+    /// For an allocation, which of the recent ones it is.
+    recent: Option<usize>,
+}
+
+impl Region {
+    fn admits(&self, space: Space, access: Access) -> bool {
+        let is_read_only = matches!(self.space, Space::Constant | Space::Parameter);
+        (space == Space::Generic || space == self.space) && !(access.writes && is_read_only)
+    }
+}
+
+impl Lanes<'_> {
+    /// Each lane's generic address.
+    #[inline(always)]
+    pub fn addresses(&self, Address { space, base, offset }: Address) -> [u64; 32] {
+        // Arithmetic on a 32-bit address wraps at 32 bits.
+        let kept = if let Source::Narrow(_) = base { u32::MAX.into() } else { u64::MAX };
+        let bases = self.get::<u64>(base);
+        per_lane(|lane| (bases[lane].wrapping_add(offset) & kept).wrapping_add(space.window()))
+    }
+
+    #[inline(always)]
+    pub fn locate(&mut self, address: Address, access: Access) -> Step<Places> {
+        let (mut addresses, first) = (self.addresses(address), self.first_lane());
+        if self.mask != u32::MAX {
+            addresses =
+                per_lane(|lane| addresses[if self.mask & 1 << lane != 0 { lane } else { first }]);
+        }
+        // Nearly always the whole warp is in one region, which takes only a few vector instructions.
+        if let Some(region) = self.first_region(addresses[first], first)
+            && region.space != Space::Local
+            && region.admits(address.space, access)
+            && self.block.shadow.is_none()
+            && let Some(last) = region.size.checked_sub(access.bytes.into())
+        {
+            let (mut outside, mut low_bits) = (0, 0);
+            for address in addresses {
+                let offset = address.wrapping_sub(region.start);
+                outside |= offset | last.wrapping_sub(offset);
+                low_bits |= address;
+            }
+            if outside >> 63 == 0 && low_bits & u64::from(access.bytes - 1) == 0 {
+                let origin = region.host.wrapping_sub(region.start as usize);
+                return Ok(per_lane(|lane| origin.wrapping_add(addresses[lane] as usize)));
+            }
+        }
+        self.locate_each(&addresses, address.space, access)
+    }
+
+    #[inline(never)]
+    fn locate_each(&mut self, addresses: &[u64; 32], space: Space, access: Access) -> Step<Places> {
+        let mut places = Places::default();
+        for lane in each_lane(self.mask) {
+            places[lane] = self.locate_one(addresses[lane], lane, space, access)?;
+        }
+        let first = places[self.first_lane()];
+        Ok(places.map(|place| if place.is_null() { first } else { place }))
+    }
+
+    /// Reads one thread's little-endian number at a generic address.
+    pub(super) fn peek(&mut self, address: u64, bytes: u32, lane: usize) -> Step<u64> {
+        self.first_region(address, lane);
+        let access = Access { bytes, reads: true, writes: false, is_atomic: false };
+        let place = self.locate_one(address, lane, Space::Generic, access)?;
+        // SAFETY: the place has just been checked.
+        Ok(unsafe { crate::lower::load(place, bytes) })
+    }
+
+    fn locate_one(
+        &mut self,
+        address: u64,
+        lane: usize,
+        space: Space,
+        access: Access,
+    ) -> Step<*mut u8> {
+        let bytes = u64::from(access.bytes);
+        let region = self
+            .region(address, lane)
+            .filter(|it| address - it.start < it.size && bytes <= it.size - (address - it.start));
+        let problem = match region {
+            None if self.is_freed(address) => {
+                Some((FaultKind::IllegalAddress, "a use after free:"))
+            }
+            None => Some((FaultKind::IllegalAddress, "an out-of-bounds")),
+            Some(region) if !region.admits(space, access) => {
+                Some((FaultKind::IllegalAddress, "the wrong state space for a"))
+            }
+            Some(_) if !address.is_multiple_of(bytes) => {
+                Some((FaultKind::Misaligned, "a misaligned"))
+            }
+            Some(_) => None,
+        };
+        let (None, Some(region)) = (problem, region) else {
+            let (kind, adjective) = problem.expect("there is no region");
+            return Err(self.trouble(kind, adjective, address, lane, access));
+        };
+
+        let (offset, thread) = (address - region.start, self.threads.first + lane as u32);
+        let place = region.host.wrapping_add(offset as usize);
+        let finding = match (&mut self.block.shadow, region.recent) {
+            (Some(shadow), _) if region.space == Space::Shared => {
+                let start = place.addr() - self.block.shared.as_ptr().addr();
+                shadow.record(start..start + bytes as usize, access, thread, self.op).err()
+            }
+            (Some(_), Some(index)) => {
+                let (allocation, range) = (&self.block.recent[index], offset..offset + bytes);
+                let is_uninitialised = access.reads && allocation.is_untouched(range.clone());
+                if access.writes {
+                    allocation.mark_written(range);
+                }
+                is_uninitialised.then_some(Finding::Uninitialised)
+            }
+            _ => None,
+        };
+        match finding {
+            None => Ok(place),
+            Some(Finding::Uninitialised) => Err(self.trouble(
+                FaultKind::Uninitialised,
+                "an uninitialised",
+                address,
+                lane,
+                access,
+            )),
+            Some(Finding::Race(earlier, was_write)) => {
+                let other = triple(coordinates(earlier.thread.into(), self.grid.launch.block));
+                let position = self.grid.kernel.program().describe([earlier.op].into_iter());
+                let did = if was_write { "wrote" } else { "read" };
+                let trouble = self.trouble(
+                    FaultKind::Race,
+                    "a race in shared memory:",
+                    address,
+                    lane,
+                    access,
+                );
+                Err(trouble.note(format!(
+                    "thread {other} {did} it at {position}, with no barrier between"
+                )))
+            }
+        }
+    }
+
+    /// [`Self::region`], at the start of an access: the one time when old allocations can be let go.
+    #[inline(always)]
+    fn first_region(&mut self, address: u64, lane: usize) -> Option<Region> {
+        if self.block.recent.len() > RECENT {
+            self.block.recent.clear();
+        }
+        self.region(address, lane)
+    }
+
+    /// The region that an address is meant for. It starts at or below the address.
+    #[inline(always)]
+    fn region(&mut self, address: u64, lane: usize) -> Option<Region> {
+        let region = |start, size: u32, host, space| {
+            Some(Region { start, size: size.into(), host, space, recent: None })
+        };
+        match window::of(address) {
+            window::SHARED => {
+                let segment = (address - window::SHARED) / SHARED_SPACING;
+                let place = self.block.segments.get(segment as usize)?.as_ref()?;
+                let host =
+                    self.block.shared.as_mut_ptr().cast::<u8>().wrapping_add(place.start as usize);
+                region(
+                    window::SHARED + segment * SHARED_SPACING,
+                    place.end - place.start,
+                    host,
+                    Space::Shared,
+                )
+            }
+            window::LOCAL => {
+                let stack = &mut self.threads.stacks[lane];
+                let size = self.frame_end.min(8 * stack.len() as u32);
+                region(window::LOCAL, size, stack.as_mut_ptr().cast(), Space::Local)
+            }
+            window::PARAMETER => {
+                let parameters = &self.grid.parameters;
+                region(
+                    window::PARAMETER,
+                    parameters.size,
+                    parameters.bytes.start(),
+                    Space::Parameter,
+                )
+            }
+            _ => self.allocation(address),
+        }
+    }
+
+    fn allocation(&mut self, address: u64) -> Option<Region> {
+        let (recent, globals) = (&mut self.block.recent, self.grid.kernel.globals());
+        let index = recent
+            .iter()
+            .position(|it| it.contains(address) && !it.is_freed.load(Relaxed))
+            .or_else(|| {
+                let found = globals.memory.find(address)?;
+                (found.label.device == globals.device || found.label.kind.has_host_address()).then(
+                    || {
+                        recent.push(found);
+                        recent.len() - 1
+                    },
+                )
+            })?;
+        let (label, host) = (&recent[index].label, recent[index].bytes);
+        let space = if label.kind == Kind::Constant { Space::Constant } else { Space::Global };
+        Some(Region { start: label.start, size: label.size, host, space, recent: Some(index) })
+    }
+
+    fn is_freed(&self, address: u64) -> bool {
+        let nearest = self.grid.kernel.globals().memory.nearest(address);
+        nearest.is_some_and(|(label, is_freed)| {
+            is_freed && address.wrapping_sub(label.start) < label.size
+        })
+    }
+
+    #[cold]
+    fn trouble(
+        &self,
+        kind: FaultKind,
+        adjective: &str,
+        address: u64,
+        lane: usize,
+        access: Access,
+    ) -> Box<Trouble> {
+        let verb = match access {
+            Access { reads: true, writes: true, .. } => "atomic update",
+            Access { writes: true, .. } => "write",
+            _ => "read",
+        };
+        Trouble::new(kind, lane, format!("{adjective} {verb} of {} bytes", access.bytes))
+            .note(self.describe(address))
+    }
+
+    fn describe(&self, address: u64) -> String {
+        let offset = address - window::of(address);
+        let globals = self.grid.kernel.globals();
+        match window::of(address) {
+            window::SHARED => {
+                // An index just below zero still belongs to its array.
+                let segment = (offset + SHARED_SPACING / 2) / SHARED_SPACING;
+                let Some(Some(place)) = self.block.segments.get(segment as usize) else {
+                    return format!("the shared address {offset:#x} is in no variable");
+                };
+                let name = match segment as usize {
+                    DYNAMIC_SEGMENT => "the dynamic shared memory".into(),
+                    index => format!(
+                        "shared variable `{:#}`",
+                        rustc_demangle::demangle(&self.grid.kernel.program().segments[index].name)
+                    ),
+                };
+                let offset = offset.wrapping_sub(segment * SHARED_SPACING).cast_signed();
+                format!("the address is at offset {offset} of {name} ({} bytes)", place.len())
+            }
+            window::LOCAL => format!(
+                "the address is at offset {offset} of the thread's stack ({} bytes)",
+                self.frame_end
+            ),
+            window::PARAMETER => {
+                format!("the address is at offset {offset} of the kernel's parameters")
+            }
+            _ => {
+                match globals.memory.find(address).filter(|it| {
+                    it.label.device != globals.device && !it.label.kind.has_host_address()
+                }) {
+                    Some(foreign) => format!(
+                        "the address is in {}, on device {}",
+                        foreign.label, foreign.label.device
+                    ),
+                    None => globals.memory.describe(address),
+                }
+            }
+        }
+    }
+
+    /// Tells the sanitizer of a fence, or of a warp barrier.
+    pub fn order_accesses(&mut self, is_warp_barrier: bool) {
+        let threads = each_lane(self.mask).map(|lane| self.threads.first as usize + lane);
+        match &mut self.block.shadow {
+            Some(shadow) if is_warp_barrier => shadow.synchronise_warp(threads),
+            Some(shadow) => shadow.fence(threads),
+            None => {}
+        }
+    }
+}

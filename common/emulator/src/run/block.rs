@@ -1,0 +1,101 @@
+//! One block: its warps take turns, and meet at barriers.
+
+use super::{Grid, barrier, coordinates, shadow::Shadow, warp::Warp};
+use crate::{Fault, allocation::Allocation, code::DYNAMIC_SEGMENT};
+use std::{
+    ops::Range,
+    sync::{Arc, atomic::Ordering::Relaxed},
+};
+
+/// What a block's warps share.
+pub struct Common {
+    pub number: u64,
+    pub index: [u32; 3],
+    /// The shared memory, in words so that it is aligned.
+    pub shared: Vec<u64>,
+    /// Where each of the module's shared variables is in it.
+    pub segments: Vec<Option<Range<u32>>>,
+    pub shadow: Option<Shadow>,
+    /// The allocations used lately. Holding them keeps their bytes valid.
+    pub recent: Vec<Arc<Allocation>>,
+    /// For each barrier, the warps that have arrived without waiting.
+    pub arrivals: [u32; barrier::COUNT],
+    pub executed: u64,
+}
+
+pub struct Block {
+    common: Common,
+    warps: Vec<Warp>,
+}
+
+pub enum Pause {
+    Finished,
+    /// Its threads are polling memory, or are waiting for threads that are.
+    Polling,
+}
+
+impl Block {
+    /// The storage for one of the grid's blocks. It is used again for block after block.
+    pub fn new(grid: &Grid) -> Self {
+        let entry = grid.kernel.entry();
+        let dynamic = entry
+            .segments
+            .iter()
+            .flatten()
+            .map(|place| place.end.next_multiple_of(16))
+            .max()
+            .unwrap_or(0);
+        let (mut segments, bytes) = (entry.segments.clone(), dynamic + grid.launch.shared_bytes);
+        segments[DYNAMIC_SEGMENT] = Some(dynamic..bytes);
+        let is_sanitized = grid.kernel.globals().memory.is_sanitized();
+        let common = Common {
+            number: 0,
+            index: [0; 3],
+            shared: vec![u64::MAX; bytes.div_ceil(8) as usize], // NaNs, so that a stray read shows
+            segments,
+            shadow: is_sanitized.then(|| Shadow::new(bytes, grid.threads())),
+            recent: Vec::new(),
+            arrivals: [0; barrier::COUNT],
+            executed: 0,
+        };
+        Self { common, warps: (0..grid.threads()).step_by(32).map(Warp::new).collect() }
+    }
+
+    pub fn start(mut self, grid: &Grid, number: u64) -> Self {
+        let common = &mut self.common;
+        (common.number, common.index) = (number, coordinates(number, grid.launch.grid));
+        common.arrivals = [0; barrier::COUNT];
+        common.shadow.iter_mut().for_each(Shadow::start_block);
+        self.warps.iter_mut().for_each(|warp| warp.start(grid));
+        self
+    }
+
+    pub fn number(&self) -> u64 {
+        self.common.number
+    }
+
+    pub fn take_executed(&mut self) -> u64 {
+        std::mem::take(&mut self.common.executed)
+    }
+
+    pub fn run(&mut self, grid: &Grid) -> Result<Pause, Box<Fault>> {
+        loop {
+            let mut is_polling = false;
+            for warp in &mut self.warps {
+                is_polling |= warp.run(grid, &mut self.common)?;
+            }
+            if self.warps.iter().all(Warp::has_exited)
+                || grid.first_faulty.load(Relaxed) < self.number()
+            {
+                return Ok(Pause::Finished);
+            }
+            let has_released = barrier::release(&mut self.warps, grid, &mut self.common)?;
+            if is_polling {
+                return Ok(Pause::Polling);
+            }
+            if !has_released {
+                return Err(barrier::deadlock(&self.warps, grid, &self.common));
+            }
+        }
+    }
+}
