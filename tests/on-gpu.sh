@@ -38,9 +38,16 @@ same_hits() {
     done | uniq -c
 }
 
+same_on_the_emulator() {
+    for device in gpu cpu; do
+        MC_EstimatePi "$@" --device=$device | grep 'Points inside'
+    done | uniq -c
+}
+
 all_tests() {
     expect ' 0 waived, 0 failed' "$top/run-all"
     passes selftest
+    passes conformance
     start '100%s %d%n é 2.50 from thread 3' selftest
     start "$(printf -- '-%.0s' {1..297})end" selftest
     start 'me() != 5 (left: 5, right: 5)' selftest --fail=assertion
@@ -59,6 +66,7 @@ all_tests() {
         for precision in single double; do
             passes MC_EstimatePi$variant --quick --precision=$precision --sims=1
             start '3 Points inside' same_hits --quick --variant=$variant --precision=$precision --sims=9000000001
+            start '2 Points inside' same_on_the_emulator --variant=$variant --precision=$precision --sims=3000001
             is_clean MC_EstimatePi$variant --quick --precision=$precision
         done
     done

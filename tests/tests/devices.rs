@@ -34,17 +34,39 @@ fn a_broken_machine_never_looks_green() {
 }
 
 #[test]
-fn a_machine_without_a_gpu_says_so() {
+fn a_machine_without_a_gpu_says_so_and_uses_the_emulator() {
     let machine = Machine::bare();
-    machine
-        .run("deviceQuery")
-        .exits(2)
-        .prints("Result = NO GPU")
-        .complains("install the NVIDIA driver");
+    let query =
+        machine.run("deviceQuery").exits(2).prints("CPU emulator").prints("Result = NO GPU");
+    query.complains("install the NVIDIA driver").complains("--device=cpu");
     assert_eq!(machine.run("deviceQuery --json").exits(2).json()["result"], "WAIVED");
-    for line in ["deviceQuery --device=0", "vectorAdd --device=gpu", "vectorAdd"] {
+    machine.run("deviceQuery --device=cpu").exits(0).prints("Detected 1 emulated device(s)");
+
+    let ended = machine.run("vectorAdd").exits(0).prints("[Emulated").complains("CPU emulator");
+    assert_eq!(ended.stderr.lines().count(), 1);
+    for line in ["deviceQuery --device=0", "vectorAdd --device=gpu", "vectorAdd --device=0"] {
         machine.run(line).exits(1).complains("no NVIDIA GPU").complains("--device=cpu");
     }
+}
+
+#[test]
+fn the_emulator_can_be_chosen_on_any_machine() {
+    for machine in [with_hardware(), Machine::with_gpus(""), Machine::with_gpus("9.0x132")] {
+        for flag in ["--device=cpu", "--sanitize"] {
+            let ended = machine.run(&format!("vectorAdd --quick --json {flag}")).exits(0);
+            assert_eq!((&ended.json()["device"]["kind"], &*ended.stderr), (&"emulator".into(), ""));
+        }
+        machine.run("vectorAdd --sanitize --device=gpu").exits(1).complains("compute-sanitizer");
+    }
+}
+
+#[test]
+fn the_emulator_can_have_several_devices() {
+    let machine = |count| Machine::bare().env("CUDA_SAMPLES_EMULATOR_DEVICES", count);
+    machine("3").run("bandwidthTest --quick --device=cpu:all").exits(0).prints("3 Device(s)");
+    machine("3").run("vectorAdd --quick --device=cpu:2").exits(0).prints("Emulated Device 2");
+    machine("3").run("vectorAdd --device=cpu:3").exits(1).complains("the last device is 2");
+    machine("0").run("vectorAdd").exits(1).complains("from 1 to 16");
 }
 
 #[test]

@@ -11,8 +11,12 @@ use std::{env, fs, path::Path, process::Command};
 const NAME: &str = "rust-cuda-samples";
 
 /// The other programs in the archive: each one's package, and its place.
-const TOOLS: &[(&str, &str)] =
-    &[("runner", "run-all"), ("selftest", "tools/selftest"), ("bench", "tools/compare")];
+const TOOLS: &[(&str, &str)] = &[
+    ("runner", "run-all"),
+    ("selftest", "tools/selftest"),
+    ("conformance", "tools/conformance"),
+    ("bench", "tools/compare"),
+];
 
 pub fn pack(workspace: &Workspace, settings: Settings) -> Result<()> {
     let samples =

@@ -31,8 +31,9 @@ pub fn run(workspace: &Workspace) -> Result<()> {
 
     // The end-to-end tests run what is in bin/.
     build::samples(workspace, &workspace.select(&[])?, Settings::default())?.require_all()?;
-    let tools = build::packages(workspace, &["selftest"], Settings::default())?;
-    ensure!(tools.contains_key("selftest"), "did not build: selftest");
+    let tools = ["selftest", "conformance"];
+    let built = build::packages(workspace, &tools, Settings::default())?;
+    ensure!(built.len() == tools.len(), "did not build: {}", tools.join(" or "));
 
     let has_ptxas = process::find("ptxas").is_some();
     let mut test = cargo();

@@ -94,9 +94,12 @@ impl Format {
         self.sign_bit() - 1
     }
 
+    pub fn least_normal(self) -> u64 {
+        in_software!(self, F => 1 << (F::PRECISION - 1))
+    }
+
     pub fn is_subnormal(self, bits: u64) -> bool {
-        (1..in_software!(self, F => 1 << (F::PRECISION - 1)))
-            .contains(&(bits & (self.sign_bit() - 1)))
+        (1..self.least_normal()).contains(&(bits & (self.sign_bit() - 1)))
     }
 
     /// A subnormal becomes a zero of its sign.

@@ -1,5 +1,6 @@
 //! Runs each feature of the kernel toolchain on a device, and compares the results with the host's.
 
+mod faults;
 mod features;
 mod math;
 
@@ -8,8 +9,9 @@ use cust::{
     module::Module,
     stream::Stream,
 };
-use sdk::{Error, Sample, check, kernel, launch};
-use selftest_kernels::{THREADS, language};
+use faults::Fault;
+use sdk::{Error, Sample, check};
+use selftest_kernels::THREADS;
 use std::process::ExitCode;
 
 const PTX: &str = sdk::ptx!(selftest_kernels);
@@ -20,14 +22,7 @@ const BLOCK: u32 = THREADS as u32;
 struct Args {
     /// Fail on purpose, to see how that is reported
     #[arg(long, value_enum)]
-    fail: Option<Failure>,
-}
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Failure {
-    Assertion,
-    Index,
-    Ptx,
+    fail: Option<Fault>,
 }
 
 /// What a test launches its kernels with.
@@ -60,18 +55,12 @@ fn selftest(args: Args, sample: &mut Sample) -> sdk::Result {
     let gpu = sample.open_device()?;
     println!("{gpu}");
     let module = match args.fail {
-        Some(Failure::Ptx) => gpu.load(&PTX.replacen("\tret;", "\tnonsense;", 1))?,
+        Some(Fault::Ptx) => gpu.load(&PTX.replacen("\tret;", "\tnonsense;", 1))?,
         _ => gpu.load(PTX)?,
     };
-    let rig @ Rig { stream, .. } = Rig { module: &module, stream: gpu.stream() };
-    if let Some(failure) = args.fail {
-        let (stop, list) =
-            (kernel!(module, language::stop)?, DeviceBuffer::from_slice(&[0; THREADS - 1])?);
-        // SAFETY: the output has a value for each thread.
-        rig.output(1, |out| unsafe {
-            launch!(stop<<<1, BLOCK, 0, stream>>>(failure == Failure::Assertion, &list, out))
-        })?;
-        return Ok(());
+    let rig = Rig { module: &module, stream: gpu.stream() };
+    if let Some(fault) = args.fail {
+        return fault.commit(&rig);
     }
 
     let mut failures = Vec::new();

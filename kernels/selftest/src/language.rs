@@ -1,4 +1,4 @@
-//! Ordinary Rust on the GPU: parameters, the heap, formatting, other crates and panics.
+//! Ordinary Rust on the GPU: parameters, the heap, formatting and other crates.
 
 use crate::{emit, me};
 use alloc::{boxed::Box, format, vec::Vec};
@@ -52,15 +52,5 @@ pub unsafe fn greet(value: f32) {
     if me() == 3 {
         println!("100%s %d%n é {:.2} from thread {}", value, me());
         println!("{:->300}", "end");
-    }
-}
-
-/// Stops with a failed assertion, or with an index out of bounds.
-#[kernel]
-pub unsafe fn stop(by_assertion: bool, list: &[u32], out: *mut u32) {
-    if by_assertion {
-        cuda_std::assert_ne!(me(), 5);
-    } else {
-        emit(out, [list[me()]]);
     }
 }

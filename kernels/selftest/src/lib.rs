@@ -10,6 +10,7 @@
 
 extern crate alloc;
 
+pub mod faults;
 pub mod hazards;
 pub mod hints;
 pub mod language;

@@ -21,17 +21,16 @@ pub fn lower(it: &mut Decoder) -> Decoded<Action> {
         }
         (Class::Float(format) | Class::Pair(format), Class::Float(source)) => {
             let finish = Finish::take(it);
-            // `.ftz` is about `f32` values only.
-            let only_single = move |format| Finish {
-                flushes: finish.flushes && format == Format::Single,
-                ..finish
-            };
+            // `.ftz` is about `f32` values only, and does nothing on the way to a narrower type.
+            let only = |applies: bool| Finish { flushes: finish.flushes && applies, ..finish };
+            let before =
+                only(source == Format::Single && matches!(format, Format::Single | Format::Double));
+            let after = only(format == Format::Single);
             let convert = move |bits| {
-                let value = source.widen(only_single(source).input(source, bits));
-                only_single(format).result(
-                    format,
-                    format.narrow(round, to_whole.map_or(value, |round| whole(round, value))),
-                )
+                let value = source.widen(before.input(source, bits));
+                let value = to_whole.map_or(value, |round| whole(round, value));
+                let doubled = || format.narrow(round, 2.0 * value);
+                after.clamped(format, after.flushed(format, format.narrow(round, value), doubled))
             };
             match to.class {
                 Class::Pair(_) => it.compute(to, &[from; 2], move |[high, low, ..]| {
@@ -44,7 +43,7 @@ pub fn lower(it: &mut Decoder) -> Decoded<Action> {
         (Class::Float(format), _) => {
             let finish = Finish::take(it);
             it.compute(to, &[from], move |[a, ..]| {
-                finish.result(format, format.of_integer(round, from.integer(a)))
+                finish.clamped(format, format.of_integer(round, from.integer(a)))
             })
         }
         (_, Class::Float(source)) => {

@@ -32,8 +32,19 @@ impl Finish {
         if self.flushes { format.flush(bits) } else { bits }
     }
 
-    pub fn result(self, format: Format, bits: u64) -> u64 {
-        let bits = self.input(format, bits);
+    /// The GPU flushes what would be subnormal if it were rounded to all the format's digits. That can
+    /// be so of a result that came out as the least normal number, and `doubled` shows it: the same
+    /// result, computed at twice the size.
+    pub fn flushed(self, format: Format, bits: u64, doubled: impl FnOnce() -> u64) -> u64 {
+        let magnitude = |bits| bits & !format.sign_bit();
+        let is_least_normal = magnitude(bits) == format.least_normal();
+        if self.flushes && is_least_normal && magnitude(doubled()) < 2 * format.least_normal() {
+            return bits & format.sign_bit();
+        }
+        self.input(format, bits)
+    }
+
+    pub fn clamped(self, format: Format, bits: u64) -> u64 {
         if !self.saturates && !self.rectifies {
             return bits;
         }
@@ -58,11 +69,16 @@ pub fn lower(it: &mut Decoder) -> Decoded<Action> {
     let [ty] = it.types()?;
     let format = ty.format().ok_or("it needs a floating-point type")?;
     let (finish, (operands, operation)) = (Finish::take(it), operation(it, format)?);
-    let one = move |[a, b, c, _]: [u64; 4]| {
-        finish.result(
-            format,
-            operation(finish.input(format, a), finish.input(format, b), finish.input(format, c)),
-        )
+    let scaling = match it.name {
+        "mul" | "fma" | "mad" | "div" => Some(2.0),
+        "rcp" => Some(0.5),
+        _ => None,
+    };
+    let one = move |values: [u64; 4]| {
+        let [a, b, c, _] = values.map(|bits| finish.input(format, bits));
+        let scaled = |bits, by: f64| format.narrow(NEAREST, by * format.widen(bits));
+        let doubled = || scaling.map_or(u64::MAX, |by| operation(scaled(a, by), b, scaled(c, by)));
+        finish.clamped(format, finish.flushed(format, operation(a, b, c), doubled))
     };
     let types = &[ty; 3][..operands];
     match ty {
