@@ -92,21 +92,60 @@ pub fn lower(it: &mut Decoder) -> Decoded<Action> {
     }
     let (address, releases) = (it.address(address, space)?, ordering == Some("release"));
 
+    let is_words = address.space == Space::Shared && ty.bits == 32 && ordering.is_none();
+
     Ok(Action::Run(if is_store {
-        let registers = values.iter().map(|value| it.source(value, ty)).collect::<Decoded<_>>()?;
-        let transfer = Transfer { address, access, ty, registers, releases };
-        either_speed(
+        let sources: Vec<_> =
+            values.iter().map(|value| it.source(value, ty)).collect::<Decoded<_>>()?;
+        let transfer = Transfer { address, access, ty, registers: sources.clone(), releases };
+        let general = either_speed(
             #[inline(always)]
             move |lanes| transfer.store(lanes),
-        )
+        );
+        if is_words { store_words(address, sources, general) } else { general }
     } else {
-        let registers = values.iter().map(|value| it.target(value, ty)).collect::<Decoded<_>>()?;
-        let transfer = Transfer { address, access, ty, registers, releases };
-        either_speed(
+        let targets: Vec<_> =
+            values.iter().map(|value| it.target(value, ty)).collect::<Decoded<_>>()?;
+        let narrow =
+            |target: &Target| if let Target::Narrow(index) = target { Some(*index) } else { None };
+        let registers = targets.iter().map(narrow).collect::<Option<_>>().filter(|_| is_words);
+        let transfer = Transfer { address, access, ty, registers: targets, releases };
+        let general = either_speed(
             #[inline(always)]
             move |lanes| transfer.load(lanes),
-        )
+        );
+        if let Some(registers) = registers {
+            load_words(address, registers, general)
+        } else {
+            general
+        }
     }))
+}
+
+fn load_words(address: Address, registers: Vec<u32>, general: Effect) -> Effect {
+    either_speed(
+        #[inline(always)]
+        move |lanes| {
+            let Some(words) = lanes.shared_words(address, 4 * registers.len() as u32) else {
+                return general(lanes);
+            };
+            lanes.load_words(words, &registers);
+            Ok(())
+        },
+    )
+}
+
+fn store_words(address: Address, sources: Vec<Source>, general: Effect) -> Effect {
+    either_speed(
+        #[inline(always)]
+        move |lanes| {
+            let Some(words) = lanes.shared_words(address, 4 * sources.len() as u32) else {
+                return general(lanes);
+            };
+            lanes.store_words(words, &sources);
+            Ok(())
+        },
+    )
 }
 
 fn either_speed(effect: impl Fn(&mut Lanes) -> Step + Send + Sync + 'static) -> Effect {

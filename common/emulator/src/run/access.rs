@@ -51,9 +51,14 @@ impl Lanes<'_> {
     #[inline(always)]
     pub fn addresses(&self, Address { space, base, offset }: Address) -> [u64; 32] {
         // Arithmetic on a 32-bit address wraps at 32 bits.
-        let kept = if let Source::Narrow(_) = base { u32::MAX.into() } else { u64::MAX };
-        let bases = self.get::<u64>(base);
-        per_lane(|lane| (bases[lane].wrapping_add(offset) & kept).wrapping_add(space.window()))
+        if let Source::Narrow(_) = base {
+            let bases = self.get::<u32>(base);
+            return per_lane(|lane| {
+                u64::from(bases[lane].wrapping_add(offset as u32)) + space.window()
+            });
+        }
+        let (bases, offset) = (self.get::<u64>(base), offset.wrapping_add(space.window()));
+        per_lane(|lane| bases[lane].wrapping_add(offset))
     }
 
     #[inline(always)]

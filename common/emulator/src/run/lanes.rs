@@ -8,8 +8,8 @@ use std::array::from_fn;
 #[derive(Clone, Copy, Default)]
 #[repr(align(64))]
 pub struct Register {
-    low: [u32; 32],
-    high: [u32; 32],
+    pub low: [u32; 32],
+    pub high: [u32; 32],
 }
 
 /// What a warp has besides its registers.

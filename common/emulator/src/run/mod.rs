@@ -14,6 +14,7 @@ mod shadow;
 mod special;
 mod system;
 mod warp;
+mod words;
 
 pub use access::Access;
 pub use lanes::{Lane, Lanes, each_lane, per_lane};
