@@ -24,7 +24,6 @@ fn main() -> io::Result<()> {
     let out_dir = PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default());
     let name = rustc.llvm.file_name().unwrap_or_default();
     let _ = fs::remove_file(out_dir.join(name));
-    #[cfg(unix)]
     std::os::unix::fs::symlink(&rustc.llvm, out_dir.join(name))?;
     println!("cargo::rustc-link-search=native={}", out_dir.display());
     println!("cargo::rustc-link-lib=dylib:+verbatim={}", name.display());

@@ -1,6 +1,9 @@
 //! Finds what a kernel build needs. It has no dependencies, so `xtask` can use it on a machine
 //! where nothing else builds.
 
+#[cfg(not(target_os = "linux"))]
+compile_error!("the samples build on Linux and WSL2 only");
+
 mod arch;
 mod rustc;
 

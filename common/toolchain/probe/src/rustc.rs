@@ -18,9 +18,6 @@ pub struct Rustc {
 impl Rustc {
     /// Finds the compiler that cargo uses. The error is one line that says what is wrong with it.
     pub fn find() -> Result<Self, String> {
-        if !cfg!(target_os = "linux") {
-            return Err(format!("kernels build on Linux and WSL2 only, not {}", env::consts::OS));
-        }
         let banner = ask("--version")?;
         let version = banner.split(' ').nth(1).unwrap_or_default().to_owned();
         if minor(&version) < OLDEST_MINOR {

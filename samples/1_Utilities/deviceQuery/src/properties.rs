@@ -211,5 +211,5 @@ fn uuid(device: &DeviceInfo) -> sdk::Result<String> {
     sdk::raw(unsafe { sys::cuDeviceGetUuid(&mut uuid, device.device.as_raw()) })?;
     let hex = uuid.bytes.map(|byte| format!("{byte:02x}"));
     let groups = [0..4, 4..6, 6..8, 8..10, 10..16].map(|group| hex[group].concat());
-    Ok(format!("GPU-{}", groups.join("-")))
+    Ok(format!("{}-{}", if device.is_emulator { "emulator" } else { "GPU" }, groups.join("-")))
 }

@@ -10,9 +10,9 @@ use std::ops::Range;
 use support::Real;
 
 /// The most points in memory at once.
-const BATCH_PIECE: u32 = 1 << 24;
-/// After this many points the host waits for the GPU, or the progress it shows would mean nothing.
-const PROGRESS_STEP: u64 = 1 << 35;
+const SHORT_PIECE: u32 = 1 << 24;
+/// After this many pieces the host waits for the GPU, or the progress it shows would mean nothing.
+const PIECES_AHEAD: u64 = 16;
 /// Fewer than this to a thread, and its start and its part in the sum would outweigh them.
 const POINTS_PER_THREAD: u64 = 32;
 
@@ -42,7 +42,7 @@ impl<'a, P: Points, T: Real> Counter<'a, P, T> {
         block_size: u32,
         batch: Option<u64>,
     ) -> sdk::Result<Self> {
-        let method = match batch.map(|points| points.min(BATCH_PIECE.into()) as usize) {
+        let method = match batch.map(|points| points.min(SHORT_PIECE.into()) as usize) {
             None => {
                 Method::Inline(kernel!(module, kernels::count_inline::<P, T> as CountInline<P>)?)
             }
@@ -62,11 +62,9 @@ impl<'a, P: Points, T: Real> Counter<'a, P, T> {
     /// Queues the counting of the points with these numbers. The first is even.
     pub fn start(&mut self, numbers: Range<u64>) -> sdk::Result {
         let (stream, source, threads) = (self.gpu.stream(), self.source, self.block_size);
-        let piece = u64::from(if let Method::Inline(_) = self.method {
-            Span::LONGEST
-        } else {
-            BATCH_PIECE
-        });
+        // On the emulator a long piece would take minutes, with no progress to show.
+        let is_long = matches!(self.method, Method::Inline(_)) && !self.gpu.info().is_emulator;
+        let piece = u64::from(if is_long { Span::LONGEST } else { SHORT_PIECE });
         let mut progress = Progress::new("Counting", numbers.end);
         // SAFETY: only work on this stream touches the counter.
         unsafe { self.hits.set_zero_async(stream) }?;
@@ -88,7 +86,7 @@ impl<'a, P: Points, T: Real> Counter<'a, P, T> {
                     launch!(count<<<blocks, threads, 0, stream>>>(&points, hits))?;
                 },
             }
-            if end.is_multiple_of(PROGRESS_STEP) {
+            if end.is_multiple_of(PIECES_AHEAD * piece) {
                 stream.synchronize()?;
                 progress.set(end);
             }
