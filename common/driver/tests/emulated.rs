@@ -71,10 +71,9 @@ fn kernels_reach_pinned_managed_and_registered_memory() {
     let mut pinned = LockedBuffer::new(&100u32, 1).unwrap();
     let mut mapped = 0;
     // SAFETY: the buffer is pinned, and `mapped` is a place for the answer.
-    assert_eq!(
-        unsafe { sys::cuMemHostGetDevicePointer_v2(&mut mapped, pinned.as_mut_ptr().cast(), 0) },
-        CUDA_SUCCESS
-    );
+    let result =
+        unsafe { sys::cuMemHostGetDevicePointer_v2(&mut mapped, pinned.as_mut_ptr().cast(), 0) };
+    assert_eq!(result, CUDA_SUCCESS);
     rig.increment(mapped).unwrap();
     let mut managed = UnifiedBuffer::new(&200u32, 1).unwrap();
     rig.increment(managed.as_mut_ptr() as u64).unwrap();
@@ -205,10 +204,8 @@ fn events_callbacks_and_occupancy_answer() {
 fn any_other_function_is_not_supported_by_name() {
     let _rig = Rig::new();
     // SAFETY: the call goes nowhere.
-    assert_eq!(
-        unsafe { sys::cuGraphCreate(std::ptr::null_mut(), 0) },
-        sys::CUresult::CUDA_ERROR_NOT_SUPPORTED
-    );
+    let result = unsafe { sys::cuGraphCreate(std::ptr::null_mut(), 0) };
+    assert_eq!(result, sys::CUresult::CUDA_ERROR_NOT_SUPPORTED);
     assert!(failure().starts_with(
         "cuGraphCreate failed with error 801 (CUDA_ERROR_NOT_SUPPORTED)\n  the emulator"
     ));

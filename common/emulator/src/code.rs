@@ -175,13 +175,15 @@ pub struct SharedVariable {
     pub alignment: u32,
 }
 
+/// For each of a module's shared variables, where it is in a block's memory, if the kernel can reach it.
+pub type Segments = Vec<Option<Range<u32>>>;
+
 /// A kernel.
 pub struct Entry {
     pub function: usize,
     pub max_threads: u32,
     pub required_block: Option<[u64; 3]>,
-    /// For each of the module's shared segments that it can reach, where that is in a block's memory.
-    pub segments: Vec<Option<Range<u32>>>,
+    pub segments: Segments,
     pub shared_bytes: u32,
 }
 

@@ -87,7 +87,7 @@ pub unsafe fn skipped_barrier(out: *mut u32) {
 /// Waits for a warp of which half is waiting for the block.
 #[kernel]
 pub unsafe fn deadlock(out: *mut u32) {
-    if me() % 2 == 0 {
+    if me().is_multiple_of(2) {
         thread::sync_threads(); // fault: deadlock
     } else {
         *out.add(me()) = support::warp::shuffle_xor(1, 1);

@@ -9,7 +9,9 @@ use cust_raw::{CUfunction_attribute_enum::*, *};
 use emulator::{FaultKind, Launch, LaunchError, Module, limits};
 use std::{
     ffi::{CStr, c_char, c_int, c_uint, c_void},
-    fs, ptr, slice,
+    fs,
+    ptr::{self, NonNull},
+    slice,
 };
 
 /// # Safety
@@ -72,14 +74,12 @@ impl Machine {
         }
         let argument = |(index, size)| {
             // SAFETY: as the caller promises.
-            let start =
-                if parameters.is_null() { ptr::null() } else { unsafe { *parameters.add(index) } };
-            // SAFETY: as above.
-            if start.is_null() {
-                invalid("an argument is missing")
-            } else {
-                Ok(unsafe { slice::from_raw_parts(start.cast(), size) })
-            }
+            let found = unsafe {
+                let start =
+                    NonNull::new(parameters).and_then(|list| NonNull::new(list.add(index).read()));
+                start.map(|start| slice::from_raw_parts(start.as_ptr().cast(), size))
+            };
+            found.map_or_else(|| invalid("an argument is missing"), Ok)
         };
         let arguments =
             kernel.parameter_sizes().enumerate().map(argument).collect::<Answer<Vec<&[u8]>>>()?;

@@ -2,15 +2,12 @@
 
 use crate::{
     Kind, PtxError,
-    code::{DYNAMIC_SEGMENT, SHARED_SPACING, SharedVariable, SystemCall, window},
+    code::{DYNAMIC_SEGMENT, SHARED_SPACING, Segments, SharedVariable, SystemCall, window},
     limits,
     module::Globals,
     ptx::{Datum, Declared, Function, Space, Unit, Variable},
 };
-use std::{
-    collections::{BTreeSet, HashMap},
-    ops::Range,
-};
+use std::collections::{BTreeSet, HashMap};
 
 /// A shared address must fit in 32 bits.
 const MOST_SEGMENTS: usize = ((1 << 32) / SHARED_SPACING) as usize - 1;
@@ -180,7 +177,7 @@ impl<'a> Symbols<'a> {
     }
 
     /// Where each shared variable that a kernel can reach lies in a block's memory, and their total.
-    pub fn shared_layout(&self, kernel: usize) -> Result<(Vec<Option<Range<u32>>>, u32), PtxError> {
+    pub fn shared_layout(&self, kernel: usize) -> Result<(Segments, u32), PtxError> {
         let (mut reached, mut pending, mut used) = (BTreeSet::new(), vec![kernel], BTreeSet::new());
         while let Some(number) = pending.pop() {
             let (function, _) = self.functions[number];

@@ -156,13 +156,17 @@ impl Lanes<'_> {
         };
         match finding {
             None => Ok(place),
-            Some(Finding::Uninitialised) => Err(self.trouble(
-                FaultKind::Uninitialised,
-                "an uninitialised",
-                address,
-                lane,
-                access,
-            )),
+            Some(Finding::Uninitialised) => {
+                let trouble = self.trouble(
+                    FaultKind::Uninitialised,
+                    "an uninitialised",
+                    address,
+                    lane,
+                    access,
+                );
+                let hint = "if another thread is meant to write it first, a barrier is missing";
+                Err(if region.space == Space::Shared { trouble.note(hint) } else { trouble })
+            }
             Some(Finding::Race(earlier, was_write)) => {
                 let other = triple(coordinates(earlier.thread.into(), self.grid.launch.block));
                 let position = self.grid.kernel.program().describe([earlier.op].into_iter());

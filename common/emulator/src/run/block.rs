@@ -1,11 +1,12 @@
 //! One block: its warps take turns, and meet at barriers.
 
 use super::{Grid, barrier, coordinates, shadow::Shadow, warp::Warp};
-use crate::{Fault, allocation::Allocation, code::DYNAMIC_SEGMENT};
-use std::{
-    ops::Range,
-    sync::{Arc, atomic::Ordering::Relaxed},
+use crate::{
+    Fault,
+    allocation::Allocation,
+    code::{DYNAMIC_SEGMENT, Segments},
 };
+use std::sync::{Arc, atomic::Ordering::Relaxed};
 
 /// What a block's warps share.
 pub struct Common {
@@ -13,8 +14,7 @@ pub struct Common {
     pub index: [u32; 3],
     /// The shared memory, in words so that it is aligned.
     pub shared: Vec<u64>,
-    /// Where each of the module's shared variables is in it.
-    pub segments: Vec<Option<Range<u32>>>,
+    pub segments: Segments,
     pub shadow: Option<Shadow>,
     /// The allocations used lately. Holding them keeps their bytes valid.
     pub recent: Vec<Arc<Allocation>>,
