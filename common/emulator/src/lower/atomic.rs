@@ -22,6 +22,7 @@ pub fn lower(it: &mut Decoder) -> Decoded<Action> {
         it.operands::<0>()?;
         return Ok(Action::Run(Box::new(|lanes| {
             fence(SeqCst);
+            lanes.threads.has_polled = true; // in a loop, it is there to see another's write
             lanes.order_accesses(false);
             Ok(())
         })));

@@ -54,6 +54,8 @@ pub struct Storage {
 pub struct Warp {
     pub storage: Storage,
     pub groups: Vec<Group>,
+    /// It lasts across barriers, since a loop that polls may have some.
+    patience: u32,
 }
 
 impl Storage {
@@ -94,7 +96,11 @@ impl Group {
 impl Warp {
     pub fn new(first_thread: u32) -> Self {
         let threads = Threads { first: first_thread, ..Threads::default() };
-        Self { storage: Storage { threads, ..Storage::default() }, groups: Vec::new() }
+        Self {
+            storage: Storage { threads, ..Storage::default() },
+            groups: Vec::new(),
+            patience: PATIENCE,
+        }
     }
 
     pub fn start(&mut self, grid: &Grid) {
@@ -112,9 +118,11 @@ impl Warp {
     pub fn run(&mut self, grid: &Grid, block: &mut Common) -> Result<bool, Box<Fault>> {
         let polling = self.groups.iter_mut().filter(|group| group.state == State::Polling);
         polling.for_each(|group| group.state = State::Ready);
-        let mut patience = PATIENCE;
+        if self.patience == 0 {
+            self.patience = PATIENCE;
+        }
         while let Some((mut group, meeting)) = self.next_group() {
-            let outcome = self.run_group(&mut group, meeting, &mut patience, grid, block);
+            let outcome = self.run_group(&mut group, meeting, grid, block);
             outcome.map_err(|trouble| self.fault(*trouble, &group, grid, block))?;
             if group.lanes != 0 {
                 self.groups.push(group);
@@ -164,7 +172,6 @@ impl Warp {
         &mut self,
         group: &mut Group,
         meeting: u32,
-        patience: &mut u32,
         grid: &Grid,
         block: &mut Common,
     ) -> Step {
@@ -197,8 +204,9 @@ impl Warp {
                     }
                     group.op = target;
                     if is_loop && std::mem::take(&mut lanes.threads.has_polled) {
-                        *patience = patience.saturating_sub(1);
-                        group.state = if *patience == 0 { State::Polling } else { State::Ready };
+                        self.patience = self.patience.saturating_sub(1);
+                        group.state =
+                            if self.patience == 0 { State::Polling } else { State::Ready };
                     }
                     if is_loop && grid.first_faulty.load(Relaxed) < lanes.block.number {
                         group.state = State::Polling; // which lets the block see that it should stop
