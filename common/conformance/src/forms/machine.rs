@@ -141,7 +141,8 @@ fn atomics(forms: &mut Forms) {
         text,
     );
 
-    forms.one("a lock within a warp", "u32 <- u32", "st.shared.v2.u32 [shared_cells], {0, 0}; bar.sync 0;
+    forms.one("a lock within a warp", "u32 <- u32", "mov.u32 x, %tid.x; setp.eq.u32 p, x, 0;
+        @p st.shared.v2.u32 [shared_cells], {0, 0}; bar.sync 0;
         take: atom.acquire.cta.shared.cas.b32 w, [shared_cells], 0, 1; setp.ne.u32 p, w, 0; @p bra take;
         ld.shared.u32 x, [shared_cells+4]; add.u32 x, x, a; st.shared.u32 [shared_cells+4], x;
         atom.release.cta.shared.exch.b32 w, [shared_cells], 0; barrier.sync 0; ld.shared.u32 r, [shared_cells+4];");
