@@ -23,14 +23,30 @@ pub fn profile_dir() -> PathBuf {
     env::current_exe().unwrap().ancestors().nth(2).unwrap().into()
 }
 
-/// The names in one of `bin/`'s folders.
+/// The names of the files in one of `bin/`'s folders, but for the links to the user's projects.
 pub fn built(folder: &str) -> Vec<String> {
-    let entries = root().join("bin").join(folder).read_dir().expect("run `cargo xtask test`");
-    let mut names: Vec<_> =
-        entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+    let entries = |folder: PathBuf| {
+        folder.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path())
+    };
+    let categories =
+        entries(root().join("samples")).filter(|category| !category.ends_with("projects"));
+    let samples: Vec<PathBuf> = categories.flat_map(entries).collect();
+    let is_ours = |name: &String| {
+        name.ends_with(".ptx") || samples.iter().any(|sample| sample.join(name).exists())
+    };
+    let names = entries(root().join("bin").join(folder))
+        .map(|path| path.file_name().unwrap().to_str().unwrap().to_owned());
+    let mut names: Vec<String> = names.filter(is_ours).collect();
     assert!(!names.is_empty(), "run `cargo xtask test`");
     names.sort();
     names
+}
+
+/// The command `cargo xtask`, at the top of the workspace.
+pub fn xtask() -> Command {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.arg("xtask").current_dir(root());
+    cargo
 }
 
 /// How a program ended.

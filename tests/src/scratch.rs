@@ -12,6 +12,7 @@ const COPIED: &[&str] = &[
     "Cargo.lock",
     "rust-toolchain.toml",
     ".cargo",
+    "common/diagnosis",
     "common/toolchain",
     "common/runner",
     "kernels/support",

@@ -1,7 +1,11 @@
 //! xtask and the toolchain at work, in a scratch workspace. Each new configuration compiles `core`,
 //! so the steps share one workspace and run in order.
 
-use std::fs;
+use std::{
+    fs,
+    os::unix::process::CommandExt,
+    process::{Command, Stdio},
+};
 use tests::{Ended, ptx::count, scratch::Scratch};
 
 const KERNEL: &str = "kernels/alpha/src/lib.rs";
@@ -40,6 +44,7 @@ fn in_a_scratch_workspace() {
     edits_reach_the_ptx(&scratch);
     a_broken_kernel_stops_only_its_sample(&scratch);
     options_are_refused_by_name(&scratch);
+    the_next_build_mends_an_interrupted_one(&scratch);
     an_edit_of_the_toolchain_rebuilds_every_module(&scratch);
     options_take_effect(&scratch);
 }
@@ -159,4 +164,23 @@ fn options_take_effect(scratch: &Scratch) {
         assert_eq!(count(kernel, opcode), 1, "{opcode} in {kernel}");
     }
     assert!(ir.exists());
+}
+
+fn the_next_build_mends_an_interrupted_one(scratch: &Scratch) {
+    for (delay, tag) in [(700, 5001), (1500, 5002), (2300, 5003)] {
+        scratch.write("helper/src/lib.rs", &format!("#![no_std] pub const TAG: u32 = {tag};"));
+        let mut build =
+            scratch.command("build-all").process_group(0).stderr(Stdio::null()).spawn().unwrap();
+        std::thread::sleep(std::time::Duration::from_millis(delay));
+        // As Ctrl-C does, to the whole group.
+        Ended::of(Command::new("sh").args(["-c", &format!("kill -INT -{}", build.id())]));
+        build.wait().unwrap();
+
+        // Two at once.
+        let mut other = scratch.command("build-all").stderr(Stdio::null()).spawn().unwrap();
+        scratch.xtask("build-all").exits(0);
+        assert!(other.wait().unwrap().success());
+        Ended::of(&mut Command::new(scratch.root.join("bin/linux/release/alpha")))
+            .prints(&format!(", {tag};"));
+    }
 }

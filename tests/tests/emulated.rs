@@ -76,6 +76,12 @@ fn the_toolchains_features_work() {
 }
 
 #[test]
+fn code_can_choose_among_several_devices() {
+    let machine = Machine::bare().env("CUDA_SAMPLES_EMULATOR_DEVICES", "3");
+    machine.run("selftest --device=cpu:1").exits(0).prints("devices from code: ok");
+}
+
+#[test]
 fn every_instruction_gives_what_a_gpu_gave() {
     let printed = "nvcc: [  -42] [text  ] [+2.500] [0x10000000000] [z] [1.000000e-07] 100%\n";
     Machine::bare().run("conformance --device=cpu").exits(0).prints(printed);

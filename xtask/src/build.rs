@@ -9,8 +9,9 @@ use serde_json::Value;
 use std::{
     collections::BTreeMap,
     env,
+    fs::{self, File},
     path::{Path, PathBuf},
-    process::Stdio,
+    process::{Command, Stdio},
     time::Instant,
 };
 use toolchain_probe::{ARCH_VARIABLE, Arch, DEBUG_VARIABLE};
@@ -24,6 +25,9 @@ pub struct Settings {
     #[arg(long)]
     arch: Option<Arch>,
 }
+
+/// Each program that was built, by name.
+type Programs = BTreeMap<String, PathBuf>;
 
 pub struct Built {
     /// Where the links are.
@@ -40,8 +44,13 @@ impl Built {
 
 pub fn samples(workspace: &Workspace, samples: &[&Sample], settings: Settings) -> Result<Built> {
     let started = Instant::now();
-    let names: Vec<&str> = samples.iter().map(|sample| &*sample.name).collect();
-    let programs = packages(workspace, &names, settings)?;
+    // Cargo has a lock of its own. This one keeps two runs from tidying away each other's links.
+    fs::create_dir_all(&workspace.target_dir)?;
+    let lock = File::create(workspace.target_dir.join("xtask.lock"))?;
+    lock.lock()?;
+    let names: Vec<&str> = samples.iter().filter(|it| !it.is_project).map(|it| &*it.name).collect();
+    let programs =
+        if names.is_empty() { BTreeMap::new() } else { packages(workspace, &names, settings)? };
 
     let bin = workspace.root.join("bin");
     let folder = bin.join("linux").join(if settings.debug { "debug" } else { "release" });
@@ -55,7 +64,19 @@ pub fn samples(workspace: &Workspace, samples: &[&Sample], settings: Settings) -
         links::remove_unless(&sample.folder, |name, to| {
             sample.names().any(|own| own == name) || !is_program(to)
         })?;
-        let program = programs.get(&sample.name);
+        let owner = workspace.find(&sample.name)?;
+        if owner.folder != sample.folder {
+            eprintln!(
+                "error: {} has the name of {}: change it in its Cargo.toml",
+                sample.folder.display(),
+                owner.folder.display()
+            );
+            failed.push(sample.folder.display().to_string());
+            continue;
+        }
+        let own_programs =
+            sample.is_project.then(|| project(workspace, sample, settings)).transpose()?;
+        let program = own_programs.as_ref().unwrap_or(&programs).get(&sample.name);
         for link in sample.names().flat_map(|name| [folder.join(name), sample.folder.join(name)]) {
             match program {
                 Some(program) => links::make(&link, program)?,
@@ -75,15 +96,22 @@ pub fn samples(workspace: &Workspace, samples: &[&Sample], settings: Settings) -
 
 /// Builds as many of the packages as can be built, links their PTX in `bin/ptx/`, and returns their
 /// programs by name.
-pub fn packages(
-    workspace: &Workspace,
-    names: &[&str],
-    settings: Settings,
-) -> Result<BTreeMap<String, PathBuf>> {
-    rust_src::ensure()?;
+pub fn packages(workspace: &Workspace, names: &[&str], settings: Settings) -> Result<Programs> {
     let mut cargo = process::cargo();
-    cargo.args(["build", "--keep-going", "--message-format=json-render-diagnostics"]);
-    cargo.args(names.iter().flat_map(|name| ["--package", name]));
+    cargo.arg("build").args(names.iter().flat_map(|name| ["--package", name]));
+    build(cargo, &workspace.root.join("bin/ptx"), settings)
+}
+
+/// A project shares our target folder, and with it most of our builds.
+fn project(workspace: &Workspace, project: &Sample, settings: Settings) -> Result<Programs> {
+    let mut cargo = process::cargo();
+    cargo.args(["build", "--target-dir"]).arg(&workspace.target_dir).current_dir(&project.folder);
+    build(cargo, &workspace.root.join("bin/ptx/projects"), settings)
+}
+
+fn build(mut cargo: Command, ptx: &Path, settings: Settings) -> Result<Programs> {
+    rust_src::ensure()?;
+    cargo.args(["--keep-going", "--message-format=json-render-diagnostics"]);
     if settings.debug {
         cargo.env(DEBUG_VARIABLE, "1");
     } else {
@@ -110,8 +138,7 @@ pub fn packages(
             modules.extend(files.filter(|file| file.extension().is_some_and(|it| it == "ptx")));
         }
     }
-    let ptx = workspace.root.join("bin/ptx");
-    links::remove_unless(&ptx, |name, _| ptx.join(name).exists())?;
+    links::remove_unless(ptx, |name, _| ptx.join(name).exists())?;
     for module in &modules {
         links::make(&ptx.join(module.file_name().unwrap_or_default()), module)?;
     }

@@ -19,8 +19,8 @@ const TOOLS: &[(&str, &str)] = &[
 ];
 
 pub fn pack(workspace: &Workspace, settings: Settings) -> Result<()> {
-    let samples =
-        workspace.samples.iter().map(|it| (&*it.name, format!("bin/linux/release/{}", it.name)));
+    let ours = workspace.ours();
+    let samples = ours.iter().map(|it| (&*it.name, format!("bin/linux/release/{}", it.name)));
     let contents: Vec<_> =
         samples.chain(TOOLS.iter().map(|&(name, place)| (name, place.into()))).collect();
     let packages: Vec<&str> = contents.iter().map(|(package, _)| *package).collect();
@@ -38,13 +38,16 @@ pub fn pack(workspace: &Workspace, settings: Settings) -> Result<()> {
         glibc = glibc.max(newest_glibc(&copy)?);
     }
     let folder = top.join("bin/linux/release");
-    for sample in &workspace.samples {
+    for sample in &ours {
         for alias in &sample.aliases {
             links::make(&folder.join(alias), &folder.join(&sample.name))?;
         }
     }
     links::make(&top.join("bin").join(env::consts::ARCH).join("linux"), &top.join("bin/linux"))?;
-    fs::write(top.join(runner::MANIFEST), workspace.program_names().join("\n") + "\n")?;
+    fs::write(
+        top.join(runner::MANIFEST),
+        ours.iter().flat_map(|it| it.names()).map(|name| format!("{name}\n")).collect::<String>(),
+    )?;
     for file in ["README.md", "LICENSE-MIT", "LICENSE-APACHE"] {
         fs::copy(workspace.root.join(file), top.join(file))
             .with_context(|| format!("cannot copy {file}"))?;

@@ -2,7 +2,9 @@
 
 mod build;
 mod dist;
+mod doctor;
 mod links;
+mod new;
 mod process;
 mod rust_src;
 mod test;
@@ -47,6 +49,10 @@ enum Task {
         #[command(flatten)]
         settings: Settings,
     },
+    /// Copy a sample and its kernels as a project of your own
+    New(new::Request),
+    /// Check each prerequisite, and say how to mend what is missing
+    Doctor,
     /// Check the formatting, run clippy, and run every test
     Test,
     /// Pack the binaries for a machine without Rust
@@ -57,7 +63,10 @@ enum Task {
 }
 
 fn main() -> ExitCode {
-    runner::main(|task| perform(task, &Workspace::read()?))
+    runner::main(|task| match task {
+        Task::Doctor => Ok(doctor::run()),
+        task => perform(task, &Workspace::read()?),
+    })
 }
 
 fn perform(task: Task, workspace: &Workspace) -> Result<ExitCode> {
@@ -79,6 +88,8 @@ fn perform(task: Task, workspace: &Workspace) -> Result<ExitCode> {
             let built = build::samples(workspace, &workspace.select(&[])?, settings)?;
             return Ok(runner::run_all(&built.folder, &workspace.program_names(), &options)?);
         }
+        Task::New(request) => new::create(workspace, request)?,
+        Task::Doctor => unreachable!("it needs no workspace"),
         Task::Test => test::run(workspace)?,
         Task::Dist { settings } => dist::pack(workspace, settings)?,
     }

@@ -30,7 +30,7 @@ pub fn run(workspace: &Workspace) -> Result<()> {
     ]))?;
 
     // The end-to-end tests run what is in bin/.
-    build::samples(workspace, &workspace.select(&[])?, Settings::default())?.require_all()?;
+    build::samples(workspace, &workspace.ours(), Settings::default())?.require_all()?;
     let tools = ["selftest", "conformance"];
     let built = build::packages(workspace, &tools, Settings::default())?;
     ensure!(built.len() == tools.len(), "did not build: {}", tools.join(" or "));

@@ -4,14 +4,18 @@ use crate::process;
 use anyhow::{Context, Result};
 use serde_json::Value;
 use std::{
+    fs::DirEntry,
     path::{Path, PathBuf},
-    process::Stdio,
+    process::{Command, Stdio},
 };
+
+/// The user's own copies. Each is a workspace of its own, so a broken one breaks nothing else.
+pub const PROJECTS: &str = "samples/projects";
 
 pub struct Workspace {
     pub root: PathBuf,
     pub target_dir: PathBuf,
-    /// In the order of their folders.
+    /// Ours and then the user's projects, in the order of their folders.
     pub samples: Vec<Sample>,
 }
 
@@ -21,9 +25,43 @@ pub struct Sample {
     pub description: String,
     /// Other names for its binary: `aliases` under `[package.metadata.sample]`.
     pub aliases: Vec<String>,
+    /// The folder of its kernel crate.
+    pub kernels: Option<PathBuf>,
+    pub is_project: bool,
 }
 
 impl Sample {
+    fn new(package: &Value) -> Self {
+        let mut dependencies = items(&package["dependencies"]);
+        let kernels =
+            dependencies.find(|dependency| text(&dependency["name"]).ends_with("_kernels"));
+        Self {
+            name: text(&package["name"]),
+            folder: Path::new(&text(&package["manifest_path"]))
+                .with_file_name("")
+                .components()
+                .collect(),
+            description: text(&package["description"]),
+            aliases: items(&package["metadata"]["sample"]["aliases"]).map(text).collect(),
+            kernels: kernels.map(|dependency| text(&dependency["path"]).into()),
+            is_project: false,
+        }
+    }
+
+    /// If cargo cannot read it, it goes by its folder's name, and building it shows why.
+    fn project(folder: PathBuf) -> Self {
+        let manifest = folder.join("Cargo.toml");
+        let metadata =
+            metadata(process::cargo().stderr(Stdio::null()), Some(&manifest)).unwrap_or_default();
+        let package = items(&metadata["packages"])
+            .find(|it| it["manifest_path"].as_str() == manifest.to_str());
+        let mut sample = Self::new(package.unwrap_or(&Value::Null));
+        if package.is_none() {
+            sample.name = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        }
+        Self { folder, is_project: true, ..sample }
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &str> {
         [&self.name].into_iter().chain(&self.aliases).map(String::as_str)
     }
@@ -34,6 +72,9 @@ impl Sample {
     }
 
     pub fn category(&self) -> String {
+        if self.is_project {
+            return "projects".into();
+        }
         let category = self.folder.parent().and_then(Path::file_name).unwrap_or_default();
         category.to_string_lossy().into_owned()
     }
@@ -41,24 +82,19 @@ impl Sample {
 
 impl Workspace {
     pub fn read() -> Result<Self> {
-        let mut cargo = process::cargo();
-        cargo.args(["metadata", "--format-version=1", "--no-deps"]).stdout(Stdio::piped());
-        let metadata: Value = serde_json::from_slice(&process::run(&mut cargo)?)?;
+        let metadata = metadata(&mut process::cargo(), None)?;
         let root = PathBuf::from(text(&metadata["workspace_root"]));
-        let mut samples: Vec<Sample> = (items(&metadata["packages"]))
-            .map(|package| Sample {
-                name: text(&package["name"]),
-                folder: Path::new(&text(&package["manifest_path"]))
-                    .parent()
-                    .unwrap_or(&root)
-                    .into(),
-                description: text(&package["description"]),
-                aliases: items(&package["metadata"]["sample"]["aliases"]).map(text).collect(),
-            })
-            .filter(|package| package.folder.starts_with(root.join("samples")))
-            .collect();
+        let packages = items(&metadata["packages"]).map(Sample::new);
+        let ours = packages.filter(|package| package.folder.starts_with(root.join("samples")));
+        let projects = project_folders(&root.join(PROJECTS)).into_iter().map(Sample::project);
+        let mut samples: Vec<Sample> = ours.chain(projects).collect();
         samples.sort_by(|a, b| a.folder.cmp(&b.folder));
         Ok(Self { root, target_dir: text(&metadata["target_directory"]).into(), samples })
+    }
+
+    /// The samples, without the user's projects.
+    pub fn ours(&self) -> Vec<&Sample> {
+        self.samples.iter().filter(|sample| !sample.is_project).collect()
     }
 
     /// Every name that a sample runs under.
@@ -84,6 +120,24 @@ impl Workspace {
             |sample: &&Sample| names.iter().any(|name| sample.spelling_of(name).is_some());
         Ok(self.samples.iter().filter(|sample| names.is_empty() || is_named(sample)).collect())
     }
+}
+
+fn metadata(cargo: &mut Command, manifest: Option<&Path>) -> Result<Value> {
+    cargo.args(["metadata", "--format-version=1", "--no-deps"]).stdout(Stdio::piped());
+    cargo.args(manifest.into_iter().flat_map(|path| [Path::new("--manifest-path"), path]));
+    Ok(serde_json::from_slice(&process::run(cargo)?)?)
+}
+
+/// The highest folders below this one that have a manifest.
+fn project_folders(folder: &Path) -> Vec<PathBuf> {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    let is_visible = |entry: &DirEntry| !entry.file_name().to_string_lossy().starts_with('.');
+    let folders =
+        entries.filter(|entry| entry.file_type().is_ok_and(|it| it.is_dir()) && is_visible(entry));
+    let below = |path: PathBuf| {
+        if path.join("Cargo.toml").is_file() { vec![path] } else { project_folders(&path) }
+    };
+    folders.flat_map(|entry| below(entry.path())).collect()
 }
 
 fn text(value: &Value) -> String {

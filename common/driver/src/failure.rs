@@ -16,6 +16,19 @@ pub struct Failure {
     pub detail: Option<String>,
 }
 
+impl Failure {
+    /// The cause and the next step, if the machine is to blame rather than the program.
+    pub fn advice(&self) -> Option<String> {
+        let unknown = || {
+            "The driver may be newer than this program: look the number up in NVIDIA's cuda.h."
+                .into()
+        };
+        let advice =
+            || diagnosis::advice(self.code.0).or_else(|| self.code.name().is_none().then(unknown));
+        if crate::emulated::is_started() { None } else { advice() }
+    }
+}
+
 thread_local!(static LAST: RefCell<Option<Failure>> = const { RefCell::new(None) });
 
 /// The failure behind the `CudaError` that this thread has just been given.

@@ -1,10 +1,8 @@
 //! The path of one call from `cust` to the driver and back.
 
-use crate::{
-    Code, emulated, failure,
-    library::{self, Unopened},
-};
+use crate::{Code, emulated, failure};
 use cust_raw::CUresult;
+use diagnosis::library::{self, Unopened};
 use std::sync::OnceLock;
 
 /// One driver function, of the pointer type `F`, looked up when it is first called.

@@ -9,13 +9,12 @@ mod emulated;
 mod failure;
 mod forward;
 mod functions;
-mod library;
-mod machine;
 mod modules;
 mod start;
 mod strings;
 
 pub use code::Code;
+pub use diagnosis::NoGpu;
 pub use emulated::start_emulator;
 pub use failure::{Failure, take_failure};
-pub use start::{NoGpu, start_gpu};
+pub use start::start_gpu;

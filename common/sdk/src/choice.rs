@@ -3,11 +3,11 @@
 use crate::{DeviceInfo, Error, Result};
 use cust::device::Device;
 use driver::NoGpu;
-use std::{env, str::FromStr};
+use std::{env, str::FromStr, sync::OnceLock};
 
 const VARIABLE: &str = "CUDA_SAMPLES_DEVICE";
 const EMULATED_DEVICES_VARIABLE: &str = "CUDA_SAMPLES_EMULATOR_DEVICES";
-const WAY_OUT: &str = "--device=cpu runs on the CPU emulator instead.";
+pub(crate) const WAY_OUT: &str = "--device=cpu runs on the CPU emulator instead.";
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Choice {
@@ -60,6 +60,17 @@ impl FromStr for Choice {
     }
 }
 
+/// Set once the driver or the emulator has been started.
+static IS_EMULATOR: OnceLock<bool> = OnceLock::new();
+
+/// The devices of whichever has been started. If neither has, the variable chooses.
+pub(crate) fn started_devices() -> Result<Vec<DeviceInfo>> {
+    let Some(&is_emulator) = IS_EMULATOR.get() else {
+        return Ok(Choice::resolve(None)?.start(false)?.devices);
+    };
+    (0..Device::num_devices()?).map(|index| DeviceInfo::query(index, is_emulator)).collect()
+}
+
 /// A variable's value, if it has one.
 fn setting<T, E: std::fmt::Display>(
     variable: &str,
@@ -81,6 +92,18 @@ impl Choice {
     /// Starts the driver or the emulator, and lists its devices.
     pub fn start(self, sanitize: bool) -> Result<Found> {
         let (is_emulator, no_gpu) = match (self.backend, sanitize) {
+            // Each driver function finds its way once, so there is no going over to the other.
+            (backend, _)
+                if IS_EMULATOR.get().is_some_and(|&started| {
+                    if started {
+                        backend == Backend::Gpu
+                    } else {
+                        backend == Backend::Emulator || sanitize
+                    }
+                }) =>
+            {
+                return Err(Error::new("open the sample's device before calling `sdk::devices`"));
+            }
             (Backend::Gpu, true) => {
                 return Err(Error::new(
                     "--sanitize needs --device=cpu; on a GPU, use compute-sanitizer",
@@ -99,9 +122,8 @@ impl Choice {
             let count = setting(EMULATED_DEVICES_VARIABLE, crate::count(1..=16))?;
             driver::start_emulator(count.unwrap_or(1), sanitize);
         }
-        let devices =
-            (0..Device::num_devices()?).map(|index| DeviceInfo::query(index, is_emulator));
-        Ok(Found { devices: devices.collect::<Result<_>>()?, no_gpu })
+        IS_EMULATOR.get_or_init(|| is_emulator);
+        Ok(Found { devices: started_devices()?, no_gpu })
     }
 }
 

@@ -48,7 +48,10 @@ impl Error {
                  the program in bin/linux/debug/ says where."
                 )
             }
-            Some(failure) => failure.to_string(),
+            Some(failure) => match failure.advice() {
+                Some(advice) => format!("{failure}\n{advice}\n{}", crate::choice::WAY_OUT),
+                None => failure.to_string(),
+            },
             None => format!("CUDA error: {fallback:?}"),
         })
     }

@@ -61,7 +61,11 @@ impl Gpu {
             let present = CurrentContext::get_resource_limit(ResourceLimit::StackSize)?;
             CurrentContext::set_resource_limit(ResourceLimit::StackSize, present.max(STACK_BYTES))?;
         }
-        Ok(Module::from_ptx(ptx, &[ModuleJitOption::GenerateLineInfo(true)])?)
+        Module::from_ptx(ptx, &[ModuleJitOption::GenerateLineInfo(true)]).map_err(|error| {
+            let version =
+                ptx.lines().find_map(|line| line.strip_prefix(".version ")).unwrap_or("?");
+            Error::new(format!("a module of PTX {version} did not load: {}", Error::from(error)))
+        })
     }
 
     /// Refuses a problem that does not fit in the free memory. `flags` names what set its size.

@@ -18,6 +18,7 @@
 pub mod check;
 mod choice;
 mod device;
+pub mod devices;
 mod error;
 mod flags;
 pub mod format;

@@ -2,7 +2,7 @@
 
 use crate::{BLOCK, Rig, Test};
 use cust::memory::{CopyDestination, DeviceBox, DeviceBuffer};
-use sdk::{check, kernel, launch};
+use sdk::{check, devices, kernel, launch};
 use selftest_kernels::{THREADS, hazards, hints, language, memory, threads};
 use std::fmt::Debug;
 
@@ -17,6 +17,7 @@ pub const TESTS: &[Test] = &[
     ("convergence", convergence),
     ("shared statics across barriers", shared_across_barriers),
     ("unrolling, fusing and read-only loads", compiler_hints),
+    ("devices from code", devices_from_code),
 ];
 
 /// Launches a kernel whose last parameter is an output with `$columns` values for each thread.
@@ -128,4 +129,26 @@ fn compiler_hints(rig: &Rig) -> sdk::Result {
         let word = words[me as usize];
         [word & 0xff, word & 0xffff, word, word]
     })
+}
+
+fn devices_from_code(&Rig { module, stream }: &Rig) -> sdk::Result {
+    let current =
+        || devices::current().map(|all| all.iter().map(|it| it.index).collect::<Vec<_>>());
+    let own = devices::current()?.remove(0);
+    let backwards: Vec<u32> = devices::list()?.iter().rev().map(|device| device.index).collect();
+    devices::set_current(&backwards)?;
+    check::equal("the current devices", &current()?, &backwards)?;
+    let refusals = [devices::set_current(&[]), devices::set_current(&[0, backwards[0] + 1])];
+    check::equal("refusals", &refusals.map(|result| result.is_err()), &[true; 2])?;
+    devices::set_current(&[own.index])?;
+
+    let linger = kernel!(module, threads::linger)?;
+    // SAFETY: the kernel touches no memory.
+    unsafe { launch!(linger<<<1, BLOCK, 0, stream>>>(200_000_000)) }?;
+    // The emulator's work is done when the launch returns.
+    let at_once = devices::is_finished(own.index)?;
+    stream.synchronize()?;
+    let answers = [at_once, devices::is_finished(own.index)?, devices::is_finished(backwards[0])?];
+    check::equal("finished", &answers, &[own.is_emulator, true, true])?;
+    check::equal("the current devices", &current()?, &[own.index])
 }

@@ -49,3 +49,10 @@ pub unsafe fn atomics(words: *mut u32, float: *mut f32) {
     );
     (*float.cast::<AtomicF32>()).fetch_sub(0.5, Relaxed);
 }
+
+/// Keeps the device busy for this many of its clock's ticks.
+#[kernel]
+pub unsafe fn linger(ticks: u64) {
+    let start = misc::clock();
+    while misc::clock() - start < ticks {}
+}

@@ -8,11 +8,13 @@ const ROOT_VARIABLE: &str = "CUDA_SAMPLES_PROBE_ROOT";
 const NVIDIA_VENDOR: &str = "0x10de";
 const DISPLAY_CLASS: &str = "0x03";
 
+/// The files that tell of NVIDIA hardware, its driver, a container or WSL.
 pub struct Machine {
     root: PathBuf,
 }
 
 impl Machine {
+    /// The machine that this runs on.
     pub fn this() -> Self {
         Self { root: env::var_os(ROOT_VARIABLE).unwrap_or_else(|| "/".into()).into() }
     }
@@ -21,7 +23,7 @@ impl Machine {
         paths.iter().any(|path| self.root.join(path).exists())
     }
 
-    pub fn has_nvidia_gpu(&self) -> bool {
+    pub(crate) fn has_nvidia_gpu(&self) -> bool {
         let devices = self.root.join("sys/bus/pci/devices").read_dir();
         // NVIDIA also makes audio controllers and chipsets.
         let on_pci = devices.into_iter().flatten().flatten().any(|device| {
@@ -36,7 +38,28 @@ impl Machine {
             ])
     }
 
-    pub fn is_container(&self) -> bool {
+    fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.root.join(path)).unwrap_or_default()
+    }
+
+    /// The version of NVIDIA's kernel module, if it is loaded.
+    pub fn kernel_module(&self) -> Option<String> {
+        let is_version = |word: &&str| {
+            word.contains('.') && word.chars().all(|c| c == '.' || c.is_ascii_digit())
+        };
+        self.read("proc/driver/nvidia/version")
+            .lines()
+            .next()?
+            .split_whitespace()
+            .find(is_version)
+            .map(Into::into)
+    }
+
+    pub(crate) fn is_wsl(&self) -> bool {
+        self.read("proc/sys/kernel/osrelease").to_lowercase().contains("microsoft")
+    }
+
+    pub(crate) fn is_container(&self) -> bool {
         self.has_any(&[".dockerenv", "run/.containerenv"])
     }
 }

@@ -1,0 +1,89 @@
+//! The machine's devices, for a program that chooses among them itself.
+//!
+//! They are those of the driver or emulator that the sample has started. Before that, the first call
+//! here chooses as a sample without flags would.
+//!
+//! ```no_run
+//! # fn main() -> sdk::Result {
+//! for device in sdk::devices::list()? {
+//!     println!("{}: {} multiprocessors", device.name, device.multiprocessors);
+//! }
+//! sdk::devices::set_current(&[1, 0])?;
+//! // ... queue work on device 1 ...
+//! while !sdk::devices::is_finished(1)? { /* do something else */ }
+//! # Ok(()) }
+//! ```
+
+use crate::{
+    DeviceInfo, Error, Result,
+    choice::{self, Which},
+    raw,
+};
+use cust::{
+    context::{Context, CurrentContext},
+    sys::{self, CUcontext, CUresult},
+};
+use std::{cell::RefCell, collections::BTreeMap, ptr, sync::Mutex};
+
+thread_local!(static CHOSEN: RefCell<Vec<u32>> = const { RefCell::new(Vec::new()) });
+
+/// Every device.
+pub fn list() -> Result<Vec<DeviceInfo>> {
+    choice::started_devices()
+}
+
+/// One device's properties.
+pub fn get(index: u32) -> Result<DeviceInfo> {
+    Ok(Which::Index(index).select(list()?)?.remove(0))
+}
+
+/// Makes these the devices of this thread. `cust`'s calls go to the first.
+///
+/// A device that has been current stays open, so its buffers outlive a change to another.
+pub fn set_current(indices: &[u32]) -> Result {
+    static OPEN: Mutex<BTreeMap<u32, Context>> = Mutex::new(BTreeMap::new());
+    let devices = indices.iter().map(|&index| get(index)).collect::<Result<Vec<_>>>()?;
+    let first = devices.first().ok_or_else(|| Error::new("at least one device must be current"))?;
+    let mut open = OPEN.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+    for device in &devices {
+        open.insert(device.index, Context::new(device.device)?);
+    }
+    CurrentContext::set_current(&open[&first.index])?;
+    CHOSEN.set(indices.to_vec());
+    Ok(())
+}
+
+/// This thread's devices, with the one that `cust`'s calls go to first. There may be none.
+pub fn current() -> Result<Vec<DeviceInfo>> {
+    let all = list()?;
+    if context()?.is_null() {
+        return Ok(Vec::new());
+    }
+    let active = CurrentContext::get_device()?;
+    let active: Vec<_> = all.into_iter().filter(|device| device.device == active).collect();
+    match CHOSEN.with_borrow(Vec::clone) {
+        chosen if chosen.first() == active.first().map(|it| &it.index) => {
+            chosen.into_iter().map(get).collect()
+        }
+        _ => Ok(active), // another device has been opened since
+    }
+}
+
+/// Whether all the work on a device's `cust` streams has finished. It does not wait.
+pub fn is_finished(index: u32) -> Result<bool> {
+    let (device, before) = (get(index)?, context()?);
+    let _open = Context::new(device.device)?;
+    // SAFETY: the null stream waits for all of cust's, and `before` was this thread's context.
+    let answer = unsafe {
+        let answer = sys::cuStreamQuery(ptr::null_mut());
+        raw(sys::cuCtxSetCurrent(before))?;
+        answer
+    };
+    if answer == CUresult::CUDA_ERROR_NOT_READY { Ok(false) } else { raw(answer).map(|()| true) }
+}
+
+fn context() -> Result<CUcontext> {
+    let mut context = ptr::null_mut();
+    // SAFETY: `context` is a place for the answer.
+    raw(unsafe { sys::cuCtxGetCurrent(&mut context) }).map(|()| context)
+}
