@@ -3,7 +3,7 @@
 //! They are atomic across the device, and order no other access. `cuda_std::atomic::mid` has the
 //! other operations, scopes and orderings.
 
-use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use cuda_std::atomic::mid;
 
 /// A number that the GPU can add to atomically.
@@ -41,4 +41,66 @@ atomic! {
 pub unsafe fn add<T: Atomic>(target: *mut T, value: T) -> T {
     // SAFETY: as the caller promises.
     unsafe { T::fetch_add(target, value) }
+}
+
+/// [`add`] for shared memory, where it is several times faster.
+///
+/// # Safety
+/// As for [`add`].
+#[inline(always)]
+pub unsafe fn add_in_shared(target: *mut u32, value: u32) -> u32 {
+    // SAFETY: as the caller promises. Unlike inline assembly, this lets the compiler see which
+    // memory the pointer is in.
+    unsafe { AtomicU32::from_ptr(target) }.fetch_add(value, Relaxed)
+}
+
+/// A word that one block can leave for another.
+pub trait Word: Copy {
+    #[doc(hidden)]
+    unsafe fn load(from: *const Self) -> Self;
+    #[doc(hidden)]
+    unsafe fn store(to: *mut Self, value: Self);
+}
+
+macro_rules! word {
+    ($($ty:ty: $load:ident $store:ident,)*) => {$(
+        impl Word for $ty {
+            #[inline(always)]
+            unsafe fn load(from: *const Self) -> Self {
+                // SAFETY: as `load`'s caller promises.
+                unsafe { mid::$load(from.cast_mut(), Relaxed) }
+            }
+
+            #[inline(always)]
+            unsafe fn store(to: *mut Self, value: Self) {
+                // SAFETY: as `store`'s caller promises.
+                unsafe { mid::$store(to, Relaxed, value) }
+            }
+        }
+    )*};
+}
+
+word! {
+    u32: atomic_load_32_device atomic_store_32_device,
+    u64: atomic_load_64_device atomic_store_64_device,
+}
+
+/// Reads a word whole, and afresh each time: a plain read may come from a stale cache.
+///
+/// # Safety
+/// As for [`add`].
+#[inline(always)]
+pub unsafe fn load<T: Word>(from: *const T) -> T {
+    // SAFETY: as the caller promises.
+    unsafe { T::load(from) }
+}
+
+/// Writes a word whole, for [`load`] to find.
+///
+/// # Safety
+/// As for [`add`].
+#[inline(always)]
+pub unsafe fn store<T: Word>(to: *mut T, value: T) {
+    // SAFETY: as the caller promises.
+    unsafe { T::store(to, value) }
 }

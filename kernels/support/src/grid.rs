@@ -14,3 +14,32 @@ pub fn thread_index() -> u64 {
 pub fn thread_count() -> u64 {
     u64::from(thread::grid_dim_x()) * u64::from(thread::block_dim_x())
 }
+
+/// The row and column of tile `number`, in an order that goes down bands of `band` rows.
+///
+/// The blocks that run at one time then cover a patch and not a strip, so they need fewer different
+/// rows and columns of their input, and find more of them in the L2 cache.
+#[inline(always)]
+pub fn banded(number: u32, (rows, columns): (u32, u32), band: u32) -> (u32, u32) {
+    // No divisor is 0, but the compiler must see that too, or it adds a panic.
+    let tiles = (band.min(rows) * columns).max(1);
+    let (top, in_band) = (number / tiles * band, number % tiles);
+    let height = band.min(rows - top).max(1);
+    (top + in_band % height, in_band / height)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn bands_visit_each_tile_once() {
+        for (rows, columns, band) in [(1, 1, 8), (7, 3, 2), (8, 5, 4), (3, 4, 8)] {
+            let mut visits = [[0; 8]; 8];
+            for number in 0..rows * columns {
+                let (row, column) = super::banded(number, (rows, columns), band);
+                assert!(row < rows && column < columns);
+                visits[row as usize][column as usize] += 1;
+            }
+            assert!(visits.as_flattened().iter().all(|&count| count <= 1));
+        }
+    }
+}

@@ -5,10 +5,14 @@
 #![no_std]
 #![cfg_attr(target_os = "cuda", feature(repr_simd))]
 
+pub mod async_copy;
 pub mod atomic;
+pub mod bits;
 pub mod block;
 pub mod grid;
+pub mod hopper;
 pub mod memory;
+pub mod mma;
 pub mod random;
 mod real;
 #[doc(hidden)]
@@ -17,4 +21,4 @@ mod unroll;
 pub mod warp;
 
 pub use real::{Real, fma};
-pub use unroll::{Unroll, Unrolled};
+pub use unroll::{Unroll, Unrolled, array_from_fn};

@@ -1,4 +1,8 @@
-//! Wide and read-only memory accesses.
+//! Wide and read-only memory accesses, and addresses in shared memory.
+
+use crate::Unroll;
+use core::{mem::MaybeUninit, ops::Add};
+use cuda_std::gpu_only;
 
 /// Rust splits the copy of an array into its elements, but not that of a SIMD type.
 #[cfg_attr(target_os = "cuda", repr(simd))]
@@ -24,6 +28,97 @@ pub unsafe fn store_vector<T: Copy, const N: usize>(to: *mut T, values: [T; N]) 
     unsafe { to.cast::<Vector<T, N>>().write(Vector(values)) }
 }
 
+/// Reads `N` neighbouring numbers, 16 bytes to an instruction. Their size is a multiple of that.
+///
+/// # Safety
+/// All `N` must be readable, and `from` must be a multiple of 16.
+#[inline(always)]
+pub unsafe fn load_array<T: Copy, const N: usize>(from: *const T) -> [T; N] {
+    const { assert!(size_of::<[T; N]>().is_multiple_of(16)) };
+    let mut values = MaybeUninit::<[T; N]>::uninit();
+    for i in (0..N).step_by(16 / size_of::<T>()).unroll() {
+        // SAFETY: as the caller promises, and the piece is inside `values`.
+        unsafe {
+            let to = values.as_mut_ptr().cast::<T>().add(i);
+            match size_of::<T>() {
+                8 => to.cast::<[T; 2]>().write(load_vector(from.add(i))),
+                _ => to.cast::<[u32; 4]>().write_unaligned(load_vector(from.add(i).cast())),
+            }
+        }
+    }
+    // SAFETY: every piece has been written.
+    unsafe { values.assume_init() }
+}
+
+/// Writes what [`load_array`] reads.
+///
+/// # Safety
+/// All `N` must be writable, and `to` must be a multiple of 16.
+#[inline(always)]
+pub unsafe fn store_array<T: Copy, const N: usize>(to: *mut T, values: [T; N]) {
+    const { assert!(size_of::<[T; N]>().is_multiple_of(16)) };
+    for i in (0..N).step_by(16 / size_of::<T>()).unroll() {
+        // SAFETY: as the caller promises, and the piece is inside `values`.
+        unsafe {
+            let from = values.as_ptr().add(i);
+            match size_of::<T>() {
+                8 => store_vector(to.add(i), from.cast::<[T; 2]>().read()),
+                _ => store_vector(to.add(i).cast(), from.cast::<[u32; 4]>().read_unaligned()),
+            }
+        }
+    }
+}
+
+/// A place in shared memory as the hardware numbers it, which is what some instructions take.
+/// Adding to it moves on by bytes.
+#[derive(Clone, Copy, Debug)]
+pub struct SharedAddress(pub(crate) u32);
+
+impl SharedAddress {
+    /// The place that a pointer to shared memory points at.
+    #[gpu_only]
+    #[inline(always)]
+    pub fn of<T>(pointer: *const T) -> Self {
+        let address: u64;
+        // SAFETY: it only converts a number.
+        unsafe {
+            core::arch::asm!(
+                "cvta.to.shared.u64 {}, {};",
+                out(reg64) address, in(reg64) pointer,
+                options(pure, nomem, nostack),
+            );
+        }
+        Self(address as u32)
+    }
+
+    /// How many bytes there are to the next multiple of `alignment`, a power of two.
+    #[inline(always)]
+    pub fn align_offset(self, alignment: usize) -> usize {
+        (self.0.wrapping_neg() % alignment as u32) as usize
+    }
+}
+
+impl Add<usize> for SharedAddress {
+    type Output = Self;
+
+    /// The compiler would reorder the terms of a plain sum, and then keep each address in a register.
+    /// This way, a constant that is added last becomes the offset of the instruction that uses it.
+    #[gpu_only]
+    #[inline(always)]
+    fn add(self, bytes: usize) -> Self {
+        let sum;
+        // SAFETY: it only adds.
+        unsafe {
+            core::arch::asm!(
+                "add.u32 {}, {}, {};",
+                out(reg32) sum, in(reg32) self.0, in(reg32) bytes as u32,
+                options(nomem, nostack),
+            );
+        }
+        Self(sum)
+    }
+}
+
 /// Reads through the read-only cache, as CUDA C++'s `__ldg` does.
 ///
 /// A kernel's slice parameters are read this way without asking; this is for raw pointers.
@@ -39,9 +134,7 @@ pub unsafe fn load_read_only<T: Copy>(from: *const T) -> T {
 
     #[cfg(target_os = "cuda")]
     {
-        use crate::Unroll;
-
-        let mut value = core::mem::MaybeUninit::<T>::uninit();
+        let mut value = MaybeUninit::<T>::uninit();
         macro_rules! in_pieces {
             ($piece:ty, $register:ident, $suffix:literal) => {
                 for i in (0..size_of::<T>() / size_of::<$piece>()).unroll() {

@@ -1,6 +1,6 @@
 //! Arithmetic that is written once for `f32` and `f64`.
 
-use core::ops::{Add, Div, Mul, Neg, Sub};
+use core::ops::{Add, AddAssign, Div, Mul, Neg, Sub};
 use cuda_std::GpuFloat;
 use cust_core::DeviceCopy;
 
@@ -20,6 +20,7 @@ pub trait Real:
     + From<f32>
     + Into<f64>
     + Add<Output = Self>
+    + AddAssign
     + Sub<Output = Self>
     + Mul<Output = Self>
     + Div<Output = Self>

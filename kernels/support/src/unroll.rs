@@ -49,3 +49,15 @@ impl<I: Iterator, const N: u32> Iterator for Unrolled<I, N> {
         self.0.next()
     }
 }
+
+/// `core::array::from_fn`, unrolled however long it is, so that the array can stay in registers.
+#[inline(always)]
+pub fn array_from_fn<T: Copy + Default, const N: usize>(
+    mut element: impl FnMut(usize) -> T,
+) -> [T; N] {
+    let mut array = [T::default(); N];
+    for i in (0..N).unroll() {
+        array[i] = element(i);
+    }
+    array
+}

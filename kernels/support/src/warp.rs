@@ -1,8 +1,8 @@
 //! Exchanges between the 32 threads of a warp, through registers.
 
 use crate::Unroll;
-use core::ops::Add;
-use cuda_std::gpu_only;
+use core::{num::Wrapping, ops::Add};
+use cuda_std::{gpu_only, thread};
 
 /// The threads in a warp.
 pub const SIZE: u32 = 32;
@@ -27,6 +27,7 @@ macro_rules! shuffled {
 
 shuffled! {
     u32: |value, exchange| exchange(value);
+    Wrapping<u32>: |value, exchange| Wrapping(exchange(value.0));
     i32: |value, exchange| exchange(value as u32) as i32;
     f32: |value, exchange| f32::from_bits(exchange(value.to_bits()));
     u64: |value, exchange| u64::from(exchange((value >> 32) as u32)) << 32 | u64::from(exchange(value as u32));
@@ -81,4 +82,88 @@ pub unsafe fn sum<T: Shuffle + Add<Output = T>>(mut value: T) -> T {
         value = value + unsafe { shuffle_xor(value, 1 << step) };
     }
     value
+}
+
+/// The wrapping sum of `value` over this lane and those below it.
+///
+/// # Safety
+/// All 32 threads of the warp must make this call together.
+#[inline(always)]
+pub unsafe fn inclusive_sum(mut value: u32) -> u32 {
+    for step in (0..SIZE.ilog2()).unroll() {
+        // SAFETY: as the caller promises.
+        let below = unsafe { shuffle_up(value, 1 << step) };
+        if lane() >= 1 << step {
+            value = value.wrapping_add(below);
+        }
+    }
+    value
+}
+
+/// This thread's place in its warp, in a one-dimensional block.
+#[inline(always)]
+pub fn lane() -> u32 {
+    thread::thread_idx_x() % SIZE
+}
+
+/// This warp's place in a one-dimensional block.
+#[inline(always)]
+pub fn index() -> u32 {
+    thread::thread_idx_x() / SIZE
+}
+
+/// A barrier for one warp. Its threads then see each other's writes.
+///
+/// # Safety
+/// All 32 threads of the warp must make this call together.
+#[gpu_only]
+#[inline(always)]
+pub unsafe fn sync() {
+    // SAFETY: as the caller promises.
+    unsafe { core::arch::asm!("bar.warp.sync -1;", options(nostack)) }
+}
+
+/// A bit for each lane, which is set if that lane's `vote` is true.
+///
+/// # Safety
+/// All 32 threads of the warp must make this call together.
+#[gpu_only]
+#[inline(always)]
+pub unsafe fn ballot(vote: bool) -> u32 {
+    let lanes;
+    // SAFETY: as the caller promises.
+    unsafe {
+        core::arch::asm!(
+            "{{ .reg .pred yes; setp.ne.u32 yes, {vote}, 0; vote.sync.ballot.b32 {lanes}, yes, -1; }}",
+            vote = in(reg32) u32::from(vote), lanes = out(reg32) lanes,
+            options(nomem, nostack),
+        );
+    }
+    lanes
+}
+
+/// A bit for each lane whose `value` has the same low `BITS` bits as this one's.
+///
+/// It takes a ballot for each bit. The `match` instruction is slower where many values differ.
+///
+/// # Safety
+/// All 32 threads of the warp must make this call together.
+#[gpu_only]
+#[inline(always)]
+pub unsafe fn peers<const BITS: u32>(value: u32) -> u32 {
+    let mut peers = u32::MAX;
+    for bit in (0..BITS).unroll() {
+        let alike: u32;
+        // SAFETY: as the caller promises.
+        unsafe {
+            core::arch::asm!(
+                "{{ .reg .pred is_set; and.b32 {alike}, {value}, {mask}; setp.ne.u32 is_set, {alike}, 0;",
+                "vote.sync.ballot.b32 {alike}, is_set, -1; @!is_set not.b32 {alike}, {alike}; }}",
+                value = in(reg32) value, mask = in(reg32) 1u32 << bit, alike = out(reg32) alike,
+                options(nomem, nostack),
+            );
+        }
+        peers &= alike;
+    }
+    peers
 }

@@ -64,6 +64,7 @@ fn entry(
         value.as_ref().map_or(quote!(0), |value| generics.apply(value.to_token_stream()))
     };
     let (threads, blocks) = (bound(&options.max_threads), bound(&options.min_blocks));
+    let cluster = bound(&options.cluster_blocks);
     if let Some(given) = &options.max_threads {
         checks.push(quote_spanned! {given.span()=>
             ::core::assert!(::core::matches!((#threads) as u64, 1..=1024), "a block has 1 to 1024 threads");
@@ -93,6 +94,7 @@ fn entry(
                     ::cuda_std::__runtime::__link_launch_bounds(
                         const { (#threads) as u32 },
                         const { (#blocks) as u32 },
+                        const { (#cluster) as u32 },
                     );
                     #function #turbofish(#(#arguments),*)
                 }

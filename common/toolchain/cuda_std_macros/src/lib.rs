@@ -16,10 +16,12 @@ use syn::{Attribute, Error, Ident, ItemFn, ItemStatic, parse_macro_input};
 /// |---|---|
 /// | `max_threads = N` | No block has more than `N` threads, so each may use more registers. |
 /// | `min_blocks = N` | Use few enough registers for `N` blocks to share a multiprocessor. |
+/// | `cluster_blocks = N` | Each `N` neighbouring blocks form a cluster. It needs `sm_90`. |
 /// | `instances(<f32>, <f64>)` | Compile a generic kernel for each list of arguments. |
 ///
 /// An instance's entry point is named after its arguments as written, so spell them as the compiler
-/// does: a type's own name, not an alias, and a number, not a constant.
+/// does: a type's own name, not an alias, and a number, not a constant. In a parameter, write an
+/// associated type in full, as `<T as Trait>::Name`, or through an alias.
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
     let options = parse_macro_input!(options as options::Options);

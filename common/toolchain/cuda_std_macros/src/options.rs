@@ -9,6 +9,7 @@ use syn::{
 pub struct Options {
     pub max_threads: Option<Expr>,
     pub min_blocks: Option<Expr>,
+    pub cluster_blocks: Option<Expr>,
     pub instances: Vec<AngleBracketedGenericArguments>,
 }
 
@@ -21,13 +22,15 @@ impl Parse for Options {
             match name.to_string().as_str() {
                 "max_threads" => options.max_threads = value()?,
                 "min_blocks" => options.min_blocks = value()?,
+                "cluster_blocks" => options.cluster_blocks = value()?,
                 "instances" => {
                     let list;
                     parenthesized!(list in input);
                     options.instances.extend(list.parse_terminated(Parse::parse, Token![,])?);
                 }
                 _ => {
-                    let message = "expected `max_threads`, `min_blocks` or `instances`";
+                    let message =
+                        "expected `max_threads`, `min_blocks`, `cluster_blocks` or `instances`";
                     return Err(Error::new(name.span(), message));
                 }
             }

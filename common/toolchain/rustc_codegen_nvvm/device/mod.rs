@@ -24,7 +24,7 @@ pub(crate) use threads::profiler_event;
 
 // The link step replaces each call of these with what it stands for.
 extern "C" {
-    pub fn __link_launch_bounds(max_threads: u32, min_blocks: u32);
+    pub fn __link_launch_bounds(max_threads: u32, min_blocks: u32, cluster_blocks: u32);
     pub fn __link_read_only(parameter: *const u8);
 }
 

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 pub fn apply_markers(module: &Module) -> Result<()> {
     for marker in markers(module, "__link_launch_bounds") {
-        for (index, key) in (0..).zip(["nvvm.maxntid", "nvvm.minctasm"]) {
+        for (index, key) in (0..).zip(["nvvm.maxntid", "nvvm.minctasm", "nvvm.cluster_dim"]) {
             let bound = marker_argument(marker, index)?;
             if bound != 0 {
                 marker.block().function().set_attribute(key, &bound.to_string());

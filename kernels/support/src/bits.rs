@@ -1,0 +1,22 @@
+//! Bit operations that are one instruction on the GPU, but that the compiler does not find.
+
+use cuda_std::gpu_only;
+
+/// Byte `index % 4` of `word`, counting from the lowest.
+///
+/// The compiler works it out anew at each call, and does not hold a register for it in between.
+#[gpu_only]
+#[inline(always)]
+pub fn byte(word: u32, index: u32) -> usize {
+    let byte: u32;
+    // SAFETY: it only computes. The selector's 4s take the other three bytes from the zero.
+    unsafe {
+        core::arch::asm!(
+            "prmt.b32 {}, {}, 0, {};",
+            out(reg32) byte, in(reg32) word, in(reg32) 0x4440 | (index % 4),
+            options(nomem, nostack),
+        );
+        core::hint::assert_unchecked(byte < 256);
+    }
+    byte as usize
+}
