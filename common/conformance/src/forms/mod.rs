@@ -7,6 +7,7 @@
 mod approximate;
 mod arithmetic;
 mod machine;
+mod matrix;
 
 pub use approximate::Bound;
 
@@ -33,6 +34,7 @@ pub fn all() -> Vec<Form> {
     arithmetic::add(&mut forms);
     approximate::add(&mut forms);
     machine::add(&mut forms);
+    matrix::add(&mut forms);
     forms.0
 }
 

@@ -3,6 +3,7 @@
 //! Each family of instructions has a file, in which an instruction's meaning is a small function on
 //! one thread's values. `fast` has vectorised forms of the commonest.
 
+mod async_copy;
 mod atomic;
 mod collective;
 mod compare;
@@ -13,6 +14,7 @@ mod fast;
 mod float;
 mod frame;
 mod integer;
+mod matrix;
 mod moves;
 mod symbols;
 mod transfer;
@@ -41,6 +43,8 @@ const FAMILIES: &[Family] = &[
     (transfer::OPCODES, transfer::lower),
     (atomic::OPCODES, atomic::lower),
     (collective::OPCODES, collective::lower),
+    (matrix::OPCODES, matrix::lower),
+    (async_copy::OPCODES, async_copy::lower),
     (control::OPCODES, control::lower),
 ];
 

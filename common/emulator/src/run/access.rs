@@ -101,11 +101,22 @@ impl Lanes<'_> {
 
     /// Reads one thread's little-endian number at a generic address.
     pub(super) fn peek(&mut self, address: u64, bytes: u32, lane: usize) -> Step<u64> {
-        self.first_region(address, lane);
         let access = Access { bytes, reads: true, writes: false, is_atomic: false };
-        let place = self.locate_one(address, lane, Space::Generic, access)?;
+        let place = self.locate_lane(address, lane, Space::Generic, access)?;
         // SAFETY: the place has just been checked.
         Ok(unsafe { crate::lower::load(place, bytes) })
+    }
+
+    /// [`Self::locate`] for one thread's generic address.
+    pub(super) fn locate_lane(
+        &mut self,
+        address: u64,
+        lane: usize,
+        space: Space,
+        access: Access,
+    ) -> Step<*mut u8> {
+        self.first_region(address, lane);
+        self.locate_one(address, lane, space, access)
     }
 
     fn locate_one(

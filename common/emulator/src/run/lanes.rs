@@ -1,6 +1,6 @@
 //! What an instruction works on: the registers of a warp's active lanes.
 
-use super::{Grid, block::Common};
+use super::{Grid, block::Common, copies::Copies};
 use crate::code::{Input, Predicate, Source, Target};
 use std::array::from_fn;
 
@@ -23,6 +23,7 @@ pub struct Threads {
     pub stacks: [Vec<u64>; 32],
     /// What each lane has offered to a shuffle or a vote.
     pub offers: [u64; 32],
+    pub copies: [Copies; 32],
     /// Whether an instruction has just looked for another thread's write.
     pub has_polled: bool,
 }

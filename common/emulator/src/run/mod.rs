@@ -8,6 +8,7 @@ mod access;
 mod barrier;
 mod block;
 mod calls;
+mod copies;
 mod lanes;
 mod printf;
 mod shadow;

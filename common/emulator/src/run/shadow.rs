@@ -72,6 +72,11 @@ impl Shadow {
         threads.for_each(|thread| self.last_fence[thread] = self.now);
     }
 
+    /// Makes these bytes uninitialised again.
+    pub fn forget(&mut self, range: Range<usize>) {
+        self.bytes[range].fill(Byte::default());
+    }
+
     fn races(&self, earlier: Use, later: Use) -> bool {
         if earlier.time < self.last_barrier
             || earlier.thread == later.thread

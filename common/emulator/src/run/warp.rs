@@ -9,7 +9,9 @@ use super::{
     barrier::Wait,
     block::Common,
     calls::{self, Frame},
-    coordinates, each_lane,
+    coordinates,
+    copies::Copies,
+    each_lane,
     lanes::{Register, Threads},
 };
 use crate::{
@@ -106,6 +108,7 @@ impl Warp {
     pub fn start(&mut self, grid: &Grid) {
         let lanes = u32::MAX >> 32u32.saturating_sub(grid.threads() - self.storage.threads.first);
         self.storage.threads.live = lanes;
+        self.storage.threads.copies.iter_mut().for_each(Copies::clear);
         self.groups.clear();
         self.groups.push(calls::enter_kernel(&mut self.storage, grid.kernel.function(), lanes));
     }
