@@ -48,6 +48,7 @@ pub fn samples(workspace: &Workspace, samples: &[&Sample], settings: Settings) -
     fs::create_dir_all(&workspace.target_dir)?;
     let lock = File::create(workspace.target_dir.join("xtask.lock"))?;
     lock.lock()?;
+    rust_src::ensure()?;
     let names: Vec<&str> = samples.iter().filter(|it| !it.is_project).map(|it| &*it.name).collect();
     let programs =
         if names.is_empty() { BTreeMap::new() } else { packages(workspace, &names, settings)? };
@@ -95,7 +96,7 @@ pub fn samples(workspace: &Workspace, samples: &[&Sample], settings: Settings) -
 }
 
 /// Builds as many of the packages as can be built, links their PTX in `bin/ptx/`, and returns their
-/// programs by name.
+/// programs by name. The caller has seen to `rust-src`.
 pub fn packages(workspace: &Workspace, names: &[&str], settings: Settings) -> Result<Programs> {
     let mut cargo = process::cargo();
     cargo.arg("build").args(names.iter().flat_map(|name| ["--package", name]));
@@ -110,7 +111,6 @@ fn project(workspace: &Workspace, project: &Sample, settings: Settings) -> Resul
 }
 
 fn build(mut cargo: Command, ptx: &Path, settings: Settings) -> Result<Programs> {
-    rust_src::ensure()?;
     cargo.args(["--keep-going", "--message-format=json-render-diagnostics"]);
     if settings.debug {
         cargo.env(DEBUG_VARIABLE, "1");

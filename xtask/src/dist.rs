@@ -2,7 +2,7 @@
 
 use crate::{
     build::{self, Settings},
-    links, process,
+    links, process, rust_src,
     workspace::Workspace,
 };
 use anyhow::{Context, Result};
@@ -15,10 +15,11 @@ const TOOLS: &[(&str, &str)] = &[
     ("runner", "run-all"),
     ("selftest", "tools/selftest"),
     ("conformance", "tools/conformance"),
-    ("bench", "tools/compare"),
+    ("bench", "bench"),
 ];
 
 pub fn pack(workspace: &Workspace, settings: Settings) -> Result<()> {
+    rust_src::ensure()?;
     let ours = workspace.ours();
     let samples = ours.iter().map(|it| (&*it.name, format!("bin/linux/release/{}", it.name)));
     let contents: Vec<_> =
@@ -43,6 +44,7 @@ pub fn pack(workspace: &Workspace, settings: Settings) -> Result<()> {
             links::make(&folder.join(alias), &folder.join(&sample.name))?;
         }
     }
+    links::make(&top.join("tools/compare"), &top.join("bench"))?;
     links::make(&top.join("bin").join(env::consts::ARCH).join("linux"), &top.join("bin/linux"))?;
     fs::write(
         top.join(runner::MANIFEST),

@@ -133,8 +133,11 @@ fn target(device: i32) -> Result<Finding, (String, i32)> {
     call!(cuDeviceGetAttribute(&mut major => *mut u32, CAPABILITY_MAJOR => i32, device => i32))?;
     call!(cuDeviceGetAttribute(&mut minor => *mut u32, CAPABILITY_MAJOR + 1 => i32, device => i32))?;
     let name = CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy();
-    let ours =
-        env::var(ARCH_VARIABLE).ok().and_then(|name| name.parse().ok()).unwrap_or(Arch::DEFAULT);
+    let given = env::var(ARCH_VARIABLE).ok().filter(|name| !name.is_empty());
+    let ours = match given.map_or(Ok(Arch::DEFAULT), |name| name.parse()) {
+        Ok(ours) => ours,
+        Err(why) => return Ok(Err(format!("{ARCH_VARIABLE}: {why}"))),
+    };
     let fact = format!("{name} is sm_{major}{minor}, and the kernels' target is {ours}");
     Ok(match format!("sm_{major}{minor}").parse::<Arch>() {
         _ if ours.capability() <= 10 * major + minor => Ok(fact),

@@ -55,6 +55,12 @@ enum Task {
     Doctor,
     /// Check the formatting, run clippy, and run every test
     Test,
+    /// Time the samples beside NVIDIA's libraries; `bench --help` has its flags
+    #[command(disable_help_flag = true)]
+    Bench {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        args: Vec<OsString>,
+    },
     /// Pack the binaries for a machine without Rust
     Dist {
         #[command(flatten)]
@@ -91,9 +97,20 @@ fn perform(task: Task, workspace: &Workspace) -> Result<ExitCode> {
         Task::New(request) => new::create(workspace, request)?,
         Task::Doctor => unreachable!("it needs no workspace"),
         Task::Test => test::run(workspace)?,
+        Task::Bench { args } => return bench(workspace, args),
         Task::Dist { settings } => dist::pack(workspace, settings)?,
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn bench(workspace: &Workspace, args: Vec<OsString>) -> Result<ExitCode> {
+    let built = build::samples(workspace, &workspace.ours(), Settings::default())?;
+    built.require_all()?;
+    let programs = build::packages(workspace, &["bench"], Settings::default())?;
+    let mut bench = Command::new(programs.get("bench").context("did not build: bench")?);
+    bench.arg("--samples").arg(built.folder).arg("--docs").arg(workspace.root.join("docs"));
+    bench.arg("--out").arg(workspace.target_dir.join("bench"));
+    Err(bench.args(args).exec()).context("cannot start the benchmark")
 }
 
 fn list(workspace: &Workspace) -> io::Result<()> {

@@ -1,30 +1,24 @@
-// copy htod|dtoh|dtod pinned|pageable: the GB/s of copying 32 MB. On the device, bytes count twice.
+// copy htod|dtoh|dtod pinned|pageable BYTES: `cudaMemcpyAsync`.
 #include "timing.cuh"
-#include <string>
+#include <algorithm>
+#include <random>
+#include <vector>
 
 int main(int argc, char **argv) {
-    CHECK(argc != 3);
-    const size_t bytes = 32'000'000;
+    CHECK(argc != 4);
+    Bench bench;
+    size_t bytes = std::atoll(argv[3]);
     std::string direction = argv[1], memory = argv[2];
-    std::vector<char> pageable(bytes);
+    std::vector<char> pageable(direction == "dtod" ? 0 : bytes);
     std::generate(pageable.begin(), pageable.end(), std::mt19937());
     auto buffer = [&](char side) {
-        char *start;
-        if (side == 'd') {
-            start = on_device<char>(bytes);
-        } else if (memory == "pinned") {
-            CHECK(cudaMallocHost(&start, bytes));
-        } else {
-            return pageable.data();
-        }
-        CHECK(cudaMemcpy(start, pageable.data(), bytes, cudaMemcpyDefault));
-        return start;
+        if (side == 'd') return random_on_device<char>(bytes);
+        if (memory != "pinned") return pageable.data();
+        char *pinned;
+        CHECK(cudaMallocHost(&pinned, bytes));
+        std::copy(pageable.begin(), pageable.end(), pinned);
+        return pinned;
     };
     char *from = buffer(direction.front()), *to = buffer(direction.back());
-
-    cudaStream_t stream = make_stream();
-    double seconds = median_seconds(stream, [&] {
-        CHECK(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream));
-    });
-    std::printf("%f\n", (direction == "dtod" ? 2 : 1) * bytes / seconds / 1e9);
+    bench.serve([&] { CHECK(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, bench.stream)); });
 }

@@ -1,4 +1,4 @@
-// pi N: the points a second of a kernel that estimates pi with cuRAND's Philox4x32-10.
+// pi N: a kernel that estimates pi from N points, or a few more, of cuRAND's Philox4x32-10.
 #include "timing.cuh"
 #include <cmath>
 #include <curand_kernel.h>
@@ -26,13 +26,12 @@ int main(int argc, char **argv) {
     unsigned draws = std::ceil(std::atof(argv[1]) / 2 / blocks / threads);
     double points = 2.0 * draws * blocks * threads;
 
-    cudaStream_t stream = make_stream();
+    Bench bench;
     Count *counter = on_device<Count>(1), hits;
-    double seconds = median_seconds(stream, [&] {
-        CHECK(cudaMemsetAsync(counter, 0, sizeof hits, stream));
-        count_inside<<<blocks, threads, 0, stream>>>(draws, counter);
+    bench.serve([&] {
+        CHECK(cudaMemsetAsync(counter, 0, sizeof hits, bench.stream));
+        count_inside<<<blocks, threads, 0, bench.stream>>>(draws, counter);
     });
     CHECK(cudaMemcpy(&hits, counter, sizeof hits, cudaMemcpyDeviceToHost));
     CHECK(std::abs(4 * hits / points - M_PI) > 10 / std::sqrt(points));
-    std::printf("%f\n", points / seconds);
 }

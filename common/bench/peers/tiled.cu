@@ -1,4 +1,4 @@
-// tiled: the GFlop/s of the SDK's algorithm, 32 x 32 tiles with no edge tests, at its default size.
+// tiled: the SDK's algorithm, 32 x 32 tiles with no edge tests, at its default size.
 #include "timing.cuh"
 
 constexpr int SIDE = 32;
@@ -20,10 +20,10 @@ __global__ void multiply(const float *a, const float *b, float *c, int n, int k)
 
 int main() {
     const int m = 320, n = 640, k = 320;
-    float *a = random_on_device(m * k), *b = random_on_device(k * n), *c = on_device<float>(m * n);
-    cudaStream_t stream = make_stream();
-    double seconds = median_seconds(stream, [&] {
-        multiply<<<dim3(n / SIDE, m / SIDE), dim3(SIDE, SIDE), 0, stream>>>(a, b, c, n, k);
+    Bench bench;
+    float *a = random_on_device<float>(m * k), *b = random_on_device<float>(k * n);
+    float *c = on_device<float>(m * n);
+    bench.serve([&] {
+        multiply<<<dim3(n / SIDE, m / SIDE), dim3(SIDE, SIDE), 0, bench.stream>>>(a, b, c, n, k);
     });
-    std::printf("%f\n", 2.0 * m * n * k / seconds / 1e9);
 }

@@ -1,13 +1,10 @@
-// What the peers share. They time as the samples do: device events, a warm-up, then the median of
-// batches of about 2 ms, for 0.3 s. Each prints one number.
+// What the peers share. The benchmark drives them as it does a sample: see common/sdk/src/served.rs.
 #pragma once
-#include <algorithm>
-#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <cuda_runtime.h>
-#include <random>
-#include <vector>
+#include <string>
+#include <type_traits>
 
 // Every CUDA library reports success as 0.
 #define CHECK(call)                                                     \
@@ -16,11 +13,41 @@
         std::exit(1);                                                   \
     }
 
-inline cudaStream_t make_stream() {
-    cudaStream_t stream;
-    CHECK(cudaStreamCreate(&stream));
-    return stream;
+inline size_t free_bytes() {
+    size_t free, total;
+    CHECK(cudaMemGetInfo(&free, &total));
+    return free;
 }
+
+// A stream to time. Device memory that is taken after one is made counts as the peer's.
+struct Bench {
+    cudaStream_t stream;
+    size_t free_at_start;
+
+    Bench() {
+        CHECK(cudaStreamCreate(&stream));
+        free_at_start = free_bytes();
+    }
+
+    template <class Work> void serve(Work work) {
+        cudaEvent_t start, stop;
+        CHECK(cudaEventCreate(&start));
+        CHECK(cudaEventCreate(&stop));
+        work();
+        CHECK(cudaDeviceSynchronize());
+        std::printf("bench: %zu\n", free_at_start - free_bytes());
+        for (int repeats; std::fflush(stdout), std::scanf("%d", &repeats) == 1;) {
+            CHECK(cudaEventRecord(start, stream));
+            for (int i = 0; i < repeats; i++) work();
+            CHECK(cudaGetLastError());
+            CHECK(cudaEventRecord(stop, stream));
+            CHECK(cudaEventSynchronize(stop));
+            float milliseconds;
+            CHECK(cudaEventElapsedTime(&milliseconds, start, stop));
+            std::printf("bench: %.9f\n", milliseconds / 1e3);
+        }
+    }
+};
 
 template <class T> T *on_device(size_t count) {
     T *memory;
@@ -28,37 +55,23 @@ template <class T> T *on_device(size_t count) {
     return memory;
 }
 
-// Numbers between -1 and 1, as the samples use: a GPU draws less power on zeros, and runs faster.
-inline float *random_on_device(size_t count) {
-    static std::mt19937 generator;
-    std::uniform_real_distribution<float> uniform(-1, 1);
-    std::vector<float> values(count);
-    for (float &value : values) value = uniform(generator);
-    float *memory = on_device<float>(count);
-    CHECK(cudaMemcpy(memory, values.data(), count * sizeof(float), cudaMemcpyHostToDevice));
-    return memory;
+// Whole numbers get any bits, and the others lie between -1 and 1. The bits are SplitMix64's.
+template <class T> __global__ void randomise(T *values, size_t count, size_t seed) {
+    size_t at = size_t(blockIdx.x) * blockDim.x + threadIdx.x, bits = (seed + at) * 0x9e3779b97f4a7c15;
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+    bits ^= bits >> 31;
+    if (at >= count) return;
+    if constexpr (std::is_integral_v<T>) values[at] = T(bits);
+    else values[at] = T(bits * 0x1p-63 - 1);
 }
 
-template <class Work> double median_seconds(cudaStream_t stream, Work work) {
-    cudaEvent_t start, stop;
-    CHECK(cudaEventCreate(&start));
-    CHECK(cudaEventCreate(&stop));
-    auto mean = [&](int repeats) {
-        CHECK(cudaEventRecord(start, stream));
-        for (int i = 0; i < repeats; i++) work();
-        CHECK(cudaGetLastError());
-        CHECK(cudaEventRecord(stop, stream));
-        CHECK(cudaEventSynchronize(stop));
-        float milliseconds;
-        CHECK(cudaEventElapsedTime(&milliseconds, start, stop));
-        return milliseconds / 1e3 / repeats;
-    };
-    mean(1);
-    auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(300);
-    int repeats = std::clamp(2e-3 / mean(1), 1.0, 1000.0);
-    std::vector<double> times;
-    do times.push_back(mean(repeats));
-    while (std::chrono::steady_clock::now() < deadline);
-    std::sort(times.begin(), times.end());
-    return times[times.size() / 2];
+// Random, as the samples' input is: a GPU draws less power on zeros, and runs faster.
+template <class T> T *random_on_device(size_t count) {
+    static size_t seed = 1;
+    T *values = on_device<T>(count);
+    randomise<<<(count + 255) / 256, 256>>>(values, count, seed);
+    CHECK(cudaDeviceSynchronize());
+    seed += count;
+    return values;
 }

@@ -1,81 +1,128 @@
-//! Times the samples beside their peers, on the same GPU in the same run, and prints the ratios.
+//! Times the samples beside their peers, on the same GPU in the same run, and reports the ratios.
 
+mod measure;
 mod peers;
+mod publish;
+mod report;
+mod rows;
+mod server;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
+use measure::Bench;
 use peers::Peers;
+use report::{FORMAT, Report};
 use runner::Outcome;
 use std::{
-    env,
+    env, fs,
     path::{Path, PathBuf},
-    process::ExitCode,
+    process::{Command, ExitCode},
     time::Duration,
 };
 
-/// Times the samples beside CUDA C++ programs, on device 0. Needs nvcc.
+/// Times the samples on device 0. Where there is nvcc, it times NVIDIA's libraries beside them.
 #[derive(Parser)]
-#[command(version)]
+#[command(version, args_override_self = true)]
 struct Args {
     /// The folder of the samples' binaries [default: that of the dist archive]
     #[arg(long)]
     samples: Option<PathBuf>,
-    /// How many times each side runs, in turn; the medians are compared
-    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+    /// How many times each side runs, in turn, and at least 10; the medians are compared
+    #[arg(long, default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..))]
     rounds: u32,
-    /// Run only the rows whose command contains this
+    /// Write bench.json to this folder, and keep criterion's figures there for the next run
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Time the emulator in place of a GPU, with no peers
+    #[arg(long)]
+    emulator: bool,
+    /// Measure nothing, and write the docs' table and chart from this bench.json
+    #[arg(long, value_name = "FILE")]
+    publish: Option<PathBuf>,
+    /// The folder that --publish writes to
+    #[arg(long, value_name = "DIR", default_value = "docs")]
+    docs: PathBuf,
+    /// Run only the rows whose command contains this, or with a final `$`, ends with it
     filter: Option<String>,
 }
 
-/// A sample's command line, the metric to read from it, and its peer's command line.
-const ROWS: &[(&str, &str, &str)] = &[
-    ("matrixMul --size=4096", "performance", "sgemm 4096"),
-    ("matrixMul --size=8192", "performance", "sgemm 8192"),
-    ("matrixMul", "performance", "tiled"),
-    ("MC_EstimatePi --sims=1e11", "performance", "pi 1e11"),
-    ("bandwidthTest --htod", "H2D-Pinned", "copy htod pinned"),
-    ("bandwidthTest --dtoh", "D2H-Pinned", "copy dtoh pinned"),
-    ("bandwidthTest --dtod", "D2D", "copy dtod pinned"),
-    ("bandwidthTest --htod --memory=pageable", "H2D-Paged", "copy htod pageable"),
-    ("bandwidthTest --dtoh --memory=pageable", "D2H-Paged", "copy dtoh pageable"),
-];
-
 fn main() -> ExitCode {
-    runner::main(compare)
+    runner::main(|args: Args| {
+        match &args.publish {
+            Some(file) => publish::publish(file, &args.docs)?,
+            None => compare(args)?,
+        }
+        Ok(ExitCode::SUCCESS)
+    })
 }
 
-fn compare(args: Args) -> Result<ExitCode> {
-    let folder = match args.samples {
+fn compare(args: Args) -> Result<()> {
+    let (mut rows, filter) = (rows::all(), args.filter.unwrap_or_default());
+    rows.retain(|row| format!("{}$", row.command).contains(&filter));
+    ensure!(!rows.is_empty(), "no row's command contains {filter:?}");
+    let samples = match args.samples {
         Some(folder) => folder,
-        None => env::current_exe()?.with_file_name("../bin/linux/release"),
+        None => env::current_exe()?.with_file_name("bin/linux/release"),
     };
-    let peers = Peers::build()?;
-    println!("{:<40}{:>12}{:>12}{:>8}  Peer", "Sample", "Ours", "Peer's", "Ratio");
-    for (line, metric, peer) in ROWS {
-        if args.filter.as_ref().is_some_and(|filter| !line.contains(filter)) {
-            continue;
-        }
-        let (mut ours, mut theirs) = (Vec::new(), Vec::new());
-        for _ in 0..args.rounds {
-            ours.push(sample_rate(&folder, line, metric)?);
-            theirs.push(peers.rate(peer)?);
-        }
-        let (ours, theirs) = (median(ours), median(theirs));
-        println!("{line:<40}{ours:>12.4e}{theirs:>12.4e}{:>8.3}  {peer}", ours / theirs);
+    let device = if args.emulator { "cpu" } else { "0" };
+    let device_name = device_name(&samples, device)?;
+
+    let scratch = tempfile::tempdir()?;
+    let out = args.out.as_deref().unwrap_or(scratch.path());
+    fs::create_dir_all(out).with_context(|| format!("cannot make {}", out.display()))?;
+    let is_wanted = |program: &str| rows.iter().any(|row| row.peer.1.starts_with(program));
+    let peers = if args.emulator { None } else { Peers::build(is_wanted)? };
+    if peers.is_none() && !args.emulator {
+        eprintln!("note: `nvcc` is not on the PATH, so the samples are timed without their peers");
     }
-    Ok(ExitCode::SUCCESS)
+    let bench = Bench {
+        samples: &samples,
+        peers: peers.as_ref().map(Peers::folder),
+        history: &out.join("criterion"),
+        device,
+        rounds: args.rounds as usize,
+    };
+    let report = Report {
+        format: FORMAT,
+        device: device_name,
+        driver: driver_version().filter(|_| !args.emulator),
+        rows: rows.iter().map(|row| bench.measure(row)).collect::<Result<_>>()?,
+        toolkit: peers.map(|peers| peers.version),
+    };
+
+    print_table(&report);
+    if args.out.is_some() {
+        let file = out.join("bench.json");
+        fs::write(&file, serde_json::to_string_pretty(&report)? + "\n")?;
+        eprintln!("Wrote {}", file.display());
+    }
+    Ok(())
 }
 
-fn sample_rate(folder: &Path, line: &str, metric: &str) -> Result<f64> {
-    let words: Vec<&str> = line.split(' ').chain(["--device=0"]).collect();
-    let run = runner::run_sample(&folder.join(words[0]), &words[1..], Duration::from_secs(300));
-    ensure!(run.outcome == Outcome::Passed, "{line}: {}", run.message);
-    let mut metrics = run.report["metrics"].as_array().into_iter().flatten();
-    let found = metrics.find(|each| each["name"] == metric).and_then(|each| each["value"].as_f64());
-    found.with_context(|| format!("{line} reports no {metric}"))
+fn print_table(report: &Report) {
+    println!("{:<44}{:>12}{:>12}{:>8}  Peer", "Sample", "Ours", "Peer's", "Ratio");
+    for row in &report.rows {
+        print!("{:<44}{:>12.4e}", row.command, row.figure.rate);
+        if let Some(peer) = &row.peer {
+            let missed = if row.misses_target() { " (below the target)" } else { "" };
+            print!("{:>12.4e}{:>8.3}  {}{missed}", peer.figure.rate, peer.ratio, peer.command);
+        }
+        println!();
+    }
 }
 
-fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
+/// This is also where a machine without a working GPU gets its diagnosis.
+fn device_name(samples: &Path, device: &str) -> Result<String> {
+    let flag = format!("--device={device}");
+    let run = runner::run_sample(&samples.join("deviceQuery"), &[&flag], Duration::from_secs(60));
+    ensure!(run.outcome == Outcome::Passed, "{}", run.message);
+    Ok(run.report["device"]["name"].as_str().context("deviceQuery names no device")?.into())
+}
+
+fn driver_version() -> Option<String> {
+    let mut query = Command::new("nvidia-smi");
+    let output =
+        query.args(["--query-gpu=driver_version", "--format=csv,noheader"]).output().ok()?;
+    let first = String::from_utf8(output.stdout).ok()?.lines().next()?.to_owned();
+    output.status.success().then_some(first)
 }

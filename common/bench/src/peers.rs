@@ -1,53 +1,51 @@
-//! Builds and runs the CUDA C++ programs. Their sources are embedded, so that they travel with `dist`.
+//! Builds the CUDA C++ programs. Their sources are embedded, so that they travel with `dist`.
 
 use anyhow::{Context, Result, ensure};
-use std::{fs, process::Command};
+use std::{fs, path::Path, process::Command};
 use tempfile::TempDir;
 
 const HEADER: &str = include_str!("../peers/timing.cuh");
 
 /// Each program's name, source and libraries.
 const PROGRAMS: &[(&str, &str, &[&str])] = &[
-    ("sgemm", include_str!("../peers/sgemm.cu"), &["-lcublas"]),
+    ("gemm", include_str!("../peers/gemm.cu"), &["-lcublas"]),
+    ("cub", include_str!("../peers/cub.cu"), &[]),
     ("tiled", include_str!("../peers/tiled.cu"), &[]),
     ("pi", include_str!("../peers/pi.cu"), &[]),
     ("copy", include_str!("../peers/copy.cu"), &[]),
 ];
 
-pub struct Peers(TempDir);
+pub struct Peers {
+    folder: TempDir,
+    /// The toolkit's, such as 13.0.
+    pub version: String,
+}
 
 impl Peers {
-    pub fn build() -> Result<Self> {
+    /// Builds the programs that are `wanted`, unless the machine has no `nvcc`.
+    pub fn build(wanted: impl Fn(&str) -> bool) -> Result<Option<Self>> {
+        let Ok(about) = Command::new("nvcc").arg("--version").output() else { return Ok(None) };
+        let about = String::from_utf8_lossy(&about.stdout);
+        let version = about.split("release ").nth(1).and_then(|rest| rest.split(',').next());
+
         let folder = TempDir::new()?;
         fs::write(folder.path().join("timing.cuh"), HEADER)?;
         let mut builds = Vec::new();
-        for (name, source, libraries) in PROGRAMS {
+        for (name, source, libraries) in PROGRAMS.iter().filter(|(name, ..)| wanted(name)) {
             let file = format!("{name}.cu");
             fs::write(folder.path().join(&file), source)?;
             let mut nvcc = Command::new("nvcc");
-            nvcc.current_dir(&folder).args([
-                "-O3",
-                "-std=c++17",
-                "-arch=native",
-                "-o",
-                name,
-                &file,
-            ]);
-            let build = nvcc.args(*libraries).spawn();
-            builds.push((file, build.context("the peers need `nvcc`, from the CUDA toolkit")?));
+            nvcc.current_dir(&folder).args(["-O3", "-std=c++17", "-arch=native"]);
+            let build = nvcc.args(["-o", name, &file]).args(*libraries).spawn();
+            builds.push((file, build.context("cannot run nvcc")?));
         }
         for (file, mut build) in builds {
             ensure!(build.wait()?.success(), "nvcc cannot build {file}");
         }
-        Ok(Self(folder))
+        Ok(Some(Self { folder, version: version.unwrap_or("unknown").into() }))
     }
 
-    /// Runs a command line such as `sgemm 4096`, and returns the rate that it prints.
-    pub fn rate(&self, line: &str) -> Result<f64> {
-        let mut words = line.split(' ');
-        let program = self.0.path().join(words.next().unwrap_or_default());
-        let output = Command::new(program).args(words).output()?;
-        ensure!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
-        Ok(String::from_utf8(output.stdout)?.trim().parse()?)
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
     }
 }

@@ -91,19 +91,16 @@ impl Choice {
 
     /// Starts the driver or the emulator, and lists its devices.
     pub fn start(self, sanitize: bool) -> Result<Found> {
+        // Each driver function finds its way once, so there is no going over to the other.
+        let other_has_started = match IS_EMULATOR.get() {
+            Some(true) => self.backend == Backend::Gpu,
+            Some(false) => self.backend == Backend::Emulator || sanitize,
+            None => false,
+        };
+        if other_has_started {
+            return Err(Error::new("open the sample's device before calling `sdk::devices`"));
+        }
         let (is_emulator, no_gpu) = match (self.backend, sanitize) {
-            // Each driver function finds its way once, so there is no going over to the other.
-            (backend, _)
-                if IS_EMULATOR.get().is_some_and(|&started| {
-                    if started {
-                        backend == Backend::Gpu
-                    } else {
-                        backend == Backend::Emulator || sanitize
-                    }
-                }) =>
-            {
-                return Err(Error::new("open the sample's device before calling `sdk::devices`"));
-            }
             (Backend::Gpu, true) => {
                 return Err(Error::new(
                     "--sanitize needs --device=cpu; on a GPU, use compute-sanitizer",

@@ -85,6 +85,13 @@ impl DeviceInfo {
         self.architecture().map(|_| 2e3 * self.speed() as f64)
     }
 
+    /// [`DeviceInfo::peak_flops`] for `f64`, without the tensor cores.
+    pub fn peak_flops_f64(&self) -> Result<Option<f64>> {
+        let Some(single) = self.peak_flops() else { return Ok(None) };
+        let ratio = Attribute::CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO;
+        Ok(Some(single / f64::from(self.attribute(ratio)?.max(1))))
+    }
+
     /// Bytes a second with the memory bus moving data on both edges of its clock, if it has one.
     pub fn peak_bandwidth(&self) -> Result<Option<f64>> {
         let clock_khz = self.attribute(Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE)?;

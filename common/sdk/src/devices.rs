@@ -14,11 +14,7 @@
 //! # Ok(()) }
 //! ```
 
-use crate::{
-    DeviceInfo, Error, Result,
-    choice::{self, Which},
-    raw,
-};
+use crate::{DeviceInfo, Error, Result, choice, raw};
 use cust::{
     context::{Context, CurrentContext},
     sys::{self, CUcontext, CUresult},
@@ -34,7 +30,17 @@ pub fn list() -> Result<Vec<DeviceInfo>> {
 
 /// One device's properties.
 pub fn get(index: u32) -> Result<DeviceInfo> {
-    Ok(Which::Index(index).select(list()?)?.remove(0))
+    Ok(pick(&list()?, &[index])?.remove(0))
+}
+
+fn pick(all: &[DeviceInfo], indices: &[u32]) -> Result<Vec<DeviceInfo>> {
+    let last = all.len().saturating_sub(1);
+    let missing =
+        |index| Error::new(format!("there is no device {index}; the last device is {last}"));
+    indices
+        .iter()
+        .map(|&index| all.get(index as usize).cloned().ok_or_else(|| missing(index)))
+        .collect()
 }
 
 /// Makes these the devices of this thread. `cust`'s calls go to the first.
@@ -42,7 +48,7 @@ pub fn get(index: u32) -> Result<DeviceInfo> {
 /// A device that has been current stays open, so its buffers outlive a change to another.
 pub fn set_current(indices: &[u32]) -> Result {
     static OPEN: Mutex<BTreeMap<u32, Context>> = Mutex::new(BTreeMap::new());
-    let devices = indices.iter().map(|&index| get(index)).collect::<Result<Vec<_>>>()?;
+    let devices = pick(&list()?, indices)?;
     let first = devices.first().ok_or_else(|| Error::new("at least one device must be current"))?;
     let mut open = OPEN.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
     for device in &devices {
@@ -60,11 +66,9 @@ pub fn current() -> Result<Vec<DeviceInfo>> {
         return Ok(Vec::new());
     }
     let active = CurrentContext::get_device()?;
-    let active: Vec<_> = all.into_iter().filter(|device| device.device == active).collect();
+    let active: Vec<_> = all.iter().filter(|device| device.device == active).cloned().collect();
     match CHOSEN.with_borrow(Vec::clone) {
-        chosen if chosen.first() == active.first().map(|it| &it.index) => {
-            chosen.into_iter().map(get).collect()
-        }
+        chosen if chosen.first() == active.first().map(|it| &it.index) => pick(&all, &chosen),
         _ => Ok(active), // another device has been opened since
     }
 }

@@ -56,6 +56,12 @@ where
     }
 }
 
+/// A clap `value_parser` for the threads of a block: a power of two from 32 to 1024.
+pub fn block_size(text: &str) -> std::result::Result<u32, &'static str> {
+    let size = count(32..=1024u32)(text).ok();
+    size.filter(|size| size.is_power_of_two()).ok_or("expected a power of two from 32 to 1024")
+}
+
 fn whole_number(text: &str) -> Option<u128> {
     let text = text.replace('_', "");
     let (digits, exponent) = text.split_once(['e', 'E']).unwrap_or((&text, "0"));

@@ -1,6 +1,6 @@
 //! An open device.
 
-use crate::{DeviceInfo, Error, Result, Timer, memory};
+use crate::{DeviceInfo, Error, Kernel, Result, Timer, memory, served};
 use cust::{
     context::{Context, CurrentContext, ResourceLimit},
     module::{Module, ModuleJitOption},
@@ -19,6 +19,8 @@ const STACK_BYTES: usize = 8 * 1024;
 pub struct Gpu {
     info: DeviceInfo,
     quick: bool,
+    /// Under the benchmark, the memory that was free once the context had been made.
+    free_at_start: Option<usize>,
     stream: Stream,
     context: Context, // last, so that it outlives the stream
 }
@@ -27,7 +29,8 @@ impl Gpu {
     pub(crate) fn open(info: &DeviceInfo, quick: bool) -> Result<Self> {
         let context = Context::new(info.device)?;
         let stream = Stream::new(StreamFlags::DEFAULT, None)?;
-        Ok(Self { info: info.clone(), quick, stream, context })
+        let free_at_start = served::is_requested().then(memory::device_free).transpose()?;
+        Ok(Self { info: info.clone(), quick, free_at_start, stream, context })
     }
 
     /// Its name, size and generation.
@@ -70,9 +73,14 @@ impl Gpu {
 
     /// Refuses a problem that does not fit in the free memory. `flags` names what set its size.
     pub fn require_memory(&self, flags: &str, device_bytes: u128, host_bytes: u128) -> Result {
-        let (device_free, _) = cust::memory::mem_get_info()?;
-        memory::require(flags, "device", device_bytes, Some(device_free as u64))?;
+        memory::require(flags, "device", device_bytes, Some(memory::device_free()? as u64))?;
         memory::require(flags, "host", host_bytes, memory::host_free())
+    }
+
+    /// How many blocks of `threads` the device runs at once, of a kernel without dynamic shared memory.
+    pub fn resident_blocks<F>(&self, kernel: &Kernel<F>, threads: u32) -> Result<u32> {
+        let each = kernel.function().max_active_blocks_per_multiprocessor(threads.into(), 0)?;
+        Ok(each.max(1) * self.info.multiprocessors)
     }
 
     /// How long `work` takes on the stream: the median of repeats, after a warm-up.
@@ -82,7 +90,7 @@ impl Gpu {
 
     /// [`Gpu::time`], with settings.
     pub fn timer(&self) -> Timer<'_> {
-        Timer::new(&self.stream, self.quick, self.info.is_emulator)
+        Timer::new(&self.stream, self.quick, self.info.is_emulator, self.free_at_start)
     }
 }
 

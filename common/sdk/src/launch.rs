@@ -1,12 +1,13 @@
 //! Launches that the compiler checks against the kernel's Rust signature.
 
-use crate::{Error, Result};
+use crate::{Error, Result, raw};
 use cust::{
     error::CudaError,
     function::{BlockSize, Function, GridSize},
     memory::{DeviceBox, DeviceBuffer, DeviceCopy, DevicePointer, DeviceSlice},
     module::Module,
     stream::Stream,
+    sys,
 };
 use std::{ffi::c_void, marker::PhantomData, ptr};
 
@@ -56,6 +57,13 @@ impl<'module, F> Kernel<'module, F> {
     /// The `cust` function, to ask about its registers or occupancy.
     pub fn function(&self) -> &Function<'module> {
         &self.function
+    }
+
+    /// Lets a launch ask for this much dynamic shared memory. Without that, the limit is 48 KiB.
+    pub fn allow_shared_bytes(&self, bytes: u32) -> Result {
+        let limit = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+        // SAFETY: the function's module is still loaded.
+        raw(unsafe { sys::cuFuncSetAttribute(self.function.to_raw(), limit, bytes.cast_signed()) })
     }
 
     #[doc(hidden)]

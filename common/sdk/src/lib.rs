@@ -23,21 +23,26 @@ mod error;
 mod flags;
 pub mod format;
 mod gpu;
+mod ladder;
 #[doc(hidden)]
 pub mod launch;
 mod memory;
 mod output;
 mod progress;
 mod sample;
+mod served;
+mod tensor_map;
 mod timer;
 
 pub use device::{Architecture, Attribute, DeviceInfo};
 pub use error::{Error, Result, raw};
-pub use flags::{count, program_name};
+pub use flags::{block_size, count, program_name};
 pub use gpu::Gpu;
+pub use ladder::{Rate, Rates, Steps};
 pub use launch::{Argument, Kernel};
 pub use progress::Progress;
 pub use sample::{Sample, run};
+pub use tensor_map::tensor_map;
 pub use timer::Timer;
 
 /// The PTX that the build script made from a kernel crate: `sdk::ptx!(vector_add_kernels)`.

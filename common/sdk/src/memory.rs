@@ -12,6 +12,10 @@ pub fn require(flags: &str, place: &str, needed: u128, free: Option<u64>) -> Res
     }
 }
 
+pub fn device_free() -> Result<usize> {
+    Ok(cust::memory::mem_get_info()?.0)
+}
+
 /// What the process can allocate without swapping or passing its container's limit.
 pub fn host_free() -> Option<u64> {
     let available = field(Path::new("/proc/meminfo"), "MemAvailable:").map(|kib| kib * 1024);

@@ -135,6 +135,16 @@ impl Sample {
         if self.common.quick { small } else { usual }
     }
 
+    /// [`Sample::default_size`], for a `usual` size that would take the emulator over ten seconds.
+    /// There it is `emulated`, and a line says so.
+    pub fn default_size_on<T>(&self, gpu: &Gpu, usual: T, emulated: T, small: T) -> T {
+        if gpu.info().is_emulator && !self.common.quick {
+            println!("[The default size is reduced for the emulator]");
+            return emulated;
+        }
+        self.default_size(usual, small)
+    }
+
     /// The value of `--seed`.
     pub fn seed(&self) -> u64 {
         self.common.seed

@@ -1,6 +1,6 @@
 //! Times work on a stream.
 
-use crate::Result;
+use crate::{Result, served};
 use cust::{
     event::{Event, EventFlags},
     stream::Stream,
@@ -23,22 +23,38 @@ pub struct Timer<'a> {
     budget: Duration,
     long: Duration,
     host_clock: bool,
+    repeats: Option<u32>,
+    /// If the benchmark is to drive this timer, the device memory that was free at first.
+    served: Option<usize>,
 }
 
 impl<'a> Timer<'a> {
-    pub(crate) fn new(stream: &'a Stream, quick: bool, is_emulator: bool) -> Self {
+    pub(crate) fn new(
+        stream: &'a Stream,
+        quick: bool,
+        is_emulator: bool,
+        served: Option<usize>,
+    ) -> Self {
         Self {
             stream,
             budget: if quick { Duration::ZERO } else { BUDGET },
             // The emulator has no clocks to raise and no code to compile.
             long: if is_emulator { BATCH } else { LONG },
             host_clock: false,
+            repeats: None,
+            served,
         }
     }
 
     /// Stops repeating after `budget`, if that is sooner than the usual 0.3 s.
     pub fn within(self, budget: Duration) -> Self {
-        Self { budget: budget.min(self.budget), ..self }
+        // A brief timing helps a sample to choose, and is not what the benchmark is after.
+        Self { budget: budget.min(self.budget), served: None, ..self }
+    }
+
+    /// With a number, takes the mean of that many runs after the warm-up, however long they take.
+    pub fn repeating(self, repeats: Option<u32>) -> Self {
+        Self { repeats: repeats.map(|repeats| repeats.max(1)), ..self }
     }
 
     /// Reads the host's clock in place of device events.
@@ -49,6 +65,13 @@ impl<'a> Timer<'a> {
     /// The median time of one call of `work`, which queues its work on the stream.
     pub fn median(self, mut work: impl FnMut() -> Result) -> Result<Duration> {
         let warm_up = self.mean(1, &mut work)?;
+        if let Some(free_at_start) = self.served {
+            served::serve(free_at_start, |repeats| self.total(repeats, &mut work))?;
+            return Ok(warm_up);
+        }
+        if let Some(repeats) = self.repeats {
+            return self.mean(repeats, &mut work);
+        }
         if warm_up > self.long {
             return Ok(warm_up);
         }
@@ -64,6 +87,11 @@ impl<'a> Timer<'a> {
     }
 
     fn mean(self, repeats: u32, work: &mut impl FnMut() -> Result) -> Result<Duration> {
+        // Callers divide by the result.
+        Ok((self.total(repeats, work)? / repeats).max(Duration::from_nanos(1)))
+    }
+
+    fn total(self, repeats: u32, work: &mut impl FnMut() -> Result) -> Result<Duration> {
         let (start, stop) = (Event::new(EventFlags::DEFAULT)?, Event::new(EventFlags::DEFAULT)?);
         self.stream.synchronize()?;
         let host_start = Instant::now();
@@ -71,8 +99,6 @@ impl<'a> Timer<'a> {
         (0..repeats).try_for_each(|_| work())?;
         stop.record(self.stream)?;
         stop.synchronize()?;
-        let total = if self.host_clock { host_start.elapsed() } else { stop.elapsed(&start)? };
-        // Callers divide by the result.
-        Ok((total / repeats).max(Duration::from_nanos(1)))
+        Ok(if self.host_clock { host_start.elapsed() } else { stop.elapsed(&start)? })
     }
 }

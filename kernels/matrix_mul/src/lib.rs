@@ -1,7 +1,8 @@
-//! The kernels of `matrixMul`: C = A x B in `f32`, a file for each step of the ladder.
+//! The kernels of `matrixMul`: C = A x B, a file for each step of the ladder.
 //!
 //! Read them in this order: [`naive`], [`tiled`], [`register_tiles`], [`tuned`]. Each step makes
-//! better use of every number that it fetches.
+//! better use of every number that it fetches. Its kernel takes `f32`s, and [`double`] runs the same
+//! code on `f64`s.
 //!
 //! # The launch contract
 //!
@@ -9,6 +10,7 @@
 //! gives, and start at a multiple of 16 bytes. The launch is the one that the step's [`Tile`] states.
 #![no_std]
 
+pub mod double;
 pub mod naive;
 pub mod register_tiles;
 pub mod tiled;
@@ -16,6 +18,7 @@ pub mod tuned;
 
 use cuda_std::thread;
 use cust_core::DeviceCopy;
+use support::Real;
 
 /// The sizes of a product: A is `m` by `k`, B is `k` by `n`, and C is `m` by `n`.
 #[derive(Clone, Copy, Debug, DeviceCopy)]
@@ -63,13 +66,13 @@ impl Tile {
 /// # Safety
 /// `matrix` must have that size. A bounds check here would make each load wait for the one before.
 #[inline(always)]
-unsafe fn element(
-    matrix: &[f32],
+unsafe fn element<T: Real>(
+    matrix: &[T],
     (rows, columns): (usize, usize),
     row: usize,
     column: usize,
-) -> f32 {
+) -> T {
     let is_inside = row < rows && column < columns;
     // SAFETY: the element is inside the matrix.
-    if is_inside { unsafe { *matrix.get_unchecked(row * columns + column) } } else { 0.0 }
+    if is_inside { unsafe { *matrix.get_unchecked(row * columns + column) } } else { T::default() }
 }

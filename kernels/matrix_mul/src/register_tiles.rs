@@ -5,7 +5,7 @@
 
 use crate::{Shape, Tile, element};
 use cuda_std::{kernel, thread};
-use support::{Unroll, shared};
+use support::{Real, Unroll, shared};
 
 const SIDE: usize = 64;
 const PATCH: usize = 4;
@@ -23,14 +23,20 @@ pub const TILE: Tile =
 /// The crate's launch contract, with [`TILE`].
 #[kernel(max_threads = TILE.threads)]
 pub unsafe fn register_tiles(a: &[f32], b: &[f32], c: *mut f32, shape: Shape) {
+    // SAFETY: as the caller promises.
+    unsafe { multiply(a, b, c, shape) }
+}
+
+#[inline(always)]
+pub(crate) unsafe fn multiply<T: Real>(a: &[T], b: &[T], c: *mut T, shape: Shape) {
     let Shape { m, n, k } = shape;
-    let (a_slab, b_slab) = (shared!([[f32; DEPTH]; SIDE]), shared!([[f32; SIDE]; DEPTH]));
+    let (a_slab, b_slab) = (shared!([[T; DEPTH]; SIDE]), shared!([[T; SIDE]; DEPTH]));
     let (top, left) = TILE.origin(shape);
     let me = thread::thread_idx_x() as usize;
     let (y, x) = (me / PATCHES_ACROSS * PATCH, me % PATCHES_ACROSS * PATCH);
 
     // The loops over this array are unrolled: an index that is not a constant would put it in memory.
-    let mut sums = [[0.0; PATCH]; PATCH];
+    let mut sums = [[T::default(); PATCH]; PATCH];
     for start in (0..k).step_by(DEPTH) {
         // A slab has more elements than the block has threads, so each copies several.
         for turn in (0..SIDE * DEPTH / TILE.threads).unroll() {

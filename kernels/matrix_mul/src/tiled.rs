@@ -5,7 +5,7 @@
 
 use crate::{Shape, Tile, element};
 use cuda_std::{kernel, thread};
-use support::{Unroll, shared};
+use support::{Real, Unroll, shared};
 
 const SIDE: usize = 32;
 
@@ -19,13 +19,19 @@ pub const TILE: Tile = Tile { rows: SIDE, columns: SIDE, threads: SIDE * SIDE, s
 // Two blocks to a multiprocessor, so that one computes while the other waits for its tiles.
 #[kernel(max_threads = TILE.threads, min_blocks = 2)]
 pub unsafe fn tiled(a: &[f32], b: &[f32], c: *mut f32, shape: Shape) {
+    // SAFETY: as the caller promises.
+    unsafe { multiply(a, b, c, shape) }
+}
+
+#[inline(always)]
+pub(crate) unsafe fn multiply<T: Real>(a: &[T], b: &[T], c: *mut T, shape: Shape) {
     let Shape { m, n, k } = shape;
-    let (a_tile, b_tile) = (shared!([[f32; SIDE]; SIDE]), shared!([[f32; SIDE]; SIDE]));
+    let (a_tile, b_tile) = (shared!([[T; SIDE]; SIDE]), shared!([[T; SIDE]; SIDE]));
     let (top, left) = TILE.origin(shape);
     let me = thread::thread_idx_x() as usize;
     let (y, x) = (me / SIDE, me % SIDE);
 
-    let mut sum = 0.0;
+    let mut sum = T::default();
     for start in (0..k).step_by(SIDE) {
         // SAFETY: the sizes are the matrices', and each thread writes its own element of each tile.
         unsafe {

@@ -1,5 +1,9 @@
 //! Compares a kernel's results with the host's.
 
+mod product;
+
+pub use product::Product;
+
 use crate::{Error, Result};
 use cust::memory::{DeviceBuffer, DeviceCopy, DeviceSlice, bytemuck::Pod};
 use std::fmt::{Debug, Display, Write};

@@ -1,39 +1,43 @@
-//! Checks a product on the host, in `f64`.
-//!
-//! A small product is computed in full. For a large one that would take minutes, so its edges and
-//! some random elements are computed, and Freivalds' test covers the rest: for a vector x of random
-//! signs, C x must equal A (B x), which costs only three matrix-vector products.
+//! Checks a matrix product on the host, in `f64`.
 
-use matrix_mul_kernels::Shape;
+use super::{close, close_at};
+use crate::Result;
 use rand::{Rng, RngExt};
-use sdk::check;
 
 /// The most multiply-adds spent on computing elements.
 const BUDGET: usize = 1 << 27;
 
-pub struct Verifier {
-    shape: Shape,
+/// What C = A x B must be, where A is `m` by `k` and B is `k` by `n`.
+///
+/// A small product is computed in full. For a large one that would take minutes, so its edges and
+/// some random elements are computed, and Freivalds' test covers the rest: for a vector x of random
+/// signs, C x must equal A (B x), which costs only three matrix-vector products.
+#[derive(Debug)]
+pub struct Product {
+    sizes: [usize; 3],
     /// Elements of C: the index of each and its value.
     known: Vec<(usize, f64)>,
     /// The vector x and the product A (B x), unless every element is known.
     freivalds: Option<(Vec<f64>, Vec<f64>)>,
 }
 
-impl Verifier {
+impl Product {
     /// An upper bound on the memory that one takes.
-    pub fn bytes(Shape { m, n, k }: Shape) -> u128 {
+    pub fn bytes([m, n, k]: [usize; 3]) -> u128 {
         (16 * (m * n).min(BUDGET / k.max(32) + 4) + 8 * (2 * m + n + k)) as u128
     }
 
-    pub fn new(a: &[f32], b: &[f32], shape: Shape, rng: &mut impl Rng) -> Self {
-        let Shape { m, n, k } = shape;
-        let element = |index: usize| {
-            let (row, column) = (&a[index / n * k..][..k], b[index % n..].iter().step_by(n));
-            (index, row.iter().zip(column).map(|(&a, &b)| f64::from(a) * f64::from(b)).sum())
-        };
+    /// `a` and `b` give the element in a row and a column.
+    pub fn new(
+        sizes @ [m, n, k]: [usize; 3],
+        a: impl Fn(usize, usize) -> f64,
+        b: impl Fn(usize, usize) -> f64,
+        rng: &mut impl Rng,
+    ) -> Self {
+        let element = |at: usize| (at, (0..k).map(|i| a(at / n, i) * b(i, at % n)).sum());
         let affordable = BUDGET / k.max(32);
         if m * n <= affordable {
-            return Self { shape, known: (0..m * n).map(element).collect(), freivalds: None };
+            return Self { sizes, known: (0..m * n).map(element).collect(), freivalds: None };
         }
 
         // Mistakes gather at the edges, where tiles overhang. A walk down a column misses the cache
@@ -45,14 +49,12 @@ impl Verifier {
             indices.extend(places.map(|(row, column)| row * n + column));
         }
         let signs: Vec<f64> = (0..n).map(|_| if rng.random() { 1.0 } else { -1.0 }).collect();
-        let expected = times(a, &times(b, &signs));
-        Self {
-            shape,
-            known: indices.into_iter().map(element).collect(),
-            freivalds: Some((signs, expected)),
-        }
+        let expected = times(m, &a, &times(k, &b, &signs));
+        let known = indices.into_iter().map(element).collect();
+        Self { sizes, known, freivalds: Some((signs, expected)) }
     }
 
+    /// How it checks, in words.
     pub fn method(&self) -> String {
         match self.freivalds {
             None => "every element".into(),
@@ -62,27 +64,37 @@ impl Verifier {
         }
     }
 
-    /// Checks the `c` that the kernel called `name` computed.
-    pub fn check(&self, name: &str, c: &[f32]) -> sdk::Result {
-        // With inputs between -1 and 1, the rounding errors of a sum of k products have a standard
-        // deviation near k ε / 20, and ten times that for the sums that stray furthest from zero.
-        // One wrong product is off by about a quarter.
-        let unit = self.shape.k as f64 * f64::from(f32::EPSILON);
-        let elements = self.known.iter().map(|&(index, value)| (index, c[index].into(), value));
-        check::close_at(&format!("{name}: C"), elements, 4.0 * unit)?;
+    /// Checks the `c` that the kernel called `name` computed, from inputs between -1 and 1 and with
+    /// sums of precision `epsilon`. For whole numbers, whose sums are exact, that is 0.
+    pub fn check(&self, name: &str, c: impl Fn(usize, usize) -> f64, epsilon: f64) -> Result {
+        // The rounding errors of a sum of k products have a standard deviation near k ε / 20, and
+        // ten times that for the sums that stray furthest from zero. One wrong product is off by
+        // about a quarter.
+        let [m, n, k] = self.sizes;
+        let unit = k as f64 * epsilon;
+        let elements = self.known.iter().map(|&(at, value)| (at, c(at / n, at % n), value));
+        close_at(&format!("{name}: C"), elements, 4.0 * unit)?;
         if let Some((signs, expected)) = &self.freivalds {
-            // The n errors in a row are independent, so they add up as the square root.
-            let tolerance = (4.0 + (self.shape.n as f64).sqrt()) * unit;
-            check::close(&format!("{name}: (C x)"), &times(c, signs), expected, tolerance)?;
+            // The n errors in a row are independent, so they add up as the square root. The host's
+            // own sums of n terms matter only beside a kernel that works in `f64`.
+            let own = 2.0 * n as f64 * (k as f64).sqrt() * f64::EPSILON;
+            let tolerance = (4.0 + (n as f64).sqrt()) * unit + own;
+            close(&format!("{name}: (C x)"), &times(m, &c, signs), expected, tolerance)?;
         }
         Ok(())
     }
 }
 
-/// The product of a matrix and a vector.
-fn times(matrix: &[f32], vector: &[f64]) -> Vec<f64> {
-    let dot = |row: &[f32]| row.iter().zip(vector).map(|(&a, b)| f64::from(a) * b).sum();
-    matrix.chunks(vector.len()).map(dot).collect()
+/// The product of a matrix and a vector. It goes by strips, so that either layout stays in the cache.
+fn times(rows: usize, matrix: &impl Fn(usize, usize) -> f64, vector: &[f64]) -> Vec<f64> {
+    const STRIP: usize = 8;
+    let mut product = vec![0.0; rows];
+    for (top, sums) in (0..).step_by(STRIP).zip(product.chunks_mut(STRIP)) {
+        for (column, factor) in vector.iter().enumerate() {
+            (top..).zip(&mut *sums).for_each(|(row, sum)| *sum += matrix(row, column) * factor);
+        }
+    }
+    product
 }
 
 #[cfg(test)]
@@ -90,8 +102,8 @@ mod tests {
     use super::*;
     use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
 
-    /// A verifier for random input, and the product as a kernel would round it.
-    fn case(shape @ Shape { m, n, k }: Shape) -> (Verifier, Vec<f32>) {
+    /// What random input must give, and the product as a kernel would round it.
+    fn case(sizes @ [m, n, k]: [usize; 3]) -> (Product, Vec<f32>) {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(7);
         let mut random = |len| (0..len).map(|_| rng.random_range(-1.0..1.0)).collect::<Vec<f32>>();
         let (a, b) = (random(m * k), random(k * n));
@@ -101,22 +113,24 @@ mod tests {
                 c_row.iter_mut().zip(b_row).for_each(|(c, b)| *c += a * b);
             }
         }
-        (Verifier::new(&a, &b, shape, &mut rng), c)
+        (Product::new(sizes, |i, j| a[i * k + j].into(), |i, j| b[i * n + j].into(), &mut rng), c)
     }
 
     #[test]
     fn one_wrong_element_fails_by_either_method() {
-        let large = Shape { m: 2100, n: 2050, k: 9 };
-        for (shape, method) in [(Shape { m: 33, n: 31, k: 1000 }, "every"), (large, "Freivalds")] {
-            let (verifier, mut c) = case(shape);
-            assert!(verifier.method().starts_with(method));
-            verifier.check("right", &c).unwrap();
+        for (sizes, method) in [([33, 31, 1000], "every"), ([2100, 2050, 9], "Freivalds")] {
+            let (product, mut c) = case(sizes);
+            let check = |c: &[f32]| {
+                product.check("", |i, j| c[i * sizes[1] + j].into(), f32::EPSILON.into())
+            };
+            assert!(product.method().starts_with(method));
+            check(&c).unwrap();
 
-            let is_sampled = |index| verifier.known.iter().any(|known| known.0 == index);
+            let is_sampled = |index| product.known.iter().any(|known| known.0 == index);
             let index = (c.len() / 2..c.len()).find(|&index| !is_sampled(index)).unwrap_or(500);
             for wrong in [c[index] + 0.01, f32::NAN] {
                 c[index] = wrong;
-                assert!(verifier.check("wrong", &c).is_err(), "{method}: {wrong}");
+                assert!(check(&c).is_err(), "{method}: {wrong}");
             }
         }
     }

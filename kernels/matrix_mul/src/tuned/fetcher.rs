@@ -5,27 +5,27 @@ use crate::Shape;
 use core::{array, marker::PhantomData};
 use cuda_std::thread;
 use support::{
-    Unroll,
-    memory::{load_vector, store_vector},
+    Real, Unroll,
+    memory::{load_array, store_array},
 };
 
 /// The most quads of one matrix that any tiling gives a thread.
 const MOST_QUADS: usize = 4;
 
-pub struct Fetcher<T, const ALIGNED: bool> {
+pub struct Fetcher<N, T, const ALIGNED: bool> {
     /// Where each of this thread's quads is in the next slab.
-    a_sources: [*const f32; MOST_QUADS],
-    b_sources: [*const f32; MOST_QUADS],
+    a_sources: [*const N; MOST_QUADS],
+    b_sources: [*const N; MOST_QUADS],
     /// How many columns B has from this thread's on.
     b_columns_left: usize,
     n: usize,
     /// The quads on their way to shared memory.
-    a_quads: [Quad; MOST_QUADS],
-    b_quads: [Quad; MOST_QUADS],
+    a_quads: [Quad<N>; MOST_QUADS],
+    b_quads: [Quad<N>; MOST_QUADS],
     tiling: PhantomData<T>,
 }
 
-impl<T: Tiling, const ALIGNED: bool> Fetcher<T, ALIGNED> {
+impl<N: Real, T: Tiling, const ALIGNED: bool> Fetcher<N, T, ALIGNED> {
     const A_QUADS: usize = T::TILE.rows * T::DEPTH / 4 / T::TILE.threads;
     const B_QUADS: usize = T::TILE.columns * T::DEPTH / 4 / T::TILE.threads;
 
@@ -44,7 +44,7 @@ impl<T: Tiling, const ALIGNED: bool> Fetcher<T, ALIGNED> {
     }
 
     #[inline(always)]
-    pub fn new(a: &[f32], b: &[f32], shape: Shape) -> Self {
+    pub fn new(a: &[N], b: &[N], shape: Shape) -> Self {
         // Where the tile overhangs, it reads the last row or column again instead of testing each
         // load. That spoils only sums that are never written.
         let (top, left) = T::TILE.origin(shape);
@@ -94,13 +94,13 @@ impl<T: Tiling, const ALIGNED: bool> Fetcher<T, ALIGNED> {
 
     /// A quad of which only the first `valid` numbers exist. If `ALIGNED`, that is none or all.
     #[inline(always)]
-    unsafe fn load(source: *const f32, valid: usize) -> Quad {
+    unsafe fn load(source: *const N, valid: usize) -> Quad<N> {
         // SAFETY: the caller vouches for `valid` numbers.
         unsafe {
             if ALIGNED && valid > 0 {
-                load_vector(source)
+                load_array(source)
             } else {
-                array::from_fn(|i| if i < valid { *source.add(i) } else { 0.0 })
+                array::from_fn(|i| if i < valid { *source.add(i) } else { N::default() })
             }
         }
     }
@@ -110,7 +110,7 @@ impl<T: Tiling, const ALIGNED: bool> Fetcher<T, ALIGNED> {
     /// # Safety
     /// `slab` must be a slab in shared memory that nobody is reading.
     #[inline(always)]
-    pub unsafe fn store(&self, slab: *mut f32) {
+    pub unsafe fn store(&self, slab: *mut N) {
         for quad in (0..Self::A_QUADS).unroll() {
             let (row, depth) = Self::a_place(quad);
             for i in (0..4).unroll() {
@@ -122,7 +122,7 @@ impl<T: Tiling, const ALIGNED: bool> Fetcher<T, ALIGNED> {
             let (depth, column) = Self::b_place(quad);
             let at = T::B_START + depth * T::TILE.columns + column;
             // SAFETY: as above, and every term of `at` is a multiple of 4.
-            unsafe { store_vector(slab.add(at), self.b_quads[quad]) };
+            unsafe { store_array(slab.add(at), self.b_quads[quad]) };
         }
     }
 }

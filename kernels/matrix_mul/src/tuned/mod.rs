@@ -14,16 +14,16 @@ mod fetcher;
 mod patch;
 mod tiling;
 
-pub use tiling::{Large, Medium, Small, Tiling};
+pub use tiling::{Large, Medium, Small, Square, Tiling};
 
 use crate::Shape;
 use cuda_std::{kernel, shared::dynamic_shared_mem, thread};
 use fetcher::Fetcher;
 use patch::Patch;
-use support::Unroll;
+use support::{Real, Unroll};
 
-/// Four neighbouring numbers: the most that one instruction moves.
-type Quad = [f32; 4];
+/// Four neighbouring numbers: of `f32`s, the most that one instruction moves.
+type Quad<N> = [N; 4];
 
 /// Computes C = A x B.
 ///
@@ -43,11 +43,22 @@ pub unsafe fn tuned<T: Tiling, const ALIGNED: bool>(
     c: *mut f32,
     shape: Shape,
 ) {
-    let shared = dynamic_shared_mem::<f32>();
+    // SAFETY: as the caller promises.
+    unsafe { multiply::<f32, T, ALIGNED>(a, b, c, shape) }
+}
+
+#[inline(always)]
+pub(crate) unsafe fn multiply<N: Real, T: Tiling, const ALIGNED: bool>(
+    a: &[N],
+    b: &[N],
+    c: *mut N,
+    shape: Shape,
+) {
+    let shared = dynamic_shared_mem::<N>();
     let slab = |number: u32| shared.wrapping_add(number as usize % 2 * T::SLAB_FLOATS);
     let last = ((shape.k - 1) / T::DEPTH) as u32;
-    let mut fetcher = Fetcher::<T, ALIGNED>::new(a, b, shape);
-    let mut patch = Patch::<T>::new();
+    let mut fetcher = Fetcher::<N, T, ALIGNED>::new(a, b, shape);
+    let mut patch = Patch::<N, T>::new();
 
     // SAFETY: the fetches add up to `k`. A slab is read only after the barrier that follows its
     // store, and is stored to again only after the next one. The patch is in this block's tile.

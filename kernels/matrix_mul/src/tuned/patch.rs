@@ -8,8 +8,8 @@ use crate::Shape;
 use core::marker::PhantomData;
 use cuda_std::thread;
 use support::{
-    Unroll, fma,
-    memory::{load_vector, store_vector},
+    Real, Unroll, fma,
+    memory::{load_array, store_array},
 };
 
 const LANE_ROWS: usize = 4;
@@ -18,22 +18,22 @@ const SQUARES: usize = LONGEST_PATCH / 4;
 
 /// The numbers of A and of B that a patch needs at one depth.
 #[derive(Default)]
-struct Factors {
-    a: [Quad; SQUARES],
-    b: [Quad; SQUARES],
+struct Factors<N> {
+    a: [Quad<N>; SQUARES],
+    b: [Quad<N>; SQUARES],
 }
 
-pub struct Patch<T> {
+pub struct Patch<N, T> {
     /// The corner of the first square, within the block's tile.
     row: usize,
     column: usize,
-    sums: [[Quad; SQUARES]; LONGEST_PATCH],
+    sums: [[Quad<N>; SQUARES]; LONGEST_PATCH],
     /// Read, but not yet multiplied.
-    pending: Factors,
+    pending: Factors<N>,
     tiling: PhantomData<T>,
 }
 
-impl<T: Tiling> Patch<T> {
+impl<N: Real, T: Tiling> Patch<N, T> {
     #[inline(always)]
     pub fn new() -> Self {
         let me = thread::thread_idx_x() as usize;
@@ -46,7 +46,7 @@ impl<T: Tiling> Patch<T> {
         Self {
             row: warp / warps_across * warp_rows + lane_row * 4,
             column: warp % warps_across * warp_columns + lane_column * 4,
-            sums: [[[0.0; 4]; SQUARES]; LONGEST_PATCH],
+            sums: [[[N::default(); 4]; SQUARES]; LONGEST_PATCH],
             pending: Factors::default(),
             tiling: PhantomData,
         }
@@ -70,7 +70,7 @@ impl<T: Tiling> Patch<T> {
     /// # Safety
     /// `slab` must be a slab in shared memory that nobody is writing.
     #[inline(always)]
-    pub unsafe fn multiply(&mut self, slab: *const f32) {
+    pub unsafe fn multiply(&mut self, slab: *const N) {
         for depth in (0..T::DEPTH).unroll() {
             // SAFETY: as the caller promises.
             let next = unsafe { self.read(slab, depth) };
@@ -80,17 +80,17 @@ impl<T: Tiling> Patch<T> {
     }
 
     #[inline(always)]
-    unsafe fn read(&self, slab: *const f32, depth: usize) -> Factors {
+    unsafe fn read(&self, slab: *const N, depth: usize) -> Factors<N> {
         let mut factors = Factors::default();
         for square in (0..T::PATCH.0 / 4).unroll() {
             let at = depth * T::A_STRIDE + self.tile_row(square * 4);
             // SAFETY: `at` is inside the slab, and a multiple of 4.
-            factors.a[square] = unsafe { load_vector(slab.add(at)) };
+            factors.a[square] = unsafe { load_array(slab.add(at)) };
         }
         for square in (0..T::PATCH.1 / 4).unroll() {
             let at = T::B_START + depth * T::TILE.columns + self.tile_column(square);
             // SAFETY: as above.
-            factors.b[square] = unsafe { load_vector(slab.add(at)) };
+            factors.b[square] = unsafe { load_array(slab.add(at)) };
         }
         factors
     }
@@ -115,7 +115,7 @@ impl<T: Tiling> Patch<T> {
     /// # Safety
     /// `c` must have the size that `shape` gives, and aligned rows if `ALIGNED`.
     #[inline(always)]
-    pub unsafe fn finish<const ALIGNED: bool>(mut self, c: *mut f32, shape: Shape) {
+    pub unsafe fn finish<const ALIGNED: bool>(mut self, c: *mut N, shape: Shape) {
         self.add_pending();
         let (top, left) = T::TILE.origin(shape);
         for i in (0..T::PATCH.0).unroll() {
@@ -132,7 +132,7 @@ impl<T: Tiling> Patch<T> {
                     }
                 } else if is_inside(0) {
                     // SAFETY: as above; an aligned quad is all inside or all outside.
-                    unsafe { store_vector(to, quad) };
+                    unsafe { store_array(to, quad) };
                 }
             }
         }

@@ -65,3 +65,13 @@ impl Tiling for Large {
     const DEPTH: usize = 8;
     const BLOCKS: usize = 1;
 }
+
+/// For large products of `f64`s, each of which takes two registers.
+pub struct Square;
+
+impl Tiling for Square {
+    const SIZE: (usize, usize) = (128, 128);
+    const PATCH: (usize, usize) = (8, 8);
+    const DEPTH: usize = 8;
+    const BLOCKS: usize = 1;
+}

@@ -1,12 +1,13 @@
 //! The steps of the ladder: how each is launched, and which one suits a shape.
 
+use crate::number::Number;
 use cust::prelude::{DeviceBuffer, Module, Stream};
 use matrix_mul_kernels::{Shape, Tile, naive, register_tiles, tiled, tuned};
-use sdk::{Error, Gpu, Kernel, kernel, launch};
+use sdk::{Error, Gpu, Kernel, check, launch};
 use std::time::Duration;
 
 /// The signature that every step has.
-type Product = unsafe fn(&[f32], &[f32], *mut f32, Shape);
+pub type Product<T> = unsafe fn(&[T], &[T], *mut T, Shape);
 
 /// The values of `--kernel`.
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
@@ -27,22 +28,29 @@ pub enum Choice {
 }
 
 /// A product's matrices on the device.
-pub struct Matrices {
-    pub a: DeviceBuffer<f32>,
-    pub b: DeviceBuffer<f32>,
-    pub c: DeviceBuffer<f32>,
+pub struct Matrices<T: Number> {
+    pub a: DeviceBuffer<T>,
+    pub b: DeviceBuffer<T>,
+    pub c: DeviceBuffer<T>,
     pub shape: Shape,
 }
 
-pub struct Step<'module> {
+impl<T: Number> Matrices<T> {
+    pub fn upload(a: &[T], b: &[T], shape: Shape) -> sdk::Result<Self> {
+        let (a, b) = (DeviceBuffer::from_slice(a)?, DeviceBuffer::from_slice(b)?);
+        Ok(Self { a, b, c: check::poisoned(shape.m * shape.n)?, shape })
+    }
+}
+
+pub struct Step<'module, T> {
     pub name: String,
     pub tile: Tile,
     choice: Choice,
-    kernel: Kernel<'module, Product>,
+    kernel: Kernel<'module, Product<T>>,
 }
 
-impl Step<'_> {
-    pub fn launch(&self, stream: &Stream, matrices: &mut Matrices) -> sdk::Result {
+impl<T: Number> Step<'_, T> {
+    pub fn launch(&self, stream: &Stream, matrices: &mut Matrices<T>) -> sdk::Result {
         let (Self { kernel, tile, .. }, Matrices { a, b, c, shape }) = (self, matrices);
         let blocks = u32::try_from(tile.blocks(*shape))
             .map_err(|_| Error::new(format!("C has too many tiles for {}", self.name)))?;
@@ -52,23 +60,27 @@ impl Step<'_> {
     }
 }
 
-pub struct Ladder<'module>(Vec<Step<'module>>);
+pub struct Ladder<'module, T>(Vec<Step<'module, T>>);
 
-impl<'module> Ladder<'module> {
+impl<'module, T: Number> Ladder<'module, T> {
     pub fn new(module: &'module Module, shape: Shape) -> sdk::Result<Self> {
+        let [naive, tiled, register_tiles] = T::simple_kernels(module)?;
         let step =
             |choice, name: &str, tile, kernel| Step { name: name.into(), tile, choice, kernel };
-        let naive = kernel!(module, naive::naive as Product)?;
-        let tiled = kernel!(module, tiled::tiled as Product)?;
-        let register_tiles = kernel!(module, register_tiles::register_tiles as Product)?;
-        Ok(Self(vec![
+        let mut steps = vec![
             step(Choice::Naive, "naive", naive::TILE, naive),
             step(Choice::Tiled, "tiled", tiled::TILE, tiled),
             step(Choice::RegisterTiles, "register-tiles", register_tiles::TILE, register_tiles),
-            tuned_step::<tuned::Small>(module, shape)?,
-            tuned_step::<tuned::Medium>(module, shape)?,
-            tuned_step::<tuned::Large>(module, shape)?,
-        ]))
+        ];
+        for (tile, kernel) in T::tuned_kernels(module, tuned::rows_are_aligned(shape))? {
+            steps.push(step(
+                Choice::Tuned,
+                &format!("tuned-{}x{}", tile.rows, tile.columns),
+                tile,
+                kernel,
+            ));
+        }
+        Ok(Self(steps))
     }
 
     /// The steps to run. Where `choice` allows several, a short race on the real input decides:
@@ -77,8 +89,8 @@ impl<'module> Ladder<'module> {
         self,
         choice: Choice,
         gpu: &Gpu,
-        matrices: &mut Matrices,
-    ) -> sdk::Result<Vec<Step<'module>>> {
+        matrices: &mut Matrices<T>,
+    ) -> sdk::Result<Vec<Step<'module, T>>> {
         // The simple steps can win only on a small or thin product, and are slow to race on others.
         let Shape { m, n, k } = matrices.shape;
         let is_large = m.min(n).min(k) >= 128 && m * n * k >= 1 << 30;
@@ -90,7 +102,7 @@ impl<'module> Ladder<'module> {
         }
         if steps.len() > 1 {
             let timer = gpu.timer().within(Duration::from_millis(10));
-            let race = |step: Step<'module>| {
+            let race = |step: Step<'module, T>| {
                 Ok((timer.median(|| step.launch(gpu.stream(), matrices))?, step))
             };
             let timed = steps.into_iter().map(race).collect::<sdk::Result<Vec<_>>>()?;
@@ -100,14 +112,4 @@ impl<'module> Ladder<'module> {
         }
         Ok(steps)
     }
-}
-
-fn tuned_step<T: tuned::Tiling>(module: &Module, shape: Shape) -> sdk::Result<Step<'_>> {
-    let kernel = if tuned::rows_are_aligned(shape) {
-        kernel!(module, tuned::tuned::<T, true> as Product)?
-    } else {
-        kernel!(module, tuned::tuned::<T, false> as Product)?
-    };
-    let name = format!("tuned-{}x{}", T::TILE.rows, T::TILE.columns);
-    Ok(Step { name, tile: T::TILE, choice: Choice::Tuned, kernel })
 }

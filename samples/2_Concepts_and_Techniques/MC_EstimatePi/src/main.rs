@@ -22,7 +22,7 @@ struct Args {
     #[arg(long, value_parser = sdk::count(1..=10u64.pow(12)))]
     sims: Option<u64>,
     /// Threads in a block: a power of two from 32 to 1024
-    #[arg(long, default_value_t = 128, value_parser = block_size)]
+    #[arg(long, default_value_t = 128, value_parser = sdk::block_size)]
     block_size: u32,
     /// The type of the coordinates
     #[arg(long, value_enum, default_value_t)]
@@ -33,11 +33,6 @@ struct Args {
     /// The SDK lists this flag, and ignores it too
     #[arg(long, hide = true)]
     noprompt: bool,
-}
-
-fn block_size(text: &str) -> Result<u32, &'static str> {
-    let size = sdk::count(32..=1024u32)(text).ok();
-    size.filter(|size| size.is_power_of_two()).ok_or("expected a power of two from 32 to 1024")
 }
 
 fn main() -> ExitCode {

@@ -1,0 +1,141 @@
+//! Makes the table in `docs/performance.md`, and the README's chart, from a run's JSON.
+
+use crate::report::{FORMAT, Measured, Peer, Report};
+use anyhow::{Context, Result, ensure};
+use std::{fmt::Write, fs, path::Path};
+
+const START: &str = "<!-- `cargo xtask bench --publish` writes from here. -->\n";
+const END: &str = "<!-- To here. -->\n";
+
+/// Writes nothing unless it can make every file.
+pub fn publish(file: &Path, docs: &Path) -> Result<()> {
+    let read = |path: &Path| {
+        fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))
+    };
+    let files = files(&read(file)?, &read(&docs.join("performance.md"))?);
+    for (name, text) in files.with_context(|| format!("cannot publish {}", file.display()))? {
+        fs::write(docs.join(name), text)?;
+        println!("Wrote {}", docs.join(name).display());
+    }
+    Ok(())
+}
+
+fn files(json: &str, page: &str) -> Result<[(&'static str, String); 3]> {
+    let report: Report = serde_json::from_str(json)?;
+    ensure!(report.format == FORMAT, "its format is {}, not {FORMAT}", report.format);
+    let pairs = report.rows.iter().map(|row| Some((row, row.peer.as_ref()?)));
+    let pairs: Vec<_> =
+        pairs.collect::<Option<_>>().context("it was measured without the peers")?;
+    let (before, rest) = page.split_once(START).context("performance.md has no opening mark")?;
+    let (_, after) = rest.split_once(END).context("performance.md has no closing mark")?;
+    Ok([
+        ("performance.json", json.into()),
+        ("performance.md", format!("{before}{START}{}{END}{after}", table(&report, &pairs)?)),
+        ("performance.svg", chart(&report, &pairs)?),
+    ])
+}
+
+/// Four digits, with a larger prefix where that is shorter.
+fn rate(value: f64, unit: &str) -> String {
+    let (value, unit) = match unit.strip_prefix('G') {
+        Some(rest) if value >= 1e4 => (value / 1e3, format!("T{rest}")),
+        None if value >= 1e9 => (value / 1e9, format!("G{unit}")),
+        _ => (value, unit.into()),
+    };
+    format!("{value:.*} {unit}", 3usize.saturating_sub(value.log10() as usize))
+}
+
+fn table(report: &Report, pairs: &[(&Measured, &Peer)]) -> Result<String> {
+    let mut text = format!("\n{}.\n\n", report.machine());
+    text += "| Command | Rate | Peer | Its rate | Ratio | Target | MiB, ours / its |\n|---|---|---|---|---|---|---|\n";
+    for (row, peer) in pairs {
+        let [ours, its] =
+            [row.figure, peer.figure].map(|it| (rate(it.rate, &row.unit), it.memory_bytes >> 20));
+        let missed = if row.misses_target() { ", **missed**" } else { "" };
+        let target = row.target.map_or(String::new(), |target| format!("{target:.2}{missed}"));
+        writeln!(
+            text,
+            "| `{}` | {} | {} | {} | {:.3} | {target} | {} / {} |",
+            row.command, ours.0, peer.name, its.0, peer.ratio, ours.1, its.1
+        )?;
+    }
+    Ok(text + "\n")
+}
+
+/// A bar for each row that has a target.
+fn chart(report: &Report, pairs: &[(&Measured, &Peer)]) -> Result<String> {
+    const LEFT: f64 = 290.0;
+    const WIDEST_BAR: f64 = 420.0;
+    let escaped = |text: &str| text.replace('&', "&amp;").replace('<', "&lt;");
+    let pairs: Vec<_> = pairs.iter().filter(|(row, _)| row.target.is_some()).collect();
+    let scale = WIDEST_BAR / pairs.iter().map(|(_, peer)| peer.ratio).fold(1.0, f64::max);
+    let (bottom, par) = (64 + 22 * pairs.len(), LEFT + scale);
+
+    let mut svg = format!(
+        "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 780 {0}' width='780' height='{0}' \
+         font-family='sans-serif' font-size='13' fill='#1f2328'>\n\
+         <rect width='100%' height='100%' fill='white'/>\n\
+         <text x='16' y='26' font-size='16' font-weight='bold'>The Rust kernels' speed, as a multiple of NVIDIA's code's</text>\n\
+         <text x='16' y='46' fill='#59636e'>{1}</text>\n",
+        bottom + 26,
+        escaped(&report.machine())
+    );
+    for (top, (row, peer)) in (64..).step_by(22).zip(&pairs) {
+        let (name, width, baseline) =
+            (escaped(&format!("{} ({})", row.name, peer.name)), peer.ratio * scale, top + 13);
+        writeln!(svg, "<text x='{}' y='{baseline}' text-anchor='end'>{name}</text>", LEFT - 8.0)?;
+        writeln!(
+            svg,
+            "<rect x='{LEFT}' y='{top}' width='{width:.1}' height='17' fill='#ce5c2a'/>"
+        )?;
+        writeln!(
+            svg,
+            "<text x='{:.1}' y='{baseline}'>{:.2}</text>",
+            (LEFT + width).max(par) + 6.0,
+            peer.ratio
+        )?;
+    }
+    writeln!(svg, "<path d='M{par:.1} 58V{bottom}' stroke='#1f2328' stroke-dasharray='4 3'/>")?;
+    writeln!(
+        svg,
+        "<text x='{par:.1}' y='{}' text-anchor='middle' fill='#59636e'>the same speed</text>",
+        bottom + 16
+    )?;
+    Ok(svg + "</svg>\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn doc(name: &str) -> String {
+        fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs").join(name))
+            .unwrap()
+    }
+
+    #[test]
+    fn the_docs_show_the_published_run_of_every_row() {
+        for (name, text) in files(&doc("performance.json"), &doc("performance.md")).unwrap() {
+            assert!(text == doc(name), "run `cargo xtask bench --publish docs/performance.json`");
+        }
+        let report: Report = serde_json::from_str(&doc("performance.json")).unwrap();
+        let published =
+            Vec::from_iter(report.rows.into_iter().map(|row| (row.command, row.target)));
+        assert_eq!(
+            published,
+            Vec::from_iter(crate::rows::all().into_iter().map(|row| (row.command, row.target)))
+        );
+    }
+
+    #[test]
+    fn a_missed_target_is_marked() {
+        let mut report: Report = serde_json::from_str(&doc("performance.json")).unwrap();
+        report.rows.truncate(1);
+        for (ratio, is_marked) in [(0.999, true), (1.0, false)] {
+            report.rows[0].peer.as_mut().unwrap().ratio = ratio;
+            let [_, (_, page), _] =
+                files(&serde_json::to_string(&report).unwrap(), &format!("{START}{END}")).unwrap();
+            assert_eq!(page.contains("**missed**"), is_marked);
+        }
+    }
+}

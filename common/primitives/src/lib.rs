@@ -1,0 +1,49 @@
+//! A sum, a scan and a sort at the speed of NVIDIA's libraries. Their kernels are in
+//! `kernels/primitives`.
+//!
+//! Each owns its scratch memory, and queues its work on the stream of the [`Gpu`] that it was made for.
+//!
+//! ```no_run
+//! # fn total(gpu: &sdk::Gpu, values: &cust::prelude::DeviceBuffer<f32>) -> sdk::Result<f32> {
+//! let primitives = primitives::Primitives::load(gpu)?;
+//! let mut sum = primitives::Sum::new(&primitives)?;
+//! sum.start(values)?;
+//! sum.total()
+//! # }
+//! ```
+
+mod records;
+mod scan;
+mod sort;
+mod sum;
+
+pub use primitives_kernels::{sort::Key, sum::Summand};
+pub use records::Records;
+pub use scan::Scan;
+pub use sort::Sort;
+pub use sum::Sum;
+
+use cust::prelude::Module;
+use sdk::{Error, Gpu, Result};
+
+/// The kernels, loaded on a device.
+#[derive(Debug)]
+pub struct Primitives<'gpu> {
+    gpu: &'gpu Gpu,
+    module: Module,
+}
+
+impl<'gpu> Primitives<'gpu> {
+    /// Compiles them for `gpu`.
+    pub fn load(gpu: &'gpu Gpu) -> Result<Self> {
+        Ok(Self { gpu, module: gpu.load(sdk::ptx!(primitives_kernels))? })
+    }
+}
+
+/// The scratch memory was made for one length, so the buffers must have it.
+fn require_length(expected: usize, lengths: impl IntoIterator<Item = usize>) -> Result {
+    match lengths.into_iter().find(|&length| length != expected) {
+        Some(length) => Err(Error::new(format!("a buffer has {length} elements, not {expected}"))),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,38 @@
+//! Launches the scan.
+
+use crate::{Primitives, require_length};
+use cust::prelude::{DeviceBuffer, Stream};
+use primitives_kernels::scan::{THREADS, TILE, scan};
+use sdk::{Kernel, Result, kernel, launch};
+
+type Signature = unsafe fn(&[u32], *mut u32, *mut u64);
+
+/// Computes exclusive prefix sums of `u32`s, which wrap.
+#[derive(Debug)]
+pub struct Scan<'a> {
+    kernel: Kernel<'a, Signature>,
+    stream: &'a Stream,
+    scratch: DeviceBuffer<u64>,
+    len: usize,
+}
+
+impl<'a> Scan<'a> {
+    /// Makes the scratch memory for `len` numbers: about a byte for each thousand.
+    pub fn new(Primitives { gpu, module }: &'a Primitives, len: usize) -> Result<Self> {
+        let kernel = kernel!(module, scan as Signature)?;
+        let scratch = DeviceBuffer::zeroed(1 + len.div_ceil(TILE).max(1))?;
+        Ok(Self { kernel, stream: gpu.stream(), scratch, len })
+    }
+
+    /// Queues the work that sets each `output` to the sum of the `input` before it.
+    pub fn start(&mut self, input: &DeviceBuffer<u32>, output: &mut DeviceBuffer<u32>) -> Result {
+        let Self { kernel, stream, scratch, len } = self;
+        require_length(*len, [input.len(), output.len()])?;
+        let blocks = scratch.len() as u32 - 1;
+        // SAFETY: buffers are aligned, these have one length, and the stream clears the scratch first.
+        unsafe {
+            scratch.set_zero_async(stream)?;
+            launch!(kernel<<<blocks, THREADS as u32, 0, stream>>>(input, output, scratch))
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! Launches the sort.
+
+use crate::{Primitives, Records, require_length};
+use cust::prelude::{DeviceBuffer, Stream};
+use primitives_kernels::sort::{
+    COUNT_THREADS, DIGIT_BITS, DIGITS, Key, MOST_KEYS, PLACES, count_digits, sort_pass, tile,
+};
+use sdk::{Error, Kernel, Result, kernel, launch};
+
+type Count<K> = unsafe fn(&[K], *mut u32);
+type Pass<K> = unsafe fn(&[K], *const u32, *mut K, *mut u32, u32, *const u32, *mut u32);
+
+/// Sorts records by their keys, and keeps the order of those whose keys are equal.
+#[derive(Debug)]
+pub struct Sort<'a, K: Key> {
+    count: Kernel<'a, Count<K>>,
+    count_blocks: u32,
+    pass: Kernel<'a, Pass<K>>,
+    stream: &'a Stream,
+    counts: DeviceBuffer<u32>,
+    scratch: DeviceBuffer<u32>,
+    spare: Records<K>,
+}
+
+impl<'a, K: Key> Sort<'a, K> {
+    /// The most records that it takes.
+    pub const MOST_KEYS: usize = MOST_KEYS;
+
+    /// Makes the scratch memory for records `like` these: as much again, and a thirtieth more.
+    pub fn new(Primitives { gpu, module }: &'a Primitives, like: &Records<K>) -> Result<Self> {
+        let (len, has_values) = (like.keys.len(), like.values.is_some());
+        if len > MOST_KEYS {
+            return Err(Error::new(format!("{len} keys are too many: the limit is {MOST_KEYS}")));
+        }
+        let count = kernel!(module, count_digits::<K> as Count<K>)?;
+        let resident = gpu.resident_blocks(&count, COUNT_THREADS as u32)?;
+        Ok(Self {
+            count,
+            count_blocks: resident.min(len.div_ceil(8 * COUNT_THREADS) as u32),
+            pass: match has_values {
+                true => kernel!(module, sort_pass::<K, true> as Pass<K>)?,
+                false => kernel!(module, sort_pass::<K, false> as Pass<K>)?,
+            },
+            stream: gpu.stream(),
+            counts: DeviceBuffer::zeroed(PLACES * DIGITS)?,
+            scratch: DeviceBuffer::zeroed((1 + len.div_ceil(tile(has_values))) * DIGITS)?,
+            spare: like.blank_copy()?,
+        })
+    }
+
+    /// Queues the work that sorts `input` into `output`. The keys differ only in their low `bits`.
+    pub fn start(&mut self, input: &Records<K>, output: &mut Records<K>, bits: u32) -> Result {
+        let Self { count, count_blocks, pass, stream, counts, scratch, spare } = self;
+        let values = |records: &Records<K>| records.values.as_ref().map_or(0, |it| it.len());
+        require_length(spare.keys.len(), [input.keys.len(), output.keys.len()])?;
+        require_length(values(spare), [values(input), values(output)])?;
+        if input.keys.is_empty() {
+            return Ok(());
+        }
+        // SAFETY: a buffer is aligned, and the stream clears the counts first.
+        unsafe {
+            counts.set_zero_async(stream)?;
+            launch!(count<<<*count_blocks, COUNT_THREADS as u32, 0, stream>>>(&input.keys, &mut *counts))?;
+        }
+        let passes = bits.clamp(1, u32::BITS).div_ceil(DIGIT_BITS);
+        let tiles = (scratch.len() / DIGITS - 1) as u32;
+        Records::in_passes(passes, (input, output, spare), |place, from, to| {
+            let of_place = counts.index(place as usize * DIGITS..);
+            let (from_values, to_values) = (from.values_pointer(), to.values_pointer());
+            // SAFETY: the lengths have been checked, and the stream clears the scratch first.
+            unsafe {
+                scratch.set_zero_async(stream)?;
+                launch!(pass<<<tiles, DIGITS as u32, 0, stream>>>(
+                    &from.keys, from_values, &mut to.keys, to_values, place, &of_place, &mut *scratch
+                ))
+            }
+        })
+    }
+}

@@ -1,0 +1,58 @@
+//! Launches the sum.
+
+use crate::Primitives;
+use cust::memory::DeviceBox;
+use cust::prelude::{CopyDestination, DeviceBuffer, Stream};
+use primitives_kernels::sum::{Summand, THREADS, TILE, sum};
+use sdk::{Kernel, Result, kernel, launch};
+
+/// Multiprocessors do not all read at one rate. With several blocks each, the faster take more.
+const WAVES: usize = 4;
+
+type Signature<T> = unsafe fn(&[T], *mut T, *mut u32, *mut T);
+
+/// Sums `i32`s, `f32`s or `f64`s, in their own type.
+#[derive(Debug)]
+pub struct Sum<'a, T: Summand> {
+    kernel: Kernel<'a, Signature<T>>,
+    stream: &'a Stream,
+    block_sums: DeviceBuffer<T>,
+    finished: DeviceBox<u32>,
+    total: DeviceBox<T>,
+}
+
+impl<'a, T: Summand> Sum<'a, T> {
+    /// The threads of each block.
+    pub const THREADS: usize = THREADS;
+
+    /// Makes the scratch memory, which serves any length.
+    pub fn new(Primitives { gpu, module }: &'a Primitives) -> Result<Self> {
+        let kernel = kernel!(module, sum::<T> as Signature<T>)?;
+        let blocks = WAVES * gpu.resident_blocks(&kernel, THREADS as u32)? as usize;
+        Ok(Self {
+            kernel,
+            stream: gpu.stream(),
+            block_sums: DeviceBuffer::from_slice(&vec![T::default(); blocks])?,
+            finished: DeviceBox::new(&0)?,
+            total: DeviceBox::new(&T::default())?,
+        })
+    }
+
+    /// Queues the sum of `values`.
+    pub fn start(&mut self, values: &DeviceBuffer<T>) -> Result {
+        let Self { kernel, stream, block_sums, finished, total } = self;
+        let blocks = values.len().div_ceil(TILE).clamp(1, block_sums.len()) as u32;
+        // SAFETY: a buffer is aligned, each block has its sum, and the kernel leaves `finished` at 0.
+        unsafe {
+            launch!(kernel<<<blocks, THREADS as u32, 0, stream>>>(values, block_sums, finished, total))
+        }
+    }
+
+    /// Waits for the latest sum, and returns it.
+    pub fn total(&self) -> Result<T> {
+        let mut total = T::default();
+        self.stream.synchronize()?;
+        self.total.copy_to(&mut total)?;
+        Ok(total)
+    }
+}

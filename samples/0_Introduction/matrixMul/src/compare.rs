@@ -1,0 +1,130 @@
+//! `--compare-cpu`: is the GPU worth it, when the matrices start and end in the host's memory?
+//!
+//! The copies and the launch cost tens of microseconds however small the product is. The arithmetic
+//! grows faster than the copies do, so from some size on the GPU wins.
+
+use crate::{
+    Args, PTX,
+    ladder::{Choice, Ladder, Matrices},
+    number::Number,
+    problem::Problem,
+};
+use cust::prelude::{CopyDestination, Module};
+use matrix_mul_kernels::Shape;
+use rayon::prelude::*;
+use sdk::{Gpu, Sample, check};
+use std::time::Duration;
+
+const SMALL: Shape = Shape { m: 20, k: 30, n: 40 };
+const LARGE: Shape = Shape { m: 2000, k: 3000, n: 4000 };
+
+/// A thread is not worth waking for fewer multiply-adds than this.
+const LEAST_WORK: usize = 1 << 19;
+
+pub fn with_cpu<T: Number>(args: &Args, sample: &mut Sample) -> sdk::Result {
+    let gpu = sample.open_device()?;
+    let shapes = if args.has_size() {
+        vec![args.shape(SMALL)?]
+    } else {
+        let tenth = Shape { m: 200, k: 300, n: 400 };
+        vec![SMALL, sample.default_size_on(&gpu, LARGE, tenth, Shape { m: 70, k: 52, n: 132 })]
+    };
+    shapes.iter().try_for_each(|&it| Problem::<T>::require_memory(&gpu, args.size_flags(), it))?;
+    let module = gpu.load(PTX)?;
+    println!(
+        "{gpu}\nCPU: the matrixmultiply crate, on up to {} threads\n",
+        rayon::current_num_threads()
+    );
+
+    println!("{:<20}{:>12}{:>24}  Faster", "M x K x N", "CPU msec", "GPU msec, with copies");
+    for shape @ Shape { m, n, k } in shapes {
+        let (cpu, on_gpu) = race::<T>(&gpu, &module, shape, sample)?;
+        let (name, winner) = (format!("{m}x{k}x{n}"), if on_gpu < cpu { "GPU" } else { "CPU" });
+        let factor = cpu.max(on_gpu) / cpu.min(on_gpu);
+        println!("{name:<20}{cpu:>12.4}{on_gpu:>24.4}  {winner}, {factor:.1} times");
+        sample.metric(&format!("cpu {name}"), cpu, "ms");
+        sample.metric(&format!("gpu {name}"), on_gpu, "ms");
+    }
+
+    let most = sample.default_size(if gpu.info().is_emulator { 256 } else { 2048 }, 32);
+    let gpu_wins = |side| {
+        let shape = Shape { m: side, n: side, k: side };
+        race::<T>(&gpu, &module, shape, sample).map(|(cpu, on_gpu)| on_gpu < cpu)
+    };
+    let side = break_even(most, gpu_wins)?;
+    match side {
+        Some(side) => println!("\nBreak-even: the GPU wins from about {side}x{side}x{side}"),
+        None => println!("\nBreak-even: none up to {most}x{most}x{most}"),
+    }
+    sample.detail("break_even", side);
+    Ok(())
+}
+
+/// The least side that `wins`, to within a sixteenth, if a power of two up to `most` does.
+fn break_even(
+    most: usize,
+    wins: impl Fn(usize) -> sdk::Result<bool>,
+) -> sdk::Result<Option<usize>> {
+    let (mut losing, mut winning) = (0, 8);
+    while !wins(winning)? {
+        (losing, winning) = (winning, 2 * winning);
+        if winning > most {
+            return Ok(None);
+        }
+    }
+    while winning - losing > (losing / 16).max(1) {
+        let middle = losing.midpoint(winning);
+        *(if wins(middle)? { &mut winning } else { &mut losing }) = middle;
+    }
+    Ok(Some(winning))
+}
+
+/// The milliseconds of the CPU and of the GPU. Neither allocates its matrices, and both are checked.
+fn race<T: Number>(
+    gpu: &Gpu,
+    module: &Module,
+    shape: Shape,
+    sample: &Sample,
+) -> sdk::Result<(f64, f64)> {
+    let problem @ Problem { a, b, .. } = &Problem::<T>::random(shape, &mut sample.rng());
+    let timer = gpu.timer().on_host_clock(true).within(Duration::from_millis(100));
+    let mut c = vec![T::from(f32::NAN); shape.m * shape.n];
+    let cpu = timer.median(|| {
+        multiply_on_cpu(a, b, &mut c, shape);
+        Ok(())
+    })?;
+    problem.check("the CPU", &c)?;
+
+    let mut matrices = Matrices::upload(a, b, shape)?;
+    let step = Ladder::new(module, shape)?.choose(Choice::Fastest, gpu, &mut matrices)?.remove(0);
+    check::poison(&mut matrices.c)?;
+    let on_gpu = timer.median(|| {
+        matrices.a.copy_from(a)?;
+        matrices.b.copy_from(b)?;
+        step.launch(gpu.stream(), &mut matrices)?;
+        Ok(matrices.c.copy_to(&mut c)?)
+    })?;
+    problem.check(&step.name, &c)?;
+    Ok((cpu.as_secs_f64() * 1e3, on_gpu.as_secs_f64() * 1e3))
+}
+
+/// Each thread takes a band of C's rows.
+fn multiply_on_cpu<T: Number>(a: &[T], b: &[T], c: &mut [T], shape @ Shape { m, n, k }: Shape) {
+    let rows = m.div_ceil(rayon::current_num_threads()).max(LEAST_WORK.div_ceil(n * k));
+    if rows >= m {
+        return T::multiply_on_host(a, b, c, shape);
+    }
+    c.par_chunks_mut(rows * n).zip(a.par_chunks(rows * k)).for_each(|(c, a)| {
+        T::multiply_on_host(a, b, c, Shape { m: c.len() / n, n, k });
+    });
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_search_ends_just_past_the_crossing() {
+        let search = |crossing| super::break_even(2048, |side| Ok(side >= crossing)).unwrap();
+        assert_eq!([1, 8, 100, 2049].map(search), [Some(1), Some(8), Some(100), None]);
+        assert!((1001..=1064).contains(&search(1001).unwrap()));
+    }
+}

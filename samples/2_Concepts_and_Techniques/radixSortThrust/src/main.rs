@@ -1,0 +1,91 @@
+//! Sorts keys, or keys with values, with one of a ladder of kernels, and reports the rate.
+
+mod ladder;
+mod verify;
+
+use cust::prelude::DeviceBuffer;
+use ladder::{Sorter, Step};
+use primitives::{Key, Primitives, Records, Sort};
+use rand::{Rng, RngExt};
+use sdk::{Rates, Sample, Steps};
+use std::process::ExitCode;
+use verify::Fingerprint;
+
+const PTX: &str = sdk::ptx!(radix_sort_kernels);
+
+/// Sorts 32-bit keys, each with a value, and reports the rate.
+#[derive(clap::Parser)]
+struct Args {
+    /// The number of keys [default: 1048576]
+    #[arg(long, value_parser = sdk::count(1..=Sort::<u32>::MOST_KEYS))]
+    n: Option<usize>,
+    /// How many of each key's low bits are used
+    #[arg(long, default_value_t = 32, conflicts_with = "float", value_parser = sdk::count(1..=32u32))]
+    keybits: u32,
+    /// Sort keys without values
+    #[arg(long)]
+    keysonly: bool,
+    /// Sort f32 keys in place of u32
+    #[arg(long)]
+    float: bool,
+    /// Time this many sorts [default: as many as fit in 0.3 s]
+    #[arg(long, value_parser = sdk::count(1..=1_000_000u32))]
+    iterations: Option<u32>,
+    /// The step of the ladder to run
+    #[arg(long, default_value = "onesweep")]
+    kernel: Steps<Step>,
+}
+
+fn main() -> ExitCode {
+    sdk::run(|args: Args, sample| {
+        let (mut rng, unused_bits) = (sample.rng(), u32::BITS - args.keybits);
+        match args.float {
+            true => sort(args, sample, || rng.random_range(-1e6f32..1e6)),
+            false => sort(args, sample, || rng.next_u32() >> unused_bits),
+        }
+    })
+}
+
+fn sort<K: Key>(args: Args, sample: &mut Sample, random_key: impl FnMut() -> K) -> sdk::Result {
+    let gpu = sample.open_device()?;
+    let n = args.n.unwrap_or_else(|| sample.default_size(1 << 20, 9001));
+    let bytes = n as u128 * if args.keysonly { 4 } else { 8 };
+    let scratch = args.kernel.iter().map(|(step, _)| step.scratch_bytes(n)).max().unwrap_or(0);
+    gpu.require_memory("--n", 3 * bytes + scratch, bytes)?;
+    let kind = if args.float { "float" } else { "unsigned int" };
+    let with = if args.keysonly { "(only)" } else { "and values" };
+    println!("{gpu}\n\nSorting {n} {}-bit {kind} keys {with}", args.keybits);
+
+    // Each value is its key's position, which shows whether equal keys have kept their order.
+    let (input, fingerprint) = {
+        let keys: Vec<K> = std::iter::repeat_with(random_key).take(n).collect();
+        let values = (!args.keysonly).then(|| Vec::from_iter(0..n as u32));
+        let records = Records {
+            keys: DeviceBuffer::from_slice(&keys)?,
+            values: values.as_deref().map(DeviceBuffer::from_slice).transpose()?,
+        };
+        (records, Fingerprint::of(&keys, values.as_deref()))
+    };
+
+    // At the peak, memory would do nothing but read and write each record once for each byte of its key.
+    let bytes_a_key = 2.0 * f64::from(args.keybits.div_ceil(8)) * bytes as f64 / n as f64;
+    let peak = gpu.info().peak_bandwidth()?.map(|bandwidth| bandwidth / bytes_a_key);
+    let mut rates = Rates::new("Gkeys/s", n as f64, peak);
+    let (module, primitives) = (gpu.load(PTX)?, Primitives::load(&gpu)?);
+    for (step, name) in args.kernel.iter() {
+        let mut output = input.blank_copy()?;
+        let mut sorter = Sorter::new(step, &gpu, &module, &primitives, &input, args.float)?;
+        let timer = gpu.timer().repeating(args.iterations);
+        rates.add(&name, timer.median(|| sorter.start(&input, &mut output, args.keybits))?);
+        verify::sorted(&name, &output, fingerprint)?;
+    }
+
+    let fastest = rates.report(sample)?;
+    println!(
+        "radixSortThrust, Throughput = {:.4} MElements/s, Time = {:.5} s, Size = {n} elements",
+        fastest.rate * 1e3,
+        fastest.seconds
+    );
+    println!("Test passed");
+    Ok(())
+}

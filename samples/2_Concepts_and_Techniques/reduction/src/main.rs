@@ -1,0 +1,104 @@
+//! Sums an array with one of a ladder of kernels, and reports the rate.
+
+mod ladder;
+mod number;
+
+use cust::prelude::DeviceBuffer;
+use ladder::{Ladder, Settings, Step};
+use number::{Number, Type};
+use primitives::Primitives;
+use sdk::{Gpu, Rates, Sample, Steps, check};
+use std::process::ExitCode;
+
+const PTX: &str = sdk::ptx!(reduction_kernels);
+
+/// Sums an array, and reports the rate.
+#[derive(clap::Parser)]
+struct Args {
+    /// The number of elements [default: 16777216]
+    #[arg(long, value_parser = sdk::count(1..=1usize << 35))]
+    n: Option<usize>,
+    /// The type of the elements
+    #[arg(long = "type", value_name = "TYPE", value_enum, ignore_case = true, default_value_t)]
+    element: Type,
+    /// The step of the ladder to run. The SDK's numbers, 0 to 9, choose the nearest
+    #[arg(long, default_value = "tuned")]
+    kernel: Steps<Step>,
+    /// Print a table of the rates at each power of two up to --n
+    #[arg(long)]
+    shmoo: bool,
+    #[command(flatten, next_help_heading = "Options of the steps before the tuned one")]
+    settings: Settings,
+}
+
+fn main() -> ExitCode {
+    sdk::run(|args: Args, sample| match args.element {
+        Type::Int => reduction::<i32>(args, sample),
+        Type::Float => reduction::<f32>(args, sample),
+        Type::Double => reduction::<f64>(args, sample),
+    })
+}
+
+fn reduction<T: Number>(args: Args, sample: &mut Sample) -> sdk::Result {
+    let gpu = sample.open_device()?;
+    let n = args.n.unwrap_or_else(|| sample.default_size(1 << 24, 20_001));
+    let bytes = (n * size_of::<T>()) as u128;
+    gpu.require_memory("--n", bytes + bytes / 16, bytes + bytes / 16)?;
+    println!("{gpu}\n\nReducing array of type {}\n\n{n} elements", T::NAME);
+
+    let mut rng = sample.rng();
+    let values: Vec<T> = (0..n).map(|_| T::random(&mut rng)).collect();
+    let (module, primitives) = (gpu.load(PTX)?, Primitives::load(&gpu)?);
+    let mut ladder = Ladder::new(&gpu, &module, &primitives, args.settings)?;
+    if args.shmoo {
+        shmoo(&gpu, &mut ladder, &args.kernel, &values)?;
+    }
+
+    let on_device = DeviceBuffer::from_slice(&values)?;
+    let expected = number::sum(&values);
+    let mut rates = Rates::of_memory(&gpu, bytes)?;
+    let (mut total, mut workgroups) = (T::default(), Vec::new());
+    for (step, name) in args.kernel.iter() {
+        ladder.prepare(step, n)?;
+        rates.add(&name, gpu.time(|| ladder.start(step, &on_device))?);
+        total = ladder.total(step)?;
+        // The input is made so that no order of additions rounds, even in `f32`.
+        check::equal(&format!("{name}: the sum"), &[total], &[expected])?;
+        workgroups.push(ladder.threads(step));
+    }
+
+    let fastest = rates.report(sample)?;
+    let threads = workgroups[fastest.index];
+    println!(
+        "Reduction, Throughput = {:.4} GB/s, Time = {:.5} s, Size = {n} Elements, \
+         NumDevsUsed = 1, Workgroup = {threads}",
+        fastest.rate, fastest.seconds
+    );
+    println!("\nGPU result = {total}\nCPU result = {expected}\n\nTest passed");
+    Ok(())
+}
+
+/// A small sum takes as long as its launches do, whatever the kernel. This shows where that ends.
+fn shmoo<T: Number>(
+    gpu: &Gpu,
+    ladder: &mut Ladder<T>,
+    steps: &Steps<Step>,
+    values: &[T],
+) -> sdk::Result {
+    let names: Vec<String> = steps.iter().map(|(_, name)| format!("{name} (GB/s)")).collect();
+    println!("\nElements, {}", names.join(", "));
+    for values in (0..=values.len().ilog2()).map(|power| &values[..1 << power]) {
+        let (on_device, expected) = (DeviceBuffer::from_slice(values)?, number::sum(values));
+        print!("{}", values.len());
+        for (step, name) in steps.iter() {
+            ladder.prepare(step, values.len())?;
+            let timer = gpu.timer().within(std::time::Duration::from_millis(10));
+            let time = timer.median(|| ladder.start(step, &on_device))?;
+            check::equal(&format!("{name}: the sum"), &[ladder.total(step)?], &[expected])?;
+            print!(", {:.4}", size_of_val(values) as f64 / time.as_secs_f64() / 1e9);
+        }
+        println!();
+    }
+    println!();
+    Ok(())
+}

@@ -1,0 +1,117 @@
+//! The steps of the ladder, and how each is launched.
+
+use cust::prelude::{DeviceBuffer, Module, Stream};
+use primitives::{Primitives, Scan};
+use scan_kernels::{THREADS, TILE, blocks, warps};
+use sdk::{Gpu, Kernel, kernel, launch};
+
+/// The values of `--kernel`.
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Step {
+    /// The SDK's: scan tiles in shared memory, then add their offsets
+    Blocks,
+    /// Sum the tiles first, then scan with shuffles
+    Warps,
+    /// One pass, in which each tile looks back for its offset
+    LookBack,
+}
+
+pub struct Ladder<'a> {
+    kernels: Kernels<'a>,
+    levels: Vec<Level>,
+    look_back: Scan<'a>,
+}
+
+type ScanTiles = unsafe fn(&[u32], *mut u32, *mut u32);
+type AddOffsets = unsafe fn(&[u32], *mut u32, usize);
+type SumTiles = unsafe fn(&[u32], *mut u32);
+type ScanFrom = unsafe fn(&[u32], &[u32], *mut u32);
+
+struct Kernels<'a> {
+    stream: &'a Stream,
+    scan_tiles: Kernel<'a, ScanTiles>,
+    add_offsets: Kernel<'a, AddOffsets>,
+    sum_tiles: Kernel<'a, SumTiles>,
+    scan_from: Kernel<'a, ScanFrom>,
+}
+
+/// The sum of each tile, and the scan of those sums: the same problem, a thousand times smaller.
+/// The last level has one tile, whose offset stays 0.
+struct Level {
+    sums: DeviceBuffer<u32>,
+    offsets: DeviceBuffer<u32>,
+}
+
+impl<'a> Ladder<'a> {
+    /// For `len` numbers.
+    pub fn new(
+        gpu: &'a Gpu,
+        module: &'a Module,
+        primitives: &'a Primitives,
+        len: usize,
+    ) -> sdk::Result<Self> {
+        let kernels = Kernels {
+            stream: gpu.stream(),
+            scan_tiles: kernel!(module, blocks::scan_tiles as ScanTiles)?,
+            add_offsets: kernel!(module, blocks::add_offsets as AddOffsets)?,
+            sum_tiles: kernel!(module, warps::sum_tiles as SumTiles)?,
+            scan_from: kernel!(module, warps::scan_from as ScanFrom)?,
+        };
+        let (mut levels, mut tiles) = (Vec::new(), len);
+        while levels.is_empty() || tiles > 1 {
+            tiles = tiles.div_ceil(TILE);
+            let zeros = || DeviceBuffer::zeroed(tiles);
+            levels.push(Level { sums: zeros()?, offsets: zeros()? });
+        }
+        Ok(Self { kernels, levels, look_back: Scan::new(primitives, len)? })
+    }
+
+    pub fn start(
+        &mut self,
+        step: Step,
+        input: &DeviceBuffer<u32>,
+        output: &mut DeviceBuffer<u32>,
+    ) -> sdk::Result {
+        match step {
+            Step::Blocks => self.kernels.by_blocks(input, output, &mut self.levels),
+            Step::Warps => self.kernels.by_warps(input, output, &mut self.levels),
+            Step::LookBack => self.look_back.start(input, output),
+        }
+    }
+}
+
+impl Kernels<'_> {
+    fn by_blocks(
+        &self,
+        input: &DeviceBuffer<u32>,
+        output: &mut DeviceBuffer<u32>,
+        levels: &mut [Level],
+    ) -> sdk::Result {
+        let [Level { sums, offsets }, above @ ..] = levels else { return Ok(()) };
+        let Self { stream, scan_tiles, add_offsets, .. } = self;
+        let (tiles, threads) = (sums.len() as u32, THREADS as u32);
+        // SAFETY: the level was made for this length.
+        unsafe {
+            launch!(scan_tiles<<<tiles, threads, 0, stream>>>(input, &mut *output, &mut *sums))?;
+            self.by_blocks(sums, offsets, above)?;
+            launch!(add_offsets<<<tiles, threads, 0, stream>>>(&*offsets, output, input.len()))
+        }
+    }
+
+    fn by_warps(
+        &self,
+        input: &DeviceBuffer<u32>,
+        output: &mut DeviceBuffer<u32>,
+        levels: &mut [Level],
+    ) -> sdk::Result {
+        let [Level { sums, offsets }, above @ ..] = levels else { return Ok(()) };
+        let Self { stream, sum_tiles, scan_from, .. } = self;
+        let (tiles, threads) = (sums.len() as u32, THREADS as u32);
+        // SAFETY: the level was made for this length.
+        unsafe {
+            launch!(sum_tiles<<<tiles, threads, 0, stream>>>(input, &mut *sums))?;
+            self.by_warps(sums, offsets, above)?;
+            launch!(scan_from<<<tiles, threads, 0, stream>>>(input, &*offsets, output))
+        }
+    }
+}

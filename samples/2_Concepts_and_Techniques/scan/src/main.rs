@@ -1,0 +1,65 @@
+//! Computes an exclusive prefix sum with one of a ladder of kernels, and reports the rate.
+
+mod ladder;
+
+use cust::prelude::DeviceBuffer;
+use ladder::{Ladder, Step};
+use primitives::Primitives;
+use rand::RngExt;
+use sdk::{Rates, Sample, Steps, check};
+use std::process::ExitCode;
+
+const PTX: &str = sdk::ptx!(scan_kernels);
+
+/// Sets each element to the sum of those before it, and reports the rate.
+#[derive(clap::Parser)]
+struct Args {
+    /// The number of elements [default: 6815744]
+    #[arg(long, value_parser = sdk::count(1..=1usize << 40))]
+    n: Option<usize>,
+    /// The step of the ladder to run
+    #[arg(long, default_value = "look-back")]
+    kernel: Steps<Step>,
+}
+
+fn main() -> ExitCode {
+    sdk::run(scan)
+}
+
+fn scan(args: Args, sample: &mut Sample) -> sdk::Result {
+    let gpu = sample.open_device()?;
+    let n = args.n.unwrap_or_else(|| sample.default_size(13 << 19, 40_003));
+    let bytes = (n * size_of::<u32>()) as u128;
+    gpu.require_memory("--n", 2 * bytes + bytes / 256, 2 * bytes)?;
+    println!("{gpu}\n\nScanning {n} elements");
+
+    let mut rng = sample.rng();
+    let mut values: Vec<u32> = (0..n).map(|_| rng.random()).collect();
+    let input = DeviceBuffer::from_slice(&values)?;
+    let mut output = check::poisoned(n)?;
+
+    // The host's scan, in place. The sums wrap, which makes them exact in any order.
+    let mut sum = 0u32;
+    for value in &mut values {
+        (*value, sum) = (sum, sum.wrapping_add(*value));
+    }
+
+    let (module, primitives) = (gpu.load(PTX)?, Primitives::load(&gpu)?);
+    let mut ladder = Ladder::new(&gpu, &module, &primitives, n)?;
+    // The least that any scan can do is to read each number once and write it once.
+    let mut rates = Rates::of_memory(&gpu, 2 * bytes)?;
+    for (step, name) in args.kernel.iter() {
+        check::poison(&mut output)?;
+        rates.add(&name, gpu.time(|| ladder.start(step, &input, &mut output))?);
+        check::equal(&format!("{name}: output"), &output.as_host_vec()?, &values)?;
+    }
+
+    let seconds = rates.report(sample)?.seconds;
+    println!(
+        "scan, Throughput = {:.4} MElements/s, Time = {seconds:.5} s, Size = {n} Elements, \
+         NumDevsUsed = 1, Workgroup = {}",
+        n as f64 / seconds / 1e6,
+        scan_kernels::THREADS
+    );
+    Ok(())
+}

@@ -1,0 +1,150 @@
+//! What differs between the five types.
+
+use crate::{hopper::Hopper, ladder::Product};
+use cust::{memory::bytemuck::Pod, prelude::Module};
+use rand::{Rng, RngExt};
+use sdk::{DeviceInfo, Kernel, kernel};
+use support::mma::{Element, Tf32, bf16, f16};
+use tensor_core_gemm_kernels::pipelined::pipelined;
+
+/// The values of `--type`.
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Type {
+    F16,
+    Bf16,
+    Tf32,
+    F64,
+    #[value(alias = "int8")]
+    I8,
+}
+
+impl Type {
+    /// The SDK has a program for each type, and here their names are links to this one.
+    pub fn from_program_name() -> Self {
+        match sdk::program_name().strip_suffix("TensorCoreGemm") {
+            Some("bf16") => Self::Bf16,
+            Some("tf32") => Self::Tf32,
+            Some("dmma") => Self::F64,
+            Some("imma") => Self::I8,
+            _ => Self::F16,
+        }
+    }
+}
+
+pub trait Number: Element<Sum: Pod> + 'static {
+    const DESCRIPTION: &str;
+    /// The m, n and k of the SDK's sample.
+    const SDK_SIZE: [usize; 3];
+    const SDK_UNIT: &str = "TFLOPS";
+    const UNIT: &str = "GFlop/s";
+    /// The multiply-adds that a multiprocessor of an A100 does in a cycle. A Hopper's does twice as many.
+    const A100_RATE: f64;
+
+    /// Between -1 and 1, or any `i8`.
+    fn random(rng: &mut impl Rng) -> Self;
+
+    /// The precision of a sum of `k` products.
+    ///
+    /// The tensor cores cut an `f32` sum short in place of rounding it. Those errors all lean one way,
+    /// so they grow with `k` times the sum, which is near its square root.
+    fn epsilon(k: usize) -> f64 {
+        f64::from(f32::EPSILON) * (1.0 + (k as f64).sqrt() / 16.0)
+    }
+
+    /// The pipelined kernel with the wide tile, if the type has one.
+    fn wide_kernel(module: &Module) -> Option<sdk::Result<Kernel<'_, Product<Self>>>> {
+        Some(kernel!(module, pipelined::<Self, 256> as Product<Self>))
+    }
+
+    /// What makes the Hopper step, if the type has one.
+    fn hopper() -> Option<Hopper<Self>> {
+        None
+    }
+
+    /// The tensor cores' operations a second at the top clock. Other generations differ from card to card.
+    fn peak(device: &DeviceInfo) -> Option<f64> {
+        let cores = f64::from(device.architecture()?.cores_per_multiprocessor);
+        let rate = match device.capability {
+            (8, 0) => Self::A100_RATE,
+            (9, 0) => 2.0 * Self::A100_RATE,
+            _ => return None,
+        };
+        Some(device.peak_flops()? / cores * rate)
+    }
+}
+
+impl Number for f16 {
+    const DESCRIPTION: &str = "f16, with f32 sums";
+    const SDK_SIZE: [usize; 3] = [4096; 3];
+    const A100_RATE: f64 = 1024.0;
+
+    fn random(rng: &mut impl Rng) -> Self {
+        Self::from_f32(rng.random_range(-1.0..1.0))
+    }
+
+    fn hopper() -> Option<Hopper<Self>> {
+        Some(Hopper::new())
+    }
+}
+
+impl Number for bf16 {
+    const DESCRIPTION: &str = "bf16, with f32 sums";
+    const SDK_SIZE: [usize; 3] = [8192; 3];
+    const A100_RATE: f64 = 1024.0;
+
+    fn random(rng: &mut impl Rng) -> Self {
+        Self::from_f32(rng.random_range(-1.0..1.0))
+    }
+
+    fn hopper() -> Option<Hopper<Self>> {
+        Some(Hopper::new())
+    }
+}
+
+impl Number for Tf32 {
+    const DESCRIPTION: &str = "tf32, with f32 sums";
+    const SDK_SIZE: [usize; 3] = [8192, 8192, 4096];
+    const A100_RATE: f64 = 512.0;
+
+    fn random(rng: &mut impl Rng) -> Self {
+        Self::from_f32(rng.random_range(-1.0..1.0))
+    }
+}
+
+impl Number for f64 {
+    const DESCRIPTION: &str = "f64";
+    const SDK_SIZE: [usize; 3] = [8192, 8192, 4096];
+    const A100_RATE: f64 = 64.0;
+
+    fn random(rng: &mut impl Rng) -> Self {
+        rng.random_range(-1.0..1.0)
+    }
+
+    fn epsilon(_: usize) -> f64 {
+        Self::EPSILON
+    }
+
+    fn wide_kernel(_: &Module) -> Option<sdk::Result<Kernel<'_, Product<Self>>>> {
+        None
+    }
+
+    fn hopper() -> Option<Hopper<Self>> {
+        Some(Hopper::new())
+    }
+}
+
+impl Number for i8 {
+    const DESCRIPTION: &str = "i8, with i32 sums";
+    const SDK_SIZE: [usize; 3] = [4096; 3];
+    const SDK_UNIT: &str = "TOPS";
+    const UNIT: &str = "GOp/s";
+    const A100_RATE: f64 = 2048.0;
+
+    fn random(rng: &mut impl Rng) -> Self {
+        rng.random()
+    }
+
+    fn epsilon(_: usize) -> f64 {
+        0.0
+    }
+}

@@ -1,0 +1,104 @@
+//! Transposes a matrix with one of a ladder of kernels, and reports the rate.
+
+use cust::prelude::DeviceBuffer;
+use rand::RngExt;
+use sdk::{Error, Rates, Sample, Steps, check, kernel, launch};
+use std::process::ExitCode;
+use transpose_kernels::{Size, THREADS, coalesced, naive, padded, tuned};
+
+const PTX: &str = sdk::ptx!(transpose_kernels);
+
+/// The signature that every step has.
+type Transpose = unsafe fn(&[f32], *mut f32, Size);
+
+/// Transposes an f32 matrix, and reports the rate.
+#[derive(clap::Parser)]
+struct Args {
+    /// The width of the input [default: 1024]
+    #[arg(long = "dimX", value_name = "N", value_parser = sdk::count(1..=u32::MAX as usize))]
+    columns: Option<usize>,
+    /// The height of the input [default: 1024]
+    #[arg(long = "dimY", value_name = "N", value_parser = sdk::count(1..=u32::MAX as usize))]
+    rows: Option<usize>,
+    /// The step of the ladder to run
+    #[arg(long, default_value = "tuned")]
+    kernel: Steps<Step>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Step {
+    /// Straight across, with scattered writes
+    Naive,
+    /// Through a tile in shared memory
+    Coalesced,
+    /// The SDK's best: a tile with no bank conflicts
+    Padded,
+    /// A larger tile, with all its reads in flight
+    Tuned,
+}
+
+fn main() -> ExitCode {
+    sdk::run(transpose)
+}
+
+fn transpose(args: Args, sample: &mut Sample) -> sdk::Result {
+    let gpu = sample.open_device()?;
+    let (rows, columns) = sample.default_size((1024, 1024), (70, 133));
+    let (rows, columns) = (args.rows.unwrap_or(rows), args.columns.unwrap_or(columns));
+    let (size, bytes) = (Size { rows, columns }, (rows * columns) as u128 * 4);
+    gpu.require_memory("--dimX and --dimY", 2 * bytes, 2 * bytes)?;
+    println!("{gpu}\n\nMatrix size: {columns}x{rows}");
+
+    let mut rng = sample.rng();
+    let matrix: Vec<f32> = (0..rows * columns).map(|_| rng.random()).collect();
+    let input = DeviceBuffer::from_slice(&matrix)?;
+    let mut output = check::poisoned(matrix.len())?;
+    let expected = transposed(matrix, size);
+
+    let (module, stream) = (gpu.load(PTX)?, gpu.stream());
+    let mut rates = Rates::of_memory(&gpu, 2 * bytes)?; // each byte is read, and then written
+    for (step, name) in args.kernel.iter() {
+        let (kernel, side) = match step {
+            Step::Naive => (kernel!(module, naive::naive as Transpose)?, naive::SIDE),
+            Step::Coalesced => {
+                (kernel!(module, coalesced::coalesced as Transpose)?, coalesced::SIDE)
+            }
+            Step::Padded => (kernel!(module, padded::padded as Transpose)?, padded::SIDE),
+            Step::Tuned => (kernel!(module, tuned::tuned as Transpose)?, tuned::SIDE),
+        };
+        let blocks = u32::try_from(size.tiles(side)).map_err(|_| Error::new("too many tiles"))?;
+        check::poison(&mut output)?;
+        // SAFETY: the buffers were made for this size, and there is a block for each tile.
+        let time = gpu.time(|| unsafe {
+            launch!(kernel<<<blocks, THREADS as u32, 0, stream>>>(&input, &mut output, size))
+        })?;
+        check::equal(&format!("{name}: output"), &output.as_host_vec()?, &expected)?;
+        rates.add(&name, time);
+    }
+
+    let fastest = rates.report(sample)?;
+    println!(
+        "transpose {}, Throughput = {:.4} GB/s, Time = {:.5} ms, Size = {} fp32 elements, \
+         NumDevsUsed = 1, Workgroup = {THREADS}",
+        fastest.name,
+        fastest.rate,
+        fastest.seconds * 1e3,
+        rows * columns
+    );
+    println!("Test passed");
+    Ok(())
+}
+
+/// The host's transpose. It goes by bands of rows for its cache's sake, much as the kernels do.
+fn transposed(matrix: Vec<f32>, Size { rows, columns }: Size) -> Vec<f32> {
+    const BAND: usize = 16;
+    let mut result = vec![0.0; matrix.len()];
+    for top in (0..rows).step_by(BAND) {
+        for column in 0..columns {
+            for row in top..rows.min(top + BAND) {
+                result[column * rows + row] = matrix[row * columns + column];
+            }
+        }
+    }
+    result
+}
