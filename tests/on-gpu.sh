@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The tests that need a GPU. Give it the unpacked `cargo xtask dist` archive:
-#     tests/on-gpu.sh rust-cuda-samples
-# It uses compute-sanitizer, and 40 GB of memory on both the host and the device.
+#     tests/on-gpu.sh rust-cuda-samples [basics] [performance]
+# It uses compute-sanitizer, and 100 GB of the host's memory and 80 GB of the device's.
 set -uo pipefail
 top=$(realpath "${1:?the folder of the unpacked archive}")
 export PATH="$top/bin/linux/release:$top/tools:$PATH" CUDA_SAMPLES_DEVICE=gpu
@@ -44,7 +44,7 @@ same_on_the_emulator() {
     done | uniq -c
 }
 
-all_tests() {
+basics() {
     expect ' 0 waived, 0 failed' "$top/run-all"
     passes selftest
     passes conformance
@@ -83,10 +83,54 @@ all_tests() {
     is_clean --require-cuda-init=no deviceQuery
     is_clean matrixMul --quick --kernel=all
     is_clean matrixMul --quick --kernel=all -hA=131 -wA=37 -wB=259
+}
+
+performance() {
+    for shape in '1 1 1' '131 37 259' '1000 1000 1000'; do
+        read -r m k n <<<"$shape"
+        passes matrixMul --quick --kernel=all --precision=double -hA="$m" -wA="$k" -wB="$n"
+    done
+    is_clean matrixMul --quick --kernel=all --precision=double
+
+    for n in 1 12289 30000001; do
+        for type in int float double; do passes reduction --quick --kernel=all --type=$type --n=$n; done
+        passes scan --quick --kernel=all --n=$n
+        passes histogram --quick --kernel=all --n=$n --data=skewed
+        for flags in '' '--keysonly --keybits=3' --float; do passes radixSortThrust --quick --kernel=all --n=$n $flags; done
+    done
+    for size in '1 1' '1 5000000' '5000000 1' '4099 1025'; do
+        passes transpose --quick --kernel=all -dimX="${size% *}" -dimY="${size#* }"
+    done
+    for sample in reduction scan histogram transpose radixSortThrust; do is_clean $sample --quick --kernel=all; done
+    is_clean radixSortThrust --quick --keysonly --float --n=30001
+
+    # Odd sides, thin ones, and more tiles than there are persistent blocks.
+    for sample in {cuda,bf16,tf32,dmma,imma}TensorCoreGemm; do
+        for shape in '1 1 1' '257 1001 131' '3 5 200001' '4099 2301 70'; do
+            read -r m n k <<<"$shape"
+            passes $sample --quick --kernel=all --m="$m" --n="$n" --k="$k"
+        done
+        is_clean $sample --quick --kernel=all
+    done
+    wait
+
+    # Past 2^32 elements, or for the others past 2^31.
+    passes reduction --quick --kernel=all --n=4300000001
+    passes histogram --quick --kernel=per-lane --n=4300000001 --data=constant
+    passes scan --quick --kernel=all --n=2150000001
+    passes transpose --quick --kernel=all -dimX=46401 -dimY=46400
+    passes radixSortThrust --quick --keysonly --n=2150000001
+    passes cudaTensorCoreGemm --quick --kernel=all --m=46401 --n=46401 --k=9
+}
+
+all_tests() {
+    for group in "$@"; do $group; done
     wait
 }
 
-log=$(all_tests | tee /dev/stderr)
+shift
+(($#)) || set -- basics performance
+log=$(all_tests "$@" | tee /dev/stderr)
 failed=$(grep -c '^FAILED' <<<"$log")
 echo "$(grep -c '^ok' <<<"$log") passed, $failed failed"
 ((failed == 0))

@@ -70,7 +70,8 @@ install() {
 sm_61() {
     clone pascal
     cargo xtask build-all --arch sm_61
-    for module in bin/ptx/*.ptx; do "${PTXAS:-ptxas}" --gpu-name sm_61 "$module" -o /dev/null; done
+    for module in $(grep -l '^.target sm_61' bin/ptx/*.ptx); do "${PTXAS:-ptxas}" --gpu-name sm_61 "$module" -o /dev/null; done
+    test "$module"
 }
 
 (($#)) || set -- standalone in-tree offline install sm_61

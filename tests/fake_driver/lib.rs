@@ -46,6 +46,7 @@ fn attribute(number: i32, [major, minor, multiprocessors]: [i32; 3]) -> i32 {
         37 => 5120,
         75 => major,
         76 => minor,
+        97 => 99 * 1024,
         _ => number,
     }
 }
@@ -111,6 +112,8 @@ functions! {
         write_log(count, keys, values)
     }
     cuModuleGetFunction() {}
+    cuFuncSetAttribute() {}
+    cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks: *mut i32) { *blocks = 2 }
     cuModuleUnload() {}
     cuLaunchKernel() {}
 

@@ -49,6 +49,17 @@ pub fn xtask() -> Command {
     cargo
 }
 
+/// Runs a sample's command line on the emulator, with the sanitizer on.
+pub fn sanitized(line: &str) -> Ended {
+    Machine::bare().run(&format!("{line} --sanitize"))
+}
+
+/// [`sanitized`], which must pass.
+#[track_caller]
+pub fn passes(line: &str) -> Ended {
+    sanitized(line).exits(0).prints("Result = PASS")
+}
+
 /// How a program ended.
 #[derive(Debug)]
 pub struct Ended {

@@ -14,6 +14,11 @@ pub fn module(name: &str) -> String {
         .expect("run `cargo xtask test`")
 }
 
+/// The GPU generation that a module is for, such as `sm_75`.
+pub fn target(module: &str) -> &str {
+    module.lines().find_map(|line| line.strip_prefix(".target ")).expect("a target")
+}
+
 /// The text of one kernel.
 #[track_caller]
 pub fn kernel<'a>(module: &'a str, name: &str) -> &'a str {

@@ -2,15 +2,7 @@
 //! kernels that are wrong.
 
 use std::fs;
-use tests::{Ended, Machine, built, root};
-
-fn sanitized(line: &str) -> Ended {
-    Machine::bare().run(&format!("{line} --sanitize"))
-}
-
-fn passes(line: &str) -> Ended {
-    sanitized(line).exits(0).prints("Result = PASS")
-}
+use tests::{Machine, built, passes, root, sanitized};
 
 #[test]
 fn every_sample_passes_with_no_flags_and_under_the_sanitizer() {
@@ -18,23 +10,6 @@ fn every_sample_passes_with_no_flags_and_under_the_sanitizer() {
         Machine::bare().run(&format!("{sample} --device=cpu")).exits(0).prints("Result = PASS");
         passes(&format!("{sample} --quick"));
     }
-}
-
-#[test]
-fn every_step_of_the_matrix_ladder_is_right_for_awkward_shapes() {
-    for shape in [
-        "--size=1",
-        "--size=31",
-        "--size=33",
-        "-hA=131 -wA=37 -wB=259",
-        "-hA=130 -hB=20 -wB=260",
-        "-hA=2 -wA=700 -wB=3",
-    ] {
-        passes(&format!("matrixMul --quick --kernel=all {shape}")).prints("tuned-128x256");
-    }
-    passes("matrixMul --quick --kernel=tiled -wA=64")
-        .prints("MatrixA(64,70), MatrixB(132,64)")
-        .prints("WorkgroupSize= 1024 ");
 }
 
 /// The counts are those that an H200 gave.

@@ -10,7 +10,12 @@ use tests::{
 fn modules_need_no_newer_driver_than_their_target_does() {
     for path in modules() {
         let text = fs::read_to_string(&path).unwrap();
-        assert!(text.contains("\n.version 6.3\n.target sm_75\n"), "{}", path.display());
+        let heading = match path.file_name().unwrap().to_str().unwrap() {
+            "tensor_core_gemm_kernels.ptx" => "\n.version 7.0\n.target sm_80\n",
+            "hopper_gemm_kernels.ptx" => "\n.version 8.0\n.target sm_90a\n",
+            _ => "\n.version 6.3\n.target sm_75\n",
+        };
+        assert!(text.contains(heading), "{}", path.display());
         assert!(
             !text.contains(root().to_str().unwrap()),
             "{} has the checkout's path",

@@ -1,7 +1,11 @@
 //! What NVIDIA's assembler makes of the PTX.
 
-use std::{path::Path, process::Command};
-use tests::{Ended, ptx::modules, root};
+use std::{fs, path::Path, process::Command};
+use tests::{
+    Ended,
+    ptx::{modules, target},
+    root,
+};
 
 fn assemble(module: &Path, arch: &str, cubin: &Path) -> String {
     let mut ptxas = Command::new("ptxas");
@@ -15,8 +19,12 @@ fn assemble(module: &Path, arch: &str, cubin: &Path) -> String {
 fn every_kernel_assembles_without_spills() {
     let cubin = tempfile::NamedTempFile::new().unwrap();
     for module in modules() {
-        for arch in ["sm_75", "sm_90"] {
+        let text = fs::read_to_string(&module).unwrap();
+        let own = target(&text);
+        for arch in [own].into_iter().chain((own != "sm_90a").then_some("sm_90")) {
             let log = assemble(&module, arch, cubin.path());
+            // Among the warnings are those that say that `wgmma`s wait for each other.
+            assert!(!log.contains("warning") && !log.contains("Performance Loss"), "{log}");
             // A kernel's figures come first. A function that it calls saves registers as a matter of course.
             let kernels: Vec<&str> = log.split("Compiling entry function ").skip(1).collect();
             assert!(!kernels.is_empty(), "{log}");
@@ -31,23 +39,54 @@ fn every_kernel_assembles_without_spills() {
     }
 }
 
-#[test]
-#[ignore = "needs ptxas, cuobjdump and nvdisasm"]
-fn tiled_kernels_read_shared_memory_directly() {
+/// Each kernel's name and machine code.
+fn disassemble(name: &str, arch: &str) -> Vec<(String, String)> {
     let cubin = tempfile::NamedTempFile::new().unwrap();
-    assemble(&root().join("bin/ptx/matrix_mul_kernels.ptx"), "sm_90", cubin.path());
+    assemble(&root().join(format!("bin/ptx/{name}_kernels.ptx")), arch, cubin.path());
     let listing =
         Ended::of(Command::new("cuobjdump").arg("-sass").arg(cubin.path())).exits(0).stdout;
-    let tiled: Vec<&str> =
-        listing.split("Function : ").skip(1).filter(|it| !it.starts_with("naive")).collect();
-    assert_eq!(tiled.len(), 8);
-    for kernel in tiled {
-        let name = kernel.lines().next().unwrap();
-        let uses =
-            |opcode| kernel.split_whitespace().any(|word| word.split('.').next() == Some(opcode));
-        assert!(uses("LDS") && uses("STS"), "{name}");
-        for generic_or_local in ["LD", "ST", "LDL", "STL"] {
-            assert!(!uses(generic_or_local), "{name} has {generic_or_local}");
+    let named = |text: &str| (text.lines().next().unwrap().into(), text.into());
+    listing.split("Function : ").skip(1).map(named).collect()
+}
+
+fn uses(code: &str, opcode: &str) -> bool {
+    code.split_whitespace().any(|word| word.split('.').next() == Some(opcode))
+}
+
+#[test]
+#[ignore = "needs ptxas, cuobjdump and nvdisasm"]
+fn tuned_kernels_use_the_instructions_that_they_are_about() {
+    for (module, arch, kernels, count, opcodes) in [
+        ("matrix_mul", "sm_90", &["tiled", "register_tiles", "tuned"][..], 14, &["LDS", "STS"][..]),
+        ("histogram", "sm_90", &["per_"], 4, &["ATOMS"]),
+        ("primitives", "sm_90", &["sort_pass"], 4, &["ATOMS", "VOTE", "LDS"]),
+        (
+            "tensor_core_gemm",
+            "sm_90",
+            &["pipelined_f16", "pipelined_Tf32"],
+            4,
+            &["LDGSTS", "LDSM", "HMMA"],
+        ),
+        (
+            "hopper_gemm",
+            "sm_90a",
+            &["hopper_f16", "hopper_bf16"],
+            2,
+            &["UTMALDG", "HGMMA", "USETMAXREG"],
+        ),
+    ] {
+        let mut found = disassemble(module, arch);
+        found.retain(|(name, _)| kernels.iter().any(|start| name.starts_with(start)));
+        assert_eq!(found.len(), count, "{module}");
+        for (name, code) in found {
+            opcodes
+                .iter()
+                .for_each(|opcode| assert!(uses(&code, opcode), "{name} has no {opcode}"));
+            // The sort's look-back goes through generic addresses, and nothing else should.
+            let generic: &[&str] = if module == "primitives" { &[] } else { &["LD", "ST"] };
+            for slow in ["LDL", "STL"].iter().chain(generic) {
+                assert!(!uses(&code, slow), "{name} has {slow}");
+            }
         }
     }
 }

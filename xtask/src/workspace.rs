@@ -25,16 +25,16 @@ pub struct Sample {
     pub description: String,
     /// Other names for its binary: `aliases` under `[package.metadata.sample]`.
     pub aliases: Vec<String>,
-    /// The folder of its kernel crate.
-    pub kernels: Option<PathBuf>,
+    /// The folders of its own kernel crates.
+    pub kernels: Vec<PathBuf>,
+    pub uses_primitives: bool,
     pub is_project: bool,
 }
 
 impl Sample {
     fn new(package: &Value) -> Self {
-        let mut dependencies = items(&package["dependencies"]);
-        let kernels =
-            dependencies.find(|dependency| text(&dependency["name"]).ends_with("_kernels"));
+        let dependencies = || items(&package["dependencies"]);
+        let kernels = dependencies().filter(|it| text(&it["name"]).ends_with("_kernels"));
         Self {
             name: text(&package["name"]),
             folder: Path::new(&text(&package["manifest_path"]))
@@ -43,7 +43,8 @@ impl Sample {
                 .collect(),
             description: text(&package["description"]),
             aliases: items(&package["metadata"]["sample"]["aliases"]).map(text).collect(),
-            kernels: kernels.map(|dependency| text(&dependency["path"]).into()),
+            kernels: kernels.map(|dependency| text(&dependency["path"]).into()).collect(),
+            uses_primitives: dependencies().any(|it| it["name"] == "primitives"),
             is_project: false,
         }
     }

@@ -17,7 +17,10 @@ pub struct Scan<'a> {
 }
 
 impl<'a> Scan<'a> {
-    /// Makes the scratch memory for `len` numbers: about a byte for each thousand.
+    /// The threads of each block.
+    pub const THREADS: usize = THREADS;
+
+    /// Makes the scratch memory for `len` numbers: under a byte for each thousand.
     pub fn new(Primitives { gpu, module }: &'a Primitives, len: usize) -> Result<Self> {
         let kernel = kernel!(module, scan as Signature)?;
         let scratch = DeviceBuffer::zeroed(1 + len.div_ceil(TILE).max(1))?;

@@ -6,9 +6,6 @@ use cust::prelude::{CopyDestination, DeviceBuffer, Stream};
 use primitives_kernels::sum::{Summand, THREADS, TILE, sum};
 use sdk::{Kernel, Result, kernel, launch};
 
-/// Multiprocessors do not all read at one rate. With several blocks each, the faster take more.
-const WAVES: usize = 4;
-
 type Signature<T> = unsafe fn(&[T], *mut T, *mut u32, *mut T);
 
 /// Sums `i32`s, `f32`s or `f64`s, in their own type.
@@ -28,7 +25,7 @@ impl<'a, T: Summand> Sum<'a, T> {
     /// Makes the scratch memory, which serves any length.
     pub fn new(Primitives { gpu, module }: &'a Primitives) -> Result<Self> {
         let kernel = kernel!(module, sum::<T> as Signature<T>)?;
-        let blocks = WAVES * gpu.resident_blocks(&kernel, THREADS as u32)? as usize;
+        let blocks = gpu.resident_blocks(&kernel, THREADS as u32)? as usize;
         Ok(Self {
             kernel,
             stream: gpu.stream(),

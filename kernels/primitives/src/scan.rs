@@ -14,9 +14,10 @@ use support::{
 };
 
 /// The threads of a block.
-pub const THREADS: usize = 256;
+pub const THREADS: usize = 128;
 /// A warp's part of a tile is this many rows, in which each lane has four neighbouring numbers.
-const ROWS: usize = 8;
+/// A block reads nothing while it looks back, so the more of the registers hold data, the better.
+const ROWS: usize = 24;
 const ROW: usize = 32 * 4;
 const WARPS: usize = THREADS / 32;
 /// How many numbers a block scans.
@@ -31,7 +32,7 @@ const WHOLE_PREFIX: u64 = 2 << 32;
 /// # Safety
 /// There is a block of [`THREADS`] threads for each [`TILE`]. Both arrays have one length, and start
 /// at multiples of 16 bytes. `scratch` is zeros: one, and one more for each block.
-#[kernel(max_threads = THREADS, min_blocks = 4)]
+#[kernel(max_threads = THREADS, min_blocks = 3)]
 pub unsafe fn scan(input: &[u32], output: *mut u32, scratch: *mut u64) {
     // SAFETY: the first word of the scratch is the counter.
     let tile = unsafe { block::ticket(scratch.cast()) } as usize;

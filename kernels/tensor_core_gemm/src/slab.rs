@@ -33,8 +33,10 @@ pub fn offset(line: usize, byte: usize) -> usize {
 pub struct Copier<const COLUMNS: usize> {
     a: Lines,
     b: Lines,
-    line: usize,
-    byte: usize,
+    /// Where its first chunk goes in a slab.
+    offset: usize,
+    /// How many slabs there are before its chunk lies past the end of a line.
+    whole_slabs: u32,
 }
 
 impl<const COLUMNS: usize> Copier<COLUMNS> {
@@ -46,7 +48,9 @@ impl<const COLUMNS: usize> Copier<COLUMNS> {
         let me = thread::thread_idx_x() as usize % THREADS;
         let (line, byte) = (me * CHUNK_BYTES / LINE_BYTES, me * CHUNK_BYTES % LINE_BYTES);
         let (a, b) = (Lines::new(a, m, top + line, k), Lines::new(b, n, left + line, k));
-        Self { a, b, line, byte }
+        let [a, b] = [a, b].map(|lines| Lines { start: lines.start.wrapping_add(byte), ..lines });
+        let whole_slabs = a.line_bytes.saturating_sub(byte).div_ceil(LINE_BYTES) as u32;
+        Self { a, b, offset: offset(line, byte), whole_slabs }
     }
 
     /// How many slabs the dot products take.
@@ -62,12 +66,13 @@ impl<const COLUMNS: usize> Copier<COLUMNS> {
         let turns = (ROWS + COLUMNS) / Self::LINES_A_TURN / STEPS;
         for turn in (0..turns).unroll() {
             let line = (part * turns + turn) * Self::LINES_A_TURN;
-            let byte = slab as usize * LINE_BYTES + self.byte;
-            let (from, is_inside) = match line.checked_sub(ROWS) {
-                None => self.a.locate(line, byte),
-                Some(column) => self.b.locate(column, byte),
-            };
-            copy(offset(self.line, self.byte) + line * LINE_BYTES, from, is_inside);
+            let (lines, own) = if line < ROWS { (self.a, line) } else { (self.b, line - ROWS) };
+            let (from, _) = lines.locate(own, slab as usize * LINE_BYTES);
+            copy(
+                self.offset + line * LINE_BYTES,
+                from,
+                own < lines.count && slab < self.whole_slabs,
+            );
         }
     }
 }

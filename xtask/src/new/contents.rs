@@ -28,6 +28,8 @@ const FOR_KERNELS: &[&str] = &[
     "kernels/support",
 ];
 
+const FOR_PRIMITIVES: &[&str] = &["common/primitives", "kernels/primitives"];
+
 pub struct File {
     pub path: PathBuf,
     pub content: Vec<u8>,
@@ -56,18 +58,26 @@ pub fn of_project(
     collect(&sample.folder, Path::new(""), &["README.md", "Cargo.toml"], &mut own)?;
     let mut parts = FOR_THE_HOST.to_vec();
     let mut renames = Vec::new();
-    if let Some(folder) = &sample.kernels {
-        collect(folder, Path::new("kernels"), &[], &mut own)?;
-        parts.extend(FOR_KERNELS);
+    for folder in &sample.kernels {
+        // A sample has several kernel crates if they are built for different targets.
         let old = folder.file_name().unwrap_or_default().to_string_lossy();
-        renames.push((format!("../../../kernels/{old}"), "kernels".to_owned()));
-        renames.push((
-            format!("{old}_kernels"),
-            format!("{}_kernels", name.to_lowercase().replace('-', "_")),
-        ));
+        let new = name.to_lowercase().replace('-', "_");
+        let (place, new) = match sample.kernels.len() {
+            1 => ("kernels".into(), new),
+            _ => (format!("kernels/{old}"), format!("{new}_{old}")),
+        };
+        collect(folder, Path::new(&place), &[], &mut own)?;
+        renames.push((format!("../../../kernels/{old}"), place));
+        renames.push((format!("{old}_kernels"), format!("{new}_kernels")));
+    }
+    if !sample.kernels.is_empty() {
+        parts.extend(FOR_KERNELS);
         renames.extend(
             [" of ", " of `"].map(|of| (format!("{of}{}", sample.name), format!("{of}{name}"))),
         );
+    }
+    if sample.uses_primitives {
+        parts.extend(FOR_PRIMITIVES);
     }
     let rename =
         |text: String| renames.iter().fold(text, |text, (from, to)| text.replace(from, to));
@@ -117,7 +127,7 @@ fn collect(from: &Path, to: &Path, skipped: &[&str], files: &mut Vec<File>) -> R
 }
 
 fn readme(sample: &Sample, name: &str, stands_alone: bool) -> String {
-    let kernels = if sample.kernels.is_some() { " The kernels are in `kernels/src/`." } else { "" };
+    let kernels = if sample.kernels.is_empty() { "" } else { " The kernels are in `kernels/`." };
     let place = match stands_alone {
         true => format!(
             "`{OURS}/` holds the helpers, the emulator and the kernel toolchain, under their own\n\

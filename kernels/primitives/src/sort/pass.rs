@@ -9,7 +9,7 @@ use support::{Unroll, array_from_fn, atomic, bits, block, shared, warp};
 const THREADS: usize = DIGITS;
 const WARPS: usize = THREADS / 32;
 /// How many keys a thread has, or keys and values together.
-const WORDS: usize = 32;
+const WORDS: usize = 30;
 
 /// How many keys a block moves.
 pub const fn tile(has_values: bool) -> usize {

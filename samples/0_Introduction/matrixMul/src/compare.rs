@@ -104,7 +104,7 @@ fn race<T: Number>(
         step.launch(gpu.stream(), &mut matrices)?;
         Ok(matrices.c.copy_to(&mut c)?)
     })?;
-    problem.check(&step.name, &c)?;
+    problem.check(&step.name, &c)?; // the copy has replaced the CPU's result
     Ok((cpu.as_secs_f64() * 1e3, on_gpu.as_secs_f64() * 1e3))
 }
 

@@ -75,10 +75,11 @@ fn histogram(args: Args, sample: &mut Sample) -> sdk::Result {
 
     let (mut bytes, mut counts) = (vec![0; n], [0; 256]);
     sample.rng().fill_bytes(&mut bytes);
-    let (random_bits, first) = match args.data {
-        Data::Uniform => (0xff, bytes[0]),
-        Data::Skewed => (0xe0, bytes[0]),
-        Data::Constant => (0, bytes[0]),
+    let first = bytes[0];
+    let random_bits = match args.data {
+        Data::Uniform => 0xff,
+        Data::Skewed => 0xe0,
+        Data::Constant => 0,
     };
     for byte in &mut bytes {
         *byte = *byte & random_bits | first & !random_bits;

@@ -16,6 +16,12 @@ pub enum Step {
     LookBack,
 }
 
+impl Step {
+    pub fn threads(self) -> usize {
+        if matches!(self, Self::LookBack) { Scan::THREADS } else { THREADS }
+    }
+}
+
 pub struct Ladder<'a> {
     kernels: Kernels<'a>,
     levels: Vec<Level>,

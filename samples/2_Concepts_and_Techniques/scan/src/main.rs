@@ -54,12 +54,12 @@ fn scan(args: Args, sample: &mut Sample) -> sdk::Result {
         check::equal(&format!("{name}: output"), &output.as_host_vec()?, &values)?;
     }
 
-    let seconds = rates.report(sample)?.seconds;
+    let sdk::Rate { seconds, index, .. } = rates.report(sample)?;
     println!(
         "scan, Throughput = {:.4} MElements/s, Time = {seconds:.5} s, Size = {n} Elements, \
          NumDevsUsed = 1, Workgroup = {}",
         n as f64 / seconds / 1e6,
-        scan_kernels::THREADS
+        args.kernel.iter().nth(index).map_or(0, |(step, _)| step.threads())
     );
     Ok(())
 }
