@@ -47,16 +47,13 @@ struct Args {
 }
 
 fn main() -> ExitCode {
-    runner::main(|args: Args| {
-        match &args.publish {
-            Some(file) => publish::publish(file, &args.docs)?,
-            None => compare(args)?,
-        }
-        Ok(ExitCode::SUCCESS)
+    runner::main(|args: Args| match &args.publish {
+        Some(file) => publish::publish(file, &args.docs).map(|()| ExitCode::SUCCESS),
+        None => compare(args),
     })
 }
 
-fn compare(args: Args) -> Result<()> {
+fn compare(args: Args) -> Result<ExitCode> {
     let (mut rows, filter) = (rows::all(), args.filter.unwrap_or_default());
     rows.retain(|row| format!("{}$", row.command).contains(&filter));
     ensure!(!rows.is_empty(), "no row's command contains {filter:?}");
@@ -82,21 +79,23 @@ fn compare(args: Args) -> Result<()> {
         device,
         rounds: args.rounds as usize,
     };
+    // A row that fails gets no figure, and the others go on.
+    let measure = |row| bench.measure(row).inspect_err(|error| eprintln!("error: {error:#}")).ok();
     let report = Report {
         format: FORMAT,
         device: device_name,
         driver: driver_version().filter(|_| !args.emulator),
-        rows: rows.iter().map(|row| bench.measure(row)).collect::<Result<_>>()?,
+        rows: rows.iter().filter_map(measure).collect(),
         toolkit: peers.map(|peers| peers.version),
     };
 
     print_table(&report);
-    if args.out.is_some() {
+    if args.out.is_some() && !report.rows.is_empty() {
         let file = out.join("bench.json");
         fs::write(&file, serde_json::to_string_pretty(&report)? + "\n")?;
         eprintln!("Wrote {}", file.display());
     }
-    Ok(())
+    Ok(if report.rows.len() == rows.len() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 fn print_table(report: &Report) {

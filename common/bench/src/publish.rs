@@ -1,6 +1,9 @@
 //! Makes the table in `docs/performance.md`, and the README's chart, from a run's JSON.
 
-use crate::report::{FORMAT, Measured, Peer, Report};
+use crate::{
+    report::{FORMAT, Measured, Peer, Report},
+    rows,
+};
 use anyhow::{Context, Result, ensure};
 use std::{fmt::Write, fs, path::Path};
 
@@ -12,7 +15,9 @@ pub fn publish(file: &Path, docs: &Path) -> Result<()> {
     let read = |path: &Path| {
         fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))
     };
-    let files = files(&read(file)?, &read(&docs.join("performance.md"))?);
+    let published = read(&docs.join("performance.json")).ok();
+    let json = merged(&read(file)?, published.as_deref());
+    let files = json.and_then(|json| files(&json, &read(&docs.join("performance.md"))?));
     for (name, text) in files.with_context(|| format!("cannot publish {}", file.display()))? {
         fs::write(docs.join(name), text)?;
         println!("Wrote {}", docs.join(name).display());
@@ -20,9 +25,27 @@ pub fn publish(file: &Path, docs: &Path) -> Result<()> {
     Ok(())
 }
 
+/// A run of some rows replaces only those, if the `published` ones are from the same kind of machine.
+fn merged(json: &str, published: Option<&str>) -> Result<String> {
+    let mut report: Report = serde_json::from_str(json)?;
+    ensure!(report.format == FORMAT, "its format is {}, not {FORMAT}", report.format);
+    ensure!(report.rows.iter().all(|row| row.peer.is_some()), "it was measured without the peers");
+    let mut known = std::mem::take(&mut report.rows);
+    let published = published.map(serde_json::from_str::<Report>).transpose()?;
+    known.extend(
+        published.filter(|it| it.machine() == report.machine()).into_iter().flat_map(|it| it.rows),
+    );
+    for row in rows::all() {
+        let at = known.iter().position(|it| it.command == row.command);
+        let at =
+            at.with_context(|| format!("`{}` has not been measured on that machine", row.command))?;
+        report.rows.push(known.remove(at));
+    }
+    Ok(serde_json::to_string_pretty(&report)? + "\n")
+}
+
 fn files(json: &str, page: &str) -> Result<[(&'static str, String); 3]> {
     let report: Report = serde_json::from_str(json)?;
-    ensure!(report.format == FORMAT, "its format is {}, not {FORMAT}", report.format);
     let pairs = report.rows.iter().map(|row| Some((row, row.peer.as_ref()?)));
     let pairs: Vec<_> =
         pairs.collect::<Option<_>>().context("it was measured without the peers")?;
@@ -123,8 +146,22 @@ mod tests {
             Vec::from_iter(report.rows.into_iter().map(|row| (row.command, row.target)));
         assert_eq!(
             published,
-            Vec::from_iter(crate::rows::all().into_iter().map(|row| (row.command, row.target)))
+            Vec::from_iter(rows::all().into_iter().map(|row| (row.command, row.target)))
         );
+    }
+
+    #[test]
+    fn a_partial_run_joins_only_its_own_machines_figures() {
+        let published = doc("performance.json");
+        let mut partial: Report = serde_json::from_str(&published).unwrap();
+        partial.rows.truncate(1);
+        partial.rows[0].figure.rate = 1.5;
+        let merge =
+            |report: &Report| merged(&serde_json::to_string(report).unwrap(), Some(&published));
+        let whole: Report = serde_json::from_str(&merge(&partial).unwrap()).unwrap();
+        assert_eq!((whole.rows.len(), whole.rows[0].figure.rate), (rows::all().len(), 1.5));
+        partial.device = "another".into();
+        assert!(merge(&partial).is_err());
     }
 
     #[test]

@@ -49,7 +49,8 @@ impl<'a> Timer<'a> {
     /// Stops repeating after `budget`, if that is sooner than the usual 0.3 s.
     pub fn within(self, budget: Duration) -> Self {
         // A brief timing helps a sample to choose, and is not what the benchmark is after.
-        Self { budget: budget.min(self.budget), served: None, ..self }
+        let served = self.served.filter(|_| budget >= BUDGET);
+        Self { budget: budget.min(self.budget), served, ..self }
     }
 
     /// With a number, takes the mean of that many runs after the warm-up, however long they take.

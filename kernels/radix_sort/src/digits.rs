@@ -1,19 +1,19 @@
-//! Step 2: a digit is 8 bits, so there are 4 passes. Each warp takes a tile of the keys.
+//! Step 2: a digit is 4 bits, so there are 8 passes. Each warp takes a tile of the keys.
 //!
 //! The counts are laid out digit by digit, and within a digit tile by tile. Their scan is then where
 //! each tile's keys with each digit start. What is left to gain: each pass reads the keys twice, and a
-//! warp's 32 writes go to 32 different places.
+//! warp's writes go to 16 different places. With wider digits they would be more scattered still.
 
 use crate::{Destination, Pass};
 use cuda_std::kernel;
 use support::{atomic, grid, shared, warp};
 
 /// The bits of a digit.
-pub const BITS: u32 = 8;
+pub const BITS: u32 = 4;
 /// How many different digits there are.
 pub const DIGITS: usize = 1 << BITS;
 /// How many keys a warp takes.
-pub const TILE: usize = 2048;
+pub const TILE: usize = 1024;
 /// The threads of a block.
 pub const THREADS: usize = 256;
 

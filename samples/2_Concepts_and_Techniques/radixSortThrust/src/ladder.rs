@@ -10,7 +10,7 @@ use sdk::{Gpu, Kernel, check, kernel, launch};
 pub enum Step {
     /// One bit a pass
     Split,
-    /// Eight bits a pass: count, scan and scatter
+    /// Four bits a pass: count, scan and scatter
     Digits,
     /// Eight bits a pass, in one kernel that looks back
     Onesweep,
@@ -21,8 +21,7 @@ impl Step {
     pub fn scratch_bytes(self, n: usize) -> u128 {
         match self {
             Self::Split => 9 * n as u128,
-            Self::Digits => 2 * n as u128,
-            Self::Onesweep => n as u128 / 3,
+            Self::Digits | Self::Onesweep => n as u128 / 3,
         }
     }
 }
