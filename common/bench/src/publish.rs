@@ -98,7 +98,7 @@ fn chart(report: &Report, pairs: &[(&Measured, &Peer)]) -> Result<String> {
         "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 780 {0}' width='780' height='{0}' \
          font-family='sans-serif' font-size='13' fill='#1f2328'>\n\
          <rect width='100%' height='100%' fill='white'/>\n\
-         <text x='16' y='26' font-size='16' font-weight='bold'>The Rust kernels' speed, as a multiple of NVIDIA's code's</text>\n\
+         <text x='16' y='26' font-size='16' font-weight='bold'>Speed of the Rust kernels, relative to NVIDIA's libraries</text>\n\
          <text x='16' y='46' fill='#59636e'>{1}</text>\n",
         bottom + 26,
         escaped(&report.machine())

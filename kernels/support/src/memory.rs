@@ -84,7 +84,7 @@ impl SharedAddress {
         unsafe {
             core::arch::asm!(
                 "cvta.to.shared.u64 {}, {};",
-                out(reg64) address, in(reg64) pointer,
+                out(reg64) address, in(reg64) pointer.expose_provenance(),
                 options(pure, nomem, nostack),
             );
         }

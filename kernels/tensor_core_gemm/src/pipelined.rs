@@ -5,8 +5,8 @@
 //!              two slabs ahead  three slabs, in turn     one step ahead
 //! ```
 //!
-//! Before Hopper this is as far as the hardware goes. On Hopper, `mma.sync` itself reaches only about
-//! two thirds of the tensor cores' rate.
+//! Before Hopper this is as far as the hardware goes. On Hopper, it has about two thirds of the next
+//! step's rate.
 
 use crate::{
     Shape, THREADS, Tile,
