@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The tests that need a GPU. Give it the unpacked `cargo xtask dist` archive:
-#     tests/on-gpu.sh rust-cuda-samples [basics] [performance]
+#     tests/on-gpu.sh rust-cuda-samples [basics] [performance] [features]
 # It uses compute-sanitizer, and 100 GB of the host's memory and 80 GB of the device's.
 set -uo pipefail
 top=$(realpath "${1:?the folder of the unpacked archive}")
@@ -123,13 +123,40 @@ performance() {
     passes cudaTensorCoreGemm --quick --kernel=all --m=46401 --n=46401 --k=9
 }
 
+# ratio_over LEAST A B SAMPLE: the sample's metric A must be over LEAST times its metric B.
+ratio_over() {
+    local json
+    json=$("$4" --json) || return
+    metric() { grep -oP "\"name\":\"$1\",\"unit\":\"\w+\",\"value\":\K[^}]+" <<<"$json"; }
+    awk "BEGIN { ratio = $(metric "$2") / $(metric "$3"); print ratio, (ratio > $1 ? \"is enough\" : \"is too low\") }"
+}
+
+features() {
+    # These two are about time, so nothing else runs beside them.
+    wait
+    expect 'is enough' ratio_over 1.3 one_stream streams simpleStreams
+    expect 'is enough' ratio_over 1 'one by one' 'captured graph' simpleCudaGraphs
+
+    for sample in simplePrintf simpleTemplates inlinePTX clock fp16ScalarProduct scalarProd alignedTypes \
+        simpleAtomicIntrinsics simpleVoteIntrinsics warpAggregatedAtomicsCG threadFenceReduction \
+        reductionMultiBlockCG asyncAPI simpleStreams simpleCallback simpleZeroCopy simpleOccupancy \
+        streamOrderedAllocation simpleCudaGraphs simpleMultiGPU simpleTexture; do
+        is_clean $sample --quick
+    done
+    for way in compare assert panic index; do passes simpleAssert --fail=$way; done
+    for flag in --multipass --cpufinal; do passes threadFenceReduction $flag; done
+    for sample in simpleStreams simpleZeroCopy; do passes $sample --quick --use_generic_memory; done
+    passes simpleTexture --quick --width=1 --height=1
+    passes simpleTexture --quick --width=4001 --height=3003 --angle=-2
+}
+
 all_tests() {
     for group in "$@"; do $group; done
     wait
 }
 
 shift
-(($#)) || set -- basics performance
+(($#)) || set -- basics performance features
 log=$(all_tests "$@" | tee /dev/stderr)
 failed=$(grep -c '^FAILED' <<<"$log")
 echo "$(grep -c '^ok' <<<"$log") passed, $failed failed"

@@ -4,6 +4,7 @@
 //!
 //! - `FAKE_DEVICES=9.0x132,7.5x40`: each device's capability and multiprocessors.
 //! - `FAKE_FAIL=cuInit=803`: from that call on, every call returns that code.
+//! - `FAKE_LACKS=95`: that attribute is 0.
 //! - `FAKE_CORRUPT=1`: each asynchronous copy leaves out its last byte.
 #![allow(non_snake_case, unsafe_op_in_unsafe_fn)]
 
@@ -39,6 +40,7 @@ fn status(call: &str) -> i32 {
 /// Any other attribute is its own number, so that a test can tell which one a line shows.
 fn attribute(number: i32, [major, minor, multiprocessors]: [i32; 3]) -> i32 {
     match number {
+        _ if env::var("FAKE_LACKS") == Ok(number.to_string()) => 0,
         13 => 1_980_000,
         16 => multiprocessors,
         17 | 20 => 0,

@@ -4,8 +4,9 @@ use std::fs;
 use tests::{Ended, Machine, root};
 
 fn bench(machine: &Machine, flags: &str, out: &std::path::Path) -> Ended {
-    let mut command = machine.command(&format!("bench {flags}"));
-    Ended::of(command.arg("--samples").arg(root().join("bin/linux/release")).arg("--out").arg(out))
+    let mut command = machine.command("bench --samples");
+    command.arg(root().join("bin/linux/release")).arg("--out").arg(out);
+    Ended::of(command.args(flags.split_whitespace()))
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod build;
 mod dist;
+mod docs;
 mod doctor;
 mod links;
 mod new;
@@ -53,6 +54,12 @@ enum Task {
     New(new::Request),
     /// Check each prerequisite, and say how to mend what is missing
     Doctor,
+    /// Write docs/samples.md from the samples' manifests
+    Docs {
+        /// Only make sure that it is current
+        #[arg(long)]
+        check: bool,
+    },
     /// Check the formatting, run clippy, and run every test
     Test,
     /// Time the samples beside NVIDIA's libraries; `bench --help` has its flags
@@ -96,6 +103,7 @@ fn perform(task: Task, workspace: &Workspace) -> Result<ExitCode> {
         }
         Task::New(request) => new::create(workspace, request)?,
         Task::Doctor => unreachable!("it needs no workspace"),
+        Task::Docs { check } => docs::samples_page(workspace, check)?,
         Task::Test => test::run(workspace)?,
         Task::Bench { args } => return bench(workspace, args),
         Task::Dist { settings } => dist::pack(workspace, settings)?,
@@ -118,9 +126,9 @@ fn list(workspace: &Workspace) -> io::Result<()> {
     for category in workspace.samples.chunk_by(|a, b| a.category() == b.category()) {
         writeln!(out, "{}", category[0].category())?;
         for sample in category {
-            writeln!(out, "  {:<20} {}", sample.name, sample.description)?;
+            writeln!(out, "  {:<30} {}", sample.name, sample.description)?;
             if !sample.aliases.is_empty() {
-                writeln!(out, "  {:<20} also: {}", "", sample.aliases.join(", "))?;
+                writeln!(out, "  {:<30} also: {}", "", sample.aliases.join(", "))?;
             }
         }
     }

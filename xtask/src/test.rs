@@ -2,6 +2,7 @@
 
 use crate::{
     build::{self, Settings},
+    docs,
     process::{self, cargo},
     rust_src,
     workspace::Workspace,
@@ -11,6 +12,7 @@ use std::process::Command;
 
 pub fn run(workspace: &Workspace) -> Result<()> {
     rust_src::ensure()?;
+    docs::samples_page(workspace, true)?;
     process::run(cargo().args(["fmt", "--all", "--check"]))?;
     // These files belong to no package: the toolchain compiles them as part of `cuda_std`.
     let mut rustfmt = Command::new("rustfmt");

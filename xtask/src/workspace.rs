@@ -25,6 +25,10 @@ pub struct Sample {
     pub description: String,
     /// Other names for its binary: `aliases` under `[package.metadata.sample]`.
     pub aliases: Vec<String>,
+    /// Its stage and its place in the reading order: `lesson`, in the same table.
+    pub lesson: Vec<u64>,
+    /// What a GPU must have to run it: `needs`, in the same table.
+    pub needs: String,
     /// The folders of its own kernel crates.
     pub kernels: Vec<PathBuf>,
     pub uses_primitives: bool,
@@ -43,6 +47,10 @@ impl Sample {
                 .collect(),
             description: text(&package["description"]),
             aliases: items(&package["metadata"]["sample"]["aliases"]).map(text).collect(),
+            lesson: items(&package["metadata"]["sample"]["lesson"])
+                .filter_map(Value::as_u64)
+                .collect(),
+            needs: text(&package["metadata"]["sample"]["needs"]),
             kernels: kernels.map(|dependency| text(&dependency["path"]).into()).collect(),
             uses_primitives: dependencies().any(|it| it["name"] == "primitives"),
             is_project: false,

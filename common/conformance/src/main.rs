@@ -57,10 +57,13 @@ fn conformance(args: Args, sample: &mut Sample) -> sdk::Result {
         return Err(Error::waived("the forms need compute capability 8.0"));
     }
     let (module, nvcc_module) = (gpu.load(&ptx)?, gpu.load(NVCC_PTX)?);
+    let textures = forms::texture::make(&gpu)?;
+    let handles = DeviceBuffer::from_slice(&Vec::from_iter(textures.iter().map(|it| it.handle())))?;
     let ours = (0..)
         .zip(&forms)
-        .map(|(number, form)| try_form(&gpu, &module, &format!("form{number}"), form));
-    let theirs = from_nvcc.iter().map(|form| try_form(&gpu, &nvcc_module, &form.name, form));
+        .map(|(number, form)| try_form(&gpu, &module, &format!("form{number}"), form, &handles));
+    let theirs =
+        from_nvcc.iter().map(|form| try_form(&gpu, &nvcc_module, &form.name, form, &handles));
     let trials = ours.chain(theirs).collect::<sdk::Result<Vec<_>>>()?;
     let (approximate, exact): (Vec<_>, Vec<_>) =
         trials.iter().partition(|trial| trial.form.bound.is_some());
@@ -128,6 +131,7 @@ fn try_form<'a>(
     module: &Module,
     kernel: &str,
     form: &'a Form,
+    textures: &DeviceBuffer<u64>,
 ) -> sdk::Result<Trial<'a>> {
     let cases = operands::generate(&form.inputs);
     let run = || -> sdk::Result<Vec<[u64; 2]>> {
@@ -135,10 +139,10 @@ fn try_form<'a>(
         let (inputs, outputs) = (DeviceBuffer::from_slice(&cases)?, DeviceBuffer::zeroed(CASES)?);
         let cells = DeviceBuffer::<[u64; 2]>::zeroed(CASES)?;
         // SAFETY: each thread has its inputs, outputs and cell, and a word of shared memory. A kernel
-        // that takes only two parameters does not read the third.
+        // that takes only two parameters does not read the others.
         unsafe {
             launch!(kernel<<<CASES as u32 / BLOCK, BLOCK, 4 * BLOCK, stream>>>(
-                inputs.as_device_ptr(), outputs.as_device_ptr(), cells.as_device_ptr()
+                inputs.as_device_ptr(), outputs.as_device_ptr(), cells.as_device_ptr(), textures.as_device_ptr()
             ))?;
         }
         stream.synchronize()?;

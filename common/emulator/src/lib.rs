@@ -32,11 +32,13 @@ mod module;
 mod ptx;
 mod run;
 mod softfloat;
+mod texture;
 
 pub use allocation::Kind;
 pub use fault::{Fault, FaultKind};
 #[doc(hidden)]
 pub use lower::opcodes;
 pub use memory::{Memory, MemoryError};
-pub use module::{Kernel, Launch, LaunchError, Module};
+pub use module::{Kernel, Launch, LaunchError, Module, Write};
 pub use ptx::PtxError;
+pub use texture::{Outside, Texture};

@@ -4,6 +4,7 @@
 //! access past the end of one, or after it is freed, cannot land in another.
 
 use crate::{
+    Texture,
     allocation::{Allocation, Buffer, Kind, Label},
     limits,
 };
@@ -55,6 +56,8 @@ struct Table {
     live: BTreeMap<u64, Arc<Allocation>>,
     freed: VecDeque<Label>,
     devices: HashMap<u32, Usage>,
+    textures: HashMap<u64, Texture>,
+    textures_made: u64,
     addresses_used: u64,
     allocations_made: u64,
 }
@@ -216,6 +219,28 @@ impl Memory {
     /// How much of a device's memory is not allocated.
     pub fn free_bytes(&self, device: u32) -> u64 {
         limits::MEMORY_BYTES - self.table().usage(device).bytes
+    }
+
+    /// Returns the handle that kernels read a texture through. Handles are never reused.
+    pub fn add_texture(&self, texture: Texture) -> u64 {
+        let table = &mut *self.table();
+        table.textures_made += 1;
+        table.textures.insert(table.textures_made, texture);
+        table.textures_made
+    }
+
+    /// Ends a handle. The texels stay.
+    pub fn remove_texture(&self, handle: u64) -> Result<(), MemoryError> {
+        let removed = self.table().textures.remove(&handle);
+        removed.map(drop).ok_or_else(|| MemoryError::BadAddress("there is no such texture".into()))
+    }
+
+    /// A texture, if its texels fill the start of an allocation, and that allocation.
+    pub(crate) fn texture(&self, handle: u64) -> Option<(Texture, Arc<Allocation>)> {
+        let table = self.table();
+        let texture = *table.textures.get(&handle)?;
+        let texels = table.live.get(&texture.address).filter(|it| it.label.kind == Kind::Device)?;
+        (texture.bytes()? <= texels.label.size).then(|| (texture, texels.clone()))
     }
 
     /// How much a device's kernels may `malloc`.

@@ -6,7 +6,7 @@ use crate::{
     fault::triple,
     limits, lower, ptx, run,
 };
-use std::{collections::HashMap, fmt, io::Write, sync::Arc};
+use std::{collections::HashMap, fmt, io::Write as _, sync::Arc};
 
 /// A module's variables in global and constant memory, which are freed with it.
 pub(crate) struct Globals {
@@ -68,13 +68,37 @@ pub struct Launch<'a> {
     pub shared_limit: u32,
     /// Takes what the kernel prints.
     pub print: &'a (dyn Fn(&[u8]) + Sync),
+    /// If the memory is sanitized, hears of each write to global memory.
+    pub on_write: Option<&'a (dyn Fn(Write) + Sync)>,
+}
+
+/// One thread's write to global memory.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Write {
+    /// Where its allocation starts.
+    pub allocation: u64,
+    /// Where it starts.
+    pub address: u64,
+    /// Its size.
+    pub bytes: u32,
+    /// Whether it is atomic or volatile.
+    pub is_atomic: bool,
 }
 
 impl<'a> Launch<'a> {
     /// With no dynamic shared memory, printing to stdout.
     pub fn new(grid: [u32; 3], block: [u32; 3], arguments: &'a [&'a [u8]]) -> Self {
         let print = &|text: &[u8]| drop(std::io::stdout().write_all(text));
-        Self { grid, block, arguments, shared_bytes: 0, shared_limit: limits::SHARED_BYTES, print }
+        Self {
+            grid,
+            block,
+            arguments,
+            shared_bytes: 0,
+            shared_limit: limits::SHARED_BYTES,
+            print,
+            on_write: None,
+        }
     }
 }
 
@@ -120,6 +144,11 @@ impl Kernel {
 
     pub(crate) fn function(&self) -> &Function {
         &self.program().functions[self.entry().function]
+    }
+
+    /// Its entry point's name.
+    pub fn name(&self) -> &str {
+        &self.function().name
     }
 
     /// The size of each parameter.

@@ -11,6 +11,7 @@ pub type Result<T = ()> = std::result::Result<T, Error>;
 pub struct Error {
     pub(crate) verdict: Verdict,
     message: String,
+    code: Option<driver::Code>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -24,21 +25,28 @@ pub(crate) enum Verdict {
 impl Error {
     /// Bad input or a wrong result. The sample exits with 1.
     pub fn new(message: impl Into<String>) -> Self {
-        Self { verdict: Verdict::Fail, message: message.into() }
+        Self { verdict: Verdict::Fail, message: message.into(), code: None }
     }
 
     /// The device lacks a feature, which the message names. The sample exits with 2.
     pub fn waived(message: impl Into<String>) -> Self {
-        Self { verdict: Verdict::Waived, message: message.into() }
+        Self { verdict: Verdict::Waived, message: message.into(), code: None }
     }
 
     /// The machine has no GPU, and nothing is wrong with it. The sample exits with 2.
     pub(crate) fn no_gpu(message: impl Into<String>) -> Self {
-        Self { verdict: Verdict::NoGpu, message: message.into() }
+        Self { verdict: Verdict::NoGpu, message: message.into(), code: None }
+    }
+
+    /// Whether it is a driver call's failure with this code.
+    pub fn has_code(&self, code: CUresult) -> bool {
+        self.code == Some(code.into())
     }
 
     fn from_driver(fallback: impl fmt::Debug) -> Self {
-        Self::new(match driver::take_failure() {
+        let failure = driver::take_failure();
+        let code = failure.as_ref().map(|failure| failure.code);
+        let error = Self::new(match failure {
             Some(failure)
                 if failure.detail.is_none()
                     && failure.code == CUresult::CUDA_ERROR_LAUNCH_FAILED.into() =>
@@ -53,7 +61,8 @@ impl Error {
                 None => failure.to_string(),
             },
             None => format!("CUDA error: {fallback:?}"),
-        })
+        });
+        Self { code, ..error }
     }
 }
 

@@ -56,6 +56,18 @@ where
     }
 }
 
+/// A clap `value_parser` for a number in `range`.
+pub fn real(
+    range: RangeInclusive<f64>,
+) -> impl Fn(&str) -> std::result::Result<f64, String> + Clone + Send + Sync + 'static {
+    move |text| {
+        let number = text.parse().ok().filter(|number| range.contains(number));
+        number.ok_or_else(|| {
+            format!("expected a number from {:?} to {:?}", range.start(), range.end())
+        })
+    }
+}
+
 /// A clap `value_parser` for the threads of a block: a power of two from 32 to 1024.
 pub fn block_size(text: &str) -> std::result::Result<u32, &'static str> {
     let size = count(32..=1024u32)(text).ok();

@@ -1,6 +1,6 @@
 //! An open device.
 
-use crate::{DeviceInfo, Error, Kernel, Result, Timer, memory, served};
+use crate::{Attribute, DeviceInfo, Error, Kernel, Result, Timer, memory, served};
 use cust::{
     context::{Context, CurrentContext, ResourceLimit},
     module::{Module, ModuleJitOption},
@@ -69,6 +69,14 @@ impl Gpu {
                 ptx.lines().find_map(|line| line.strip_prefix(".version ")).unwrap_or("?");
             Error::new(format!("a module of PTX {version} did not load: {}", Error::from(error)))
         })
+    }
+
+    /// Waives the sample unless the device has the `feature` that an attribute stands for.
+    pub fn require(&self, attribute: Attribute, feature: &str) -> Result {
+        match self.info.attribute(attribute)? {
+            0 => Err(Error::waived(format!("{} does not support {feature}", self.info.name))),
+            _ => Ok(()),
+        }
     }
 
     /// Refuses a problem that does not fit in the free memory. `flags` names what set its size.

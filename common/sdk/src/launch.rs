@@ -1,6 +1,6 @@
 //! Launches that the compiler checks against the kernel's Rust signature.
 
-use crate::{Error, Result, raw};
+use crate::{Attribute, Error, Gpu, Result, raw};
 use cust::{
     error::CudaError,
     function::{BlockSize, Function, GridSize},
@@ -50,6 +50,7 @@ macro_rules! launch {
 #[derive(Debug)]
 pub struct Kernel<'module, F> {
     function: Function<'module>,
+    is_cooperative: bool,
     signature: PhantomData<F>,
 }
 
@@ -57,6 +58,13 @@ impl<'module, F> Kernel<'module, F> {
     /// The `cust` function, to ask about its registers or occupancy.
     pub fn function(&self) -> &Function<'module> {
         &self.function
+    }
+
+    /// Makes its launches cooperative: all their blocks run at once, so they may wait for each other.
+    /// A launch of more than [`Gpu::resident_blocks`] fails. A device without that waives the sample.
+    pub fn cooperative(self, gpu: &Gpu) -> Result<Self> {
+        gpu.require(Attribute::CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, "cooperative launches")?;
+        Ok(Self { is_cooperative: true, ..self })
     }
 
     /// Lets a launch ask for this much dynamic shared memory. Without that, the limit is 48 KiB.
@@ -75,7 +83,7 @@ impl<'module, F> Kernel<'module, F> {
             )),
             other => other,
         })?;
-        Ok(Self { function, signature: PhantomData })
+        Ok(Self { function, is_cooperative: false, signature: PhantomData })
     }
 
     #[doc(hidden)]
@@ -94,7 +102,27 @@ impl<'module, F> Kernel<'module, F> {
         stream: &Stream,
         arguments: &[[Option<*mut c_void>; 2]],
     ) -> Result {
-        let addresses: Vec<_> = arguments.iter().flatten().flatten().copied().collect();
+        let mut addresses: Vec<_> = arguments.iter().flatten().flatten().copied().collect();
+        if self.is_cooperative {
+            let (function, stream, addresses) =
+                (self.function.to_raw(), stream.as_inner(), addresses.as_mut_ptr());
+            let (GridSize { x, y, z }, BlockSize { x: width, y: height, z: depth }) = (grid, block);
+            // SAFETY: as the caller promises.
+            return raw(unsafe {
+                sys::cuLaunchCooperativeKernel(
+                    function,
+                    x,
+                    y,
+                    z,
+                    width,
+                    height,
+                    depth,
+                    shared_bytes,
+                    stream,
+                    addresses,
+                )
+            });
+        }
         // SAFETY: as the caller promises.
         Ok(unsafe { stream.launch(&self.function, grid, block, shared_bytes, &addresses) }?)
     }

@@ -23,25 +23,35 @@ mod error;
 mod flags;
 pub mod format;
 mod gpu;
+mod graph;
 mod ladder;
 #[doc(hidden)]
 pub mod launch;
+mod mapped;
 mod memory;
 mod output;
+mod pool;
 mod progress;
 mod sample;
 mod served;
+mod streams;
 mod tensor_map;
+pub mod texture;
 mod timer;
 
 pub use device::{Architecture, Attribute, DeviceInfo};
 pub use error::{Error, Result, raw};
-pub use flags::{block_size, count, program_name};
+pub use flags::{block_size, count, program_name, real};
 pub use gpu::Gpu;
+pub use graph::{Graph, Node, Replay};
 pub use ladder::{Rate, Rates, Steps};
 pub use launch::{Argument, Kernel};
+pub use mapped::Mapped;
+pub use output::capture_stdout;
+pub use pool::{Pool, PoolBuffer};
 pub use progress::Progress;
 pub use sample::{Sample, run};
+pub use streams::StreamExt;
 pub use tensor_map::tensor_map;
 pub use timer::Timer;
 

@@ -8,13 +8,18 @@ use crate::{
     output,
 };
 use clap::{Args, Command, FromArgMatches, Parser};
-use rand::{Rng, SeedableRng, rngs::Xoshiro256PlusPlus};
+use rand::{
+    Rng, RngExt, SeedableRng,
+    distr::uniform::{SampleRange, SampleUniform},
+    rngs::Xoshiro256PlusPlus,
+};
 use serde_json::{Map, Value, json};
 use std::{
     env,
     ffi::OsString,
     io::{self, Write},
     process::ExitCode,
+    time::Duration,
 };
 
 /// One run of a sample: the flags that all samples have, and what goes into the JSON report.
@@ -24,6 +29,7 @@ pub struct Sample {
     device: Option<DeviceInfo>,
     /// Set when all that there is to describe is the emulator, though nobody asked for that.
     no_gpu: Option<String>,
+    numbers: Option<Xoshiro256PlusPlus>,
     metrics: Vec<Value>,
     details: Map<String, Value>,
 }
@@ -96,7 +102,19 @@ impl Sample {
 
     /// What `--device` chooses, for a sample that takes `--device=all`. There is at least one.
     pub fn chosen_devices(&mut self) -> Result<Vec<DeviceInfo>> {
-        let choice = Choice::resolve(self.common.device)?;
+        self.choose(Choice::resolve(self.common.device)?)
+    }
+
+    /// [`Sample::chosen_devices`], for a sample that takes them all unless `--device` gives an index.
+    pub fn all_devices(&mut self) -> Result<Vec<DeviceInfo>> {
+        let mut choice = Choice::resolve(self.common.device)?;
+        if choice.which == Which::Fastest {
+            choice.which = Which::All;
+        }
+        self.choose(choice)
+    }
+
+    fn choose(&mut self, choice: Choice) -> Result<Vec<DeviceInfo>> {
         let Found { devices, no_gpu } = choice.start(self.common.sanitize)?;
         let chosen = choice.which.select(devices)?;
         if no_gpu.is_some() {
@@ -155,9 +173,41 @@ impl Sample {
         Xoshiro256PlusPlus::seed_from_u64(self.common.seed)
     }
 
+    /// `len` random numbers in `range`. Each call gives others, and the same `--seed` the same ones.
+    pub fn random<T: SampleUniform>(
+        &mut self,
+        len: usize,
+        range: impl SampleRange<T> + Clone,
+    ) -> Vec<T> {
+        let rng =
+            self.numbers.get_or_insert_with(|| Xoshiro256PlusPlus::seed_from_u64(self.common.seed));
+        (0..len).map(|_| rng.random_range(range.clone())).collect()
+    }
+
+    /// Random numbers whose sum can be checked exactly: eighths from -1 to 1, but never 0. No order of
+    /// adding them rounds, and one that is dropped or added twice changes the sum.
+    pub fn random_addends(&mut self, len: usize) -> Vec<f32> {
+        let eighths = self.random(len, -8..8i32);
+        eighths.into_iter().map(|count| (count + i32::from(count >= 0)) as f32 / 8.0).collect()
+    }
+
     /// Adds a measurement to the JSON report.
     pub fn metric(&mut self, name: &str, value: f64, unit: &str) {
         self.metrics.push(json!({ "name": name, "value": value, "unit": unit }));
+    }
+
+    /// Adds a time to the JSON report, and returns it in milliseconds.
+    pub fn milliseconds(&mut self, name: &str, time: Duration) -> f64 {
+        let milliseconds = time.as_secs_f64() * 1e3;
+        self.metric(name, milliseconds, "ms");
+        milliseconds
+    }
+
+    /// Adds the rate of `work` to the JSON report, in a `unit` of billions a second, and returns it.
+    pub fn billions(&mut self, name: &str, work: f64, time: Duration, unit: &str) -> f64 {
+        let rate = work / time.as_secs_f64() / 1e9;
+        self.metric(name, rate, unit);
+        rate
     }
 
     /// Adds a key of the sample's own to the JSON report.

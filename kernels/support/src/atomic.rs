@@ -104,3 +104,34 @@ pub unsafe fn store<T: Word>(to: *mut T, value: T) {
     // SAFETY: as the caller promises.
     unsafe { T::store(to, value) }
 }
+
+macro_rules! cyclic {
+    ($($(#[$doc:meta])* $name:ident = $instruction:literal;)*) => {$(
+        $(#[$doc])*
+        /// Returns what was there before.
+        ///
+        /// # Safety
+        /// As for [`add`].
+        #[cuda_std::gpu_only]
+        #[inline(always)]
+        pub unsafe fn $name(target: *mut u32, last: u32) -> u32 {
+            let before;
+            // SAFETY: as the caller promises.
+            unsafe {
+                core::arch::asm!(
+                    concat!("atom.", $instruction, ".u32 {}, [{}], {};"),
+                    out(reg32) before, in(reg64) target, in(reg32) last,
+                    options(nostack),
+                );
+            }
+            before
+        }
+    )*};
+}
+
+cyclic! {
+    /// Counts up, and after `last` starts again at 0, as CUDA C++'s `atomicInc` does.
+    count_up = "inc";
+    /// Counts down, and after 0 starts again at `last`, as CUDA C++'s `atomicDec` does.
+    count_down = "dec";
+}

@@ -1,5 +1,7 @@
-//! A thread's place in a one-dimensional grid. `cuda_std::thread::index_1d` wraps at 2^32.
+//! A thread's place in a one-dimensional grid, and a barrier for all of it.
+//! `cuda_std::thread::index_1d` wraps at 2^32.
 
+use crate::atomic;
 use cuda_std::thread;
 
 /// This thread's number in the grid.
@@ -13,6 +15,43 @@ pub fn thread_index() -> u64 {
 #[inline(always)]
 pub fn thread_count() -> u64 {
     u64::from(thread::grid_dim_x()) * u64::from(thread::block_dim_x())
+}
+
+/// The places below `len` that are this thread's in a grid-stride loop.
+#[inline(always)]
+pub fn stride(len: usize) -> impl Iterator<Item = usize> {
+    let (mut next, step) = (thread_index() as usize, thread_count() as usize);
+    // `step_by` would first count its turns, with a 64-bit division.
+    core::iter::from_fn(move || {
+        let at = next;
+        next += step;
+        (at < len).then_some(at)
+    })
+}
+
+/// A barrier for the whole grid, as `this_grid().sync()` is. Its threads then see each other's writes.
+///
+/// # Safety
+/// The launch must be cooperative and one-dimensional, and every thread must make this call. `arrivals`
+/// is 0 before the first launch, and is used for nothing else.
+#[inline(always)]
+pub unsafe fn sync(arrivals: *mut u32) {
+    const TOP_BIT: u32 = 1 << 31;
+    thread::sync_threads();
+    if thread::thread_idx_x() == 0 {
+        // The blocks' shares add up to the top bit. So it flips when the last one arrives, and the rest
+        // of the word is 0 again for the next time.
+        let share =
+            if thread::block_idx_x() == 0 { TOP_BIT - (thread::grid_dim_x() - 1) } else { 1 };
+        thread::device_fence();
+        // SAFETY: every access to the word is atomic.
+        unsafe {
+            let before = atomic::add(arrivals, share);
+            while (atomic::load(arrivals) ^ before) & TOP_BIT == 0 {}
+        }
+        thread::device_fence();
+    }
+    thread::sync_threads();
 }
 
 /// The row and column of tile `number`, in an order that goes down bands of `band` rows.

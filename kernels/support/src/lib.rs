@@ -10,6 +10,7 @@ pub mod atomic;
 pub mod bits;
 pub mod block;
 pub mod grid;
+mod half2;
 pub mod hopper;
 pub mod memory;
 pub mod mma;
@@ -17,8 +18,10 @@ pub mod random;
 mod real;
 #[doc(hidden)]
 pub mod shared;
+pub mod texture;
 mod unroll;
 pub mod warp;
 
+pub use half2::Half2;
 pub use real::{Real, fma};
 pub use unroll::{Unroll, Unrolled, array_from_fn};

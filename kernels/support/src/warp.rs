@@ -142,6 +142,26 @@ pub unsafe fn ballot(vote: bool) -> u32 {
     lanes
 }
 
+/// Whether any lane's `vote` is true.
+///
+/// # Safety
+/// All 32 threads of the warp must make this call together.
+#[inline(always)]
+pub unsafe fn any(vote: bool) -> bool {
+    // SAFETY: as the caller promises.
+    unsafe { ballot(vote) != 0 }
+}
+
+/// Whether every lane's `vote` is true.
+///
+/// # Safety
+/// All 32 threads of the warp must make this call together.
+#[inline(always)]
+pub unsafe fn all(vote: bool) -> bool {
+    // SAFETY: as the caller promises.
+    unsafe { ballot(vote) == u32::MAX }
+}
+
 /// A bit for each lane whose `value` has the same low `BITS` bits as this one's.
 ///
 /// It takes a ballot for each bit. The `match` instruction is slower where many values differ.

@@ -8,6 +8,7 @@ mod approximate;
 mod arithmetic;
 mod machine;
 mod matrix;
+pub mod texture;
 
 pub use approximate::Bound;
 
@@ -35,6 +36,7 @@ pub fn all() -> Vec<Form> {
     approximate::add(&mut forms);
     machine::add(&mut forms);
     matrix::add(&mut forms);
+    texture::add(&mut forms);
     forms.0
 }
 
@@ -100,7 +102,7 @@ impl Form {
     fn write_kernel(&self, number: usize, ptx: &mut String) -> std::fmt::Result {
         writeln!(
             ptx,
-            ".visible .entry form{number}(.param .u64 inputs, .param .u64 outputs, .param .u64 cells) {{"
+            ".visible .entry form{number}(.param .u64 inputs, .param .u64 outputs, .param .u64 cells, .param .u64 textures) {{"
         )?;
         writeln!(ptx, ".reg .pred p, q; .reg .b32 me, w, x; .reg .b64 y, z, cell, output;")?;
         writeln!(ptx, "mov.u32 w, %ctaid.x; mov.u32 x, %tid.x; mad.lo.u32 me, w, {BLOCK}, x;")?;

@@ -1,12 +1,12 @@
 //! Modules, launches and occupancy.
 
 use super::{
-    Answer, Refusal, emulate, invalid,
+    Answer, Refusal, emulate, invalid, spoil,
     state::{Function, LoadedModule, Machine},
     unsupported,
 };
 use cust_raw::{CUfunction_attribute_enum::*, *};
-use emulator::{FaultKind, Launch, LaunchError, Module, limits};
+use emulator::{FaultKind, Kernel, Launch, LaunchError, Module, limits};
 use std::{
     ffi::{CStr, c_char, c_int, c_uint, c_void},
     fs,
@@ -63,6 +63,7 @@ impl Machine {
         function: CUfunction,
         sizes: [[u32; 3]; 2],
         shared_bytes: u32,
+        stream: CUstream,
         parameters: *mut *mut c_void,
     ) -> Answer {
         let Function { kernel, device, shared_limit } = self.functions.get(function)?;
@@ -77,15 +78,29 @@ impl Machine {
             let found = unsafe {
                 let start =
                     NonNull::new(parameters).and_then(|list| NonNull::new(list.add(index).read()));
-                start.map(|start| slice::from_raw_parts(start.as_ptr().cast(), size))
+                start.map(|start| slice::from_raw_parts(start.as_ptr().cast(), size).to_vec())
             };
             found.map_or_else(|| invalid("an argument is missing"), Ok)
         };
         let arguments =
-            kernel.parameter_sizes().enumerate().map(argument).collect::<Answer<Vec<&[u8]>>>()?;
-        let mut launch = Launch::new(sizes[0], sizes[1], &arguments);
-        (launch.shared_bytes, launch.shared_limit) = (shared_bytes, shared_limit);
-        match kernel.launch(&launch) {
+            kernel.parameter_sizes().enumerate().map(argument).collect::<Answer<Vec<Vec<u8>>>>()?;
+        self.enqueue(stream, move |machine| {
+            let arguments: Vec<&[u8]> = arguments.iter().map(Vec::as_slice).collect();
+            let mut launch = Launch::new(sizes[0], sizes[1], &arguments);
+            (launch.shared_bytes, launch.shared_limit) = (shared_bytes, shared_limit);
+            machine.run(&kernel, launch, device)
+        })
+    }
+
+    fn run(&self, kernel: &Kernel, launch: Launch, device: u32) -> Answer {
+        if spoil::is_tracing() {
+            eprintln!("launch: {} {:?} {:?}", kernel.name(), launch.grid, launch.block);
+        }
+        let outcome = match spoil::victim() {
+            Some(victim) if victim == kernel.name() => spoil::launch(kernel, launch, &self.memory),
+            _ => kernel.launch(&launch),
+        };
+        match outcome {
             Ok(_) => Ok(()),
             Err(LaunchError::Invalid(why)) => invalid(why),
             Err(LaunchError::Fault(fault)) => {
@@ -168,12 +183,25 @@ emulate! {
         function: CUfunction, grid_x: c_uint, grid_y: c_uint, grid_z: c_uint, x: c_uint, y: c_uint, z: c_uint,
         shared_bytes: c_uint, stream: CUstream, parameters: *mut *mut c_void, extra: *mut *mut c_void
     ) {
-        machine.require_stream(stream)?;
         if !extra.is_null() {
             return unsupported(format_args!("arguments in `extra`"));
         }
         // SAFETY: the caller passes the kernel's arguments.
-        unsafe { machine.launch(function, [[grid_x, grid_y, grid_z], [x, y, z]], shared_bytes, parameters) }
+        unsafe { machine.launch(function, [[grid_x, grid_y, grid_z], [x, y, z]], shared_bytes, stream, parameters) }
+    }
+    cuLaunchCooperativeKernel(
+        function: CUfunction, grid_x: c_uint, grid_y: c_uint, grid_z: c_uint, x: c_uint, y: c_uint, z: c_uint,
+        shared_bytes: c_uint, stream: CUstream, parameters: *mut *mut c_void
+    ) {
+        let sizes = [[grid_x, grid_y, grid_z], [x, y, z]];
+        let [blocks, threads] = sizes.map(|size| size.into_iter().fold(1, u32::saturating_mul));
+        let most = machine.occupancy(function, threads as c_int, shared_bytes as usize)? * limits::multiprocessors();
+        if blocks > most {
+            let why = format!("the grid has {blocks} blocks, and {most} can run at once");
+            return Err(Refusal(CUresult::CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE, why));
+        }
+        // SAFETY: the caller passes the kernel's arguments.
+        unsafe { machine.launch(function, sizes, shared_bytes, stream, parameters) }
     }
 
     cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks: c_int => out, function: CUfunction, threads: c_int, shared_bytes: usize) {

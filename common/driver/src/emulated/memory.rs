@@ -1,6 +1,9 @@
 //! Allocations and copies.
 
-use super::{Answer, Refusal, emulate, invalid, state::Machine};
+use super::{
+    Answer, Refusal, emulate, invalid,
+    state::{Machine, context_of},
+};
 use cust_raw::*;
 use emulator::{Kind, MemoryError, limits};
 use std::{
@@ -33,19 +36,18 @@ impl Machine {
         Ok(ptr::with_exposed_provenance_mut(self.allocate(Kind::Pinned, bytes)? as usize))
     }
 
-    /// Does work on a stream, unless it is about no bytes at all.
+    /// Puts work on a stream, unless it is about no bytes at all.
     fn transfer(
         &self,
         stream: CUstream,
         count: usize,
-        work: impl FnOnce() -> Result<(), MemoryError>,
+        work: impl Fn(&Self) -> Result<(), MemoryError> + Send + Sync + 'static,
     ) -> Answer {
-        self.require_stream(stream)?;
-        Ok(if count == 0 { Ok(()) } else { work() }?)
+        self.enqueue(stream, move |machine| Ok(if count == 0 { Ok(()) } else { work(machine) }?))
     }
 
     /// # Safety
-    /// `from` must be null or have that many bytes.
+    /// `from` must be null or have that many bytes, whenever the copy is made.
     unsafe fn upload(
         &self,
         to: CUdeviceptr,
@@ -53,15 +55,16 @@ impl Machine {
         bytes: usize,
         stream: CUstream,
     ) -> Answer {
-        self.transfer(stream, bytes, || {
-            self.require_host_memory(from as u64, bytes)?;
+        let from = from as u64;
+        self.transfer(stream, bytes, move |machine| {
+            machine.require_host_memory(from, bytes)?;
             // SAFETY: as the caller promises.
-            self.memory.write(to, unsafe { slice::from_raw_parts(from.cast(), bytes) })
+            machine.memory.write(to, unsafe { slice::from_raw_parts(from as *const u8, bytes) })
         })
     }
 
     /// # Safety
-    /// `to` must be null or have room for that many bytes.
+    /// `to` must be null or have room for that many bytes, whenever the copy is made.
     unsafe fn download(
         &self,
         to: *mut c_void,
@@ -69,10 +72,11 @@ impl Machine {
         bytes: usize,
         stream: CUstream,
     ) -> Answer {
-        self.transfer(stream, bytes, || {
-            self.require_host_memory(to as u64, bytes)?;
+        let to = to as u64;
+        self.transfer(stream, bytes, move |machine| {
+            machine.require_host_memory(to, bytes)?;
             // SAFETY: as the caller promises.
-            self.memory.read(from, unsafe { slice::from_raw_parts_mut(to.cast(), bytes) })
+            machine.memory.read(from, unsafe { slice::from_raw_parts_mut(to as *mut u8, bytes) })
         })
     }
 
@@ -117,7 +121,7 @@ impl Machine {
         bytes: usize,
         stream: CUstream,
     ) -> Answer {
-        self.transfer(stream, bytes, || self.memory.copy(to, from, bytes as u64))
+        self.transfer(stream, bytes, move |machine| machine.memory.copy(to, from, bytes as u64))
     }
 
     fn fill<const N: usize>(
@@ -130,7 +134,7 @@ impl Machine {
         if !to.is_multiple_of(N as u64) {
             return invalid(format!("the address is not a multiple of {N}"));
         }
-        self.transfer(stream, count, || self.memory.fill(to, value, count as u64))
+        self.transfer(stream, count, move |machine| machine.memory.fill(to, value, count as u64))
     }
 }
 
@@ -151,6 +155,23 @@ emulate! {
     }
     cuMemFree_v2(address: CUdeviceptr) {
         Ok(if address == 0 { Ok(()) } else { machine.memory.free(address, &[Kind::Device, Kind::Managed]) }?)
+    }
+    // A device's pool has the same number as its context, and keeps nothing.
+    cuDeviceGetDefaultMemPool(pool: CUmemoryPool => out, device: CUdevice) { pool.set(context_of(machine.device(device)?).cast()) }
+    cuMemPoolSetAttribute(pool: CUmemoryPool, _which: CUmemPool_attribute, _value: *mut c_void) {
+        machine.device_of(pool.cast()).map(drop)
+    }
+    cuMemAllocFromPoolAsync(address: CUdeviceptr => out, bytes: usize, pool: CUmemoryPool, stream: CUstream) {
+        machine.require_stream(stream)?;
+        address.set(machine.memory.allocate(machine.device_of(pool.cast())?, Kind::Device, bytes.max(1) as u64)?)
+    }
+    cuMemAllocAsync(address: CUdeviceptr => out, bytes: usize, stream: CUstream) {
+        machine.require_stream(stream)?;
+        address.set(machine.allocate(Kind::Device, bytes)?)
+    }
+    cuMemFreeAsync(address: CUdeviceptr, stream: CUstream) {
+        machine.require_stream(stream)?;
+        Ok(machine.memory.free(address, &[Kind::Device])?)
     }
     cuMemAllocHost_v2(pointer: *mut c_void => out, bytes: usize) { pointer.set(machine.allocate_pinned(bytes)?) }
     cuMemHostAlloc(pointer: *mut c_void => out, bytes: usize, _flags: c_uint) {

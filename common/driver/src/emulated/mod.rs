@@ -5,10 +5,13 @@
 #![allow(non_snake_case)]
 
 mod devices;
+mod graphs;
 mod kernels;
 mod memory;
+mod spoil;
 mod state;
 mod streams;
+mod textures;
 
 use cust_raw::CUresult;
 use emulator::Memory;
@@ -30,7 +33,8 @@ thread_local!(static EXPLANATION: Cell<Option<String>> = const { Cell::new(None)
 ///
 /// Call it before any driver function: each finds its way once. A second call changes nothing.
 pub fn start_emulator(devices: u32, sanitize: bool) {
-    MACHINE.get_or_init(|| Machine::new(devices, Memory::new(sanitize)));
+    MACHINE
+        .get_or_init(|| Machine::new(devices, Memory::new(sanitize || spoil::victim().is_some())));
 }
 
 pub(crate) fn is_started() -> bool {
@@ -38,7 +42,14 @@ pub(crate) fn is_started() -> bool {
 }
 
 pub(crate) fn function(name: &str) -> Option<NonNull<c_void>> {
-    let parts = [devices::function, kernels::function, memory::function, streams::function];
+    let parts = [
+        devices::function,
+        graphs::function,
+        textures::function,
+        kernels::function,
+        memory::function,
+        streams::function,
+    ];
     parts.into_iter().find_map(|part| NonNull::new(part(name)?))
 }
 

@@ -1,8 +1,8 @@
 //! What the emulated driver remembers between calls.
 
-use super::{Answer, Refusal};
+use super::{Answer, Refusal, graphs::Graph};
 use cust_raw::{CUcontext, CUdevice, CUresult};
-use emulator::{Kernel, Memory, Module};
+use emulator::{Kernel, Memory, Module, Texture};
 use std::{
     cell::RefCell,
     collections::HashMap,
@@ -18,8 +18,10 @@ pub struct Machine {
     pub devices: Vec<Device>,
     pub modules: Handles<LoadedModule>,
     pub functions: Handles<Function>,
-    /// Each stream's flags.
-    pub streams: Handles<u32>,
+    pub streams: Handles<Stream>,
+    pub graphs: Handles<Graph>,
+    pub replays: Handles<Graph>,
+    pub arrays: Handles<Texture>,
     pub events: Handles<Event>,
 }
 
@@ -49,6 +51,13 @@ pub struct Function {
 }
 
 #[derive(Clone)]
+pub struct Stream {
+    pub flags: u32,
+    /// The work so far, while it is being captured.
+    pub capture: Option<Graph>,
+}
+
+#[derive(Clone)]
 pub struct Event {
     pub has_timing: bool,
     pub recorded: Option<Instant>,
@@ -75,6 +84,9 @@ impl Machine {
             modules: Handles::new("module"),
             functions: Handles::new("function"),
             streams: Handles::new("stream"),
+            graphs: Handles::new("graph"),
+            replays: Handles::new("instantiated graph"),
+            arrays: Handles::new("array"),
             events: Handles::new("event"),
         }
     }
@@ -108,6 +120,12 @@ impl Machine {
     }
 }
 
+pub fn new_handle() -> usize {
+    // The first few values name the default streams.
+    static NEXT: AtomicUsize = AtomicUsize::new(0x1000);
+    NEXT.fetch_add(1, Relaxed)
+}
+
 /// Objects under handles that are never reused, so that a stale one is an error.
 pub struct Handles<T> {
     kind: &'static str,
@@ -120,9 +138,7 @@ impl<T: Clone> Handles<T> {
     }
 
     pub fn insert<H>(&self, object: T) -> *mut H {
-        // The first few values name the default streams.
-        static NEXT: AtomicUsize = AtomicUsize::new(0x1000);
-        let handle = NEXT.fetch_add(1, Relaxed);
+        let handle = new_handle();
         lock(&self.objects).insert(handle, object);
         std::ptr::without_provenance_mut(handle)
     }

@@ -2,7 +2,7 @@
 
 use super::{
     Answer, Refusal, emulate, invalid,
-    state::{Event, Machine},
+    state::{Event, Machine, Stream},
 };
 use cust_raw::*;
 use std::{
@@ -14,18 +14,26 @@ use std::{
 const DEFAULT_STREAMS: usize = 3;
 
 impl Machine {
-    fn stream_flags(&self, stream: CUstream) -> Answer<u32> {
+    pub(super) fn stream_flags(&self, stream: CUstream) -> Answer<u32> {
         self.current()?;
-        if stream.addr() < DEFAULT_STREAMS { Ok(0) } else { self.streams.get(stream) }
+        if stream.addr() < DEFAULT_STREAMS {
+            Ok(0)
+        } else {
+            self.streams.with(stream, |stream| stream.flags)
+        }
     }
 
-    /// Fails unless work can be put on the stream.
+    /// Fails unless the stream can do work at once, which is all that most calls know how to do.
     pub(super) fn require_stream(&self, stream: CUstream) -> Answer {
-        self.stream_flags(stream).map(drop)
+        if self.is_capturing(stream)? {
+            let why = "the emulator captures only launches, copies and fills";
+            return Err(Refusal(CUresult::CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, why.into()));
+        }
+        Ok(())
     }
 
     fn new_stream(&self, flags: c_uint) -> Answer<CUstream> {
-        self.current().map(|_| self.streams.insert(flags))
+        self.current().map(|_| self.streams.insert(Stream { flags, capture: None }))
     }
 
     fn event(&self, event: CUevent) -> Answer<Event> {

@@ -17,6 +17,7 @@ mod integer;
 mod matrix;
 mod moves;
 mod symbols;
+mod texture;
 mod transfer;
 
 pub use transfer::load;
@@ -43,6 +44,7 @@ const FAMILIES: &[Family] = &[
     (transfer::OPCODES, transfer::lower),
     (atomic::OPCODES, atomic::lower),
     (collective::OPCODES, collective::lower),
+    (texture::OPCODES, texture::lower),
     (matrix::OPCODES, matrix::lower),
     (async_copy::OPCODES, async_copy::lower),
     (control::OPCODES, control::lower),

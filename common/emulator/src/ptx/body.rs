@@ -119,7 +119,7 @@ fn location(lexer: &mut Lexer) -> Parsed<Option<(u64, u64)>> {
 
 fn operand<'a>(lexer: &mut Lexer<'a>) -> Parsed<Operand<'a>> {
     if lexer.accept_sign('[')? {
-        // A texture's operand has several parts. It is parsed so that its instruction can be named.
+        // A texture's operand has several parts.
         let part = |lexer: &mut Lexer<'a>| match lexer.accept_sign('{')? {
             true => lexer.list('}', simple_operand).map(Operand::Vector),
             false => simple_operand(lexer),

@@ -4,7 +4,7 @@
 
 use super::{Lanes, coordinates, each_lane, per_lane, shadow::Finding};
 use crate::{
-    FaultKind, Kind,
+    FaultKind, Kind, Write,
     code::{Address, DYNAMIC_SEGMENT, SHARED_SPACING, Source, window},
     fault::{Step, Trouble, triple},
     ptx::Space,
@@ -160,6 +160,9 @@ impl Lanes<'_> {
                 let is_uninitialised = access.reads && allocation.is_untouched(range.clone());
                 if access.writes {
                     allocation.mark_written(range);
+                    let Access { bytes, is_atomic, .. } = access;
+                    let write = Write { allocation: region.start, address, bytes, is_atomic };
+                    self.grid.launch.on_write.iter().for_each(|listener| listener(write));
                 }
                 is_uninitialised.then_some(Finding::Uninitialised)
             }

@@ -1,7 +1,9 @@
 //! Compares a kernel's results with the host's.
 
+mod places;
 mod product;
 
+pub use places::places;
 pub use product::Product;
 
 use crate::{Error, Result};

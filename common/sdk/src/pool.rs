@@ -1,0 +1,66 @@
+//! Stream-ordered allocation: memory that is taken and given back in a stream's order, with no wait.
+
+use crate::{Attribute, Error, Gpu, Result, raw, streams::refuse_in_graph};
+use cust::{
+    memory::{DeviceCopy, DevicePointer, DeviceSlice, bytemuck::Pod},
+    stream::Stream,
+    sys::{self, CUmemPool_attribute, CUmemoryPool},
+};
+use std::{marker::PhantomData, ops::Deref, ptr};
+
+/// A device's default pool of memory.
+#[derive(Debug)]
+pub struct Pool<'gpu>(CUmemoryPool, PhantomData<&'gpu Gpu>);
+
+impl<'gpu> Pool<'gpu> {
+    /// A device that has no pools waives the sample.
+    pub fn of(gpu: &'gpu Gpu) -> Result<Self> {
+        gpu.require(Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, "memory pools")?;
+        let mut pool = ptr::null_mut();
+        // SAFETY: `pool` is a place for the answer.
+        raw(unsafe { sys::cuDeviceGetDefaultMemPool(&mut pool, gpu.info().device.as_raw()) })?;
+        Ok(Self(pool, PhantomData))
+    }
+
+    /// Sets how much unused memory it holds on to when the host waits for a stream. At first that is none.
+    pub fn keep(&self, mut bytes: u64) -> Result {
+        let threshold = CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
+        // SAFETY: that attribute is a `u64`.
+        raw(unsafe { sys::cuMemPoolSetAttribute(self.0, threshold, (&raw mut bytes).cast()) })
+    }
+
+    /// Room for `len` values, which are arbitrary at first. It is for work on `stream` alone.
+    pub fn allocate<'a, T: DeviceCopy + Pod>(
+        &'a self,
+        len: usize,
+        stream: &'a Stream,
+    ) -> Result<PoolBuffer<'a, T>> {
+        refuse_in_graph(stream, "an allocation")?;
+        let bytes =
+            len.checked_mul(size_of::<T>()).ok_or_else(|| Error::new("too many elements"))?;
+        let mut start = 0;
+        // SAFETY: `start` is a place for the answer, which then has room for `len` values.
+        unsafe {
+            raw(sys::cuMemAllocFromPoolAsync(&mut start, bytes.max(1), self.0, stream.as_inner()))?;
+            Ok(PoolBuffer(DeviceSlice::from_raw_parts(DevicePointer::from_raw(start), len), stream))
+        }
+    }
+}
+
+/// Memory from a [`Pool`]. Dropping it gives it back after the work that its stream has so far.
+pub struct PoolBuffer<'stream, T: DeviceCopy>(DeviceSlice<T>, &'stream Stream);
+
+impl<T: DeviceCopy> Deref for PoolBuffer<'_, T> {
+    type Target = DeviceSlice<T>;
+
+    fn deref(&self) -> &DeviceSlice<T> {
+        &self.0
+    }
+}
+
+impl<T: DeviceCopy> Drop for PoolBuffer<'_, T> {
+    fn drop(&mut self) {
+        // SAFETY: the memory came from the pool, and is given back once.
+        unsafe { sys::cuMemFreeAsync(self.0.as_device_ptr().as_raw(), self.1.as_inner()) };
+    }
+}

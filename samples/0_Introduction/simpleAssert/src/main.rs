@@ -1,0 +1,64 @@
+//! Has a kernel fail an assertion, and catches the error on the host.
+
+use cust::{prelude::DeviceBuffer, sys::CUresult};
+use sdk::{Error, Sample, kernel, launch};
+use simple_assert_kernels::{Objection, check_values};
+use std::process::ExitCode;
+
+const PTX: &str = sdk::ptx!(simple_assert_kernels);
+const BLOCKS: u32 = 2;
+const THREADS: u32 = 32;
+
+/// Launches a kernel in which four threads fail. The sample passes if the host hears of it.
+#[derive(clap::Parser)]
+struct Args {
+    /// How they fail. All but the first give their message only in a --debug build
+    #[arg(long, default_value = "compare", value_parser = ["compare", "assert", "panic", "index"])]
+    fail: String,
+}
+
+fn main() -> ExitCode {
+    sdk::run(simple_assert)
+}
+
+fn simple_assert(args: Args, sample: &mut Sample) -> sdk::Result {
+    let gpu = sample.open_device()?;
+    println!("{gpu}\n");
+    let objection = match &*args.fail {
+        "assert" => Objection::Assert,
+        "panic" => Objection::Panic,
+        "index" => Objection::Index,
+        _ => Objection::Compare,
+    };
+    let module = gpu.load(PTX)?;
+    let (check, stream) = (kernel!(module, check_values)?, gpu.stream());
+    let run = |values: &[usize]| -> sdk::Result {
+        let values = DeviceBuffer::from_slice(values)?;
+        // SAFETY: there is a thread for each value.
+        unsafe { launch!(check<<<BLOCKS, THREADS, 0, stream>>>(&values, objection)) }?;
+        // A launch only queues the kernel, so on a GPU its failure shows in some later call.
+        Ok(stream.synchronize()?)
+    };
+
+    let len = (BLOCKS * THREADS) as usize;
+    let mut values = sample.random(len, 0..len);
+    run(&values)?;
+    println!("With good values, the kernel runs to its end.");
+
+    println!("Launching it with four bad values, so a failure is expected here:");
+    values[len - 4..].fill(len);
+    // Without --debug, a panic has no message to give, and only stops the kernel.
+    let codes = [CUresult::CUDA_ERROR_ASSERT, CUresult::CUDA_ERROR_LAUNCH_FAILED];
+    match run(&values) {
+        Err(error) if codes.iter().any(|&code| error.has_code(code)) => println!("{error}"),
+        Err(error) => return Err(error),
+        Ok(()) => return Err(Error::new("the kernel did not fail")),
+    }
+
+    // The failure has spoiled the context: every later call fails too, until the process ends.
+    match stream.synchronize() {
+        Err(_) => println!("Device assert failed as expected"),
+        Ok(()) => return Err(Error::new("the context still works")),
+    }
+    Ok(())
+}

@@ -1,0 +1,52 @@
+//! Runs one generic kernel on three types.
+
+use cust::{
+    memory::DeviceCopy,
+    prelude::{CopyDestination, DeviceBuffer, Module},
+};
+use sdk::{Gpu, Sample, check, kernel, launch};
+use simple_templates_kernels::{Complex, add_neighbours};
+use std::{any::type_name, fmt::Debug, ops::Add, process::ExitCode};
+
+const PTX: &str = sdk::ptx!(simple_templates_kernels);
+
+/// Runs one generic kernel on f32s, i32s and complex numbers.
+#[derive(clap::Parser)]
+struct Args {}
+
+fn main() -> ExitCode {
+    sdk::run(simple_templates)
+}
+
+fn simple_templates(_: Args, sample: &mut Sample) -> sdk::Result {
+    let gpu = sample.open_device()?;
+    println!("{gpu}\n");
+    let module = gpu.load(PTX)?;
+    run::<f32, 32>(&gpu, &module, &sample.random(32, -1.0..1.0))?;
+    run::<i32, 64>(&gpu, &module, &sample.random(64, -1000..1000))?;
+    let parts = sample.random(2 * 128, -1.0..1.0);
+    run::<Complex, 128>(
+        &gpu,
+        &module,
+        &Vec::from_iter(parts.chunks(2).map(|it| Complex(it[0], it[1]))),
+    )
+}
+
+/// The host's side is generic too, and `kernel!` finds the instance for its `T` and `N`.
+fn run<T, const N: usize>(gpu: &Gpu, module: &Module, values: &[T]) -> sdk::Result
+where
+    T: DeviceCopy + Add<Output = T> + PartialEq + Debug,
+{
+    let mut ring = DeviceBuffer::from_slice(&values[..N])?;
+    let (add, stream) = (kernel!(module, add_neighbours::<T, N>)?, gpu.stream());
+    // SAFETY: the block and the ring both have `N`.
+    unsafe { launch!(add<<<1, N as u32, 0, stream>>>(&mut ring)) }?;
+    let mut sums = values.to_vec();
+    ring.copy_to(&mut sums)?; // which waits for the kernel
+
+    let name = type_name::<T>().rsplit(':').next().unwrap_or_default();
+    let expected = (0..N).map(|i| values[(i + N - 1) % N] + values[i] + values[(i + 1) % N]);
+    check::equal(name, &sums, &Vec::from_iter(expected))?;
+    println!("add_neighbours::<{name}, {N}>: OK");
+    Ok(())
+}

@@ -1,0 +1,77 @@
+//! Rotates a picture, and leaves the interpolation and the edges to the texture unit.
+
+use picture::{Files, TestCard};
+use sdk::{
+    Sample, check, kernel, launch,
+    texture::{Filter, Outside, Texture},
+};
+use std::process::ExitCode;
+use support::texture::Sampler;
+
+const PTX: &str = sdk::ptx!(simple_texture_kernels);
+const SIDE: u32 = 16;
+
+/// Rotates a picture.
+#[derive(clap::Parser)]
+struct Args {
+    /// The angle, anticlockwise, in radians
+    #[arg(long, default_value_t = 0.5, value_parser = sdk::real(-1e3..=1e3))]
+    angle: f64,
+    #[command(flatten)]
+    files: Files,
+}
+
+fn main() -> ExitCode {
+    sdk::run(simple_texture)
+}
+
+fn simple_texture(args: Args, sample: &mut Sample) -> sdk::Result {
+    let gpu = sample.open_device()?;
+    let picture = args.files.read(&gpu, sample, TestCard::Colour(512, 512), 2)?;
+    println!("{gpu}\n\nPicture: {picture}");
+    let (size, (sin, cos)) = ([picture.width, picture.height], args.angle.sin_cos());
+    let texture = |plane| Texture::new(&gpu, plane, &size, Filter::Linear, Outside::Wrap);
+    let textures =
+        picture.values.chunks(picture.pixels()).map(texture).collect::<sdk::Result<Vec<_>>>()?;
+    let output = check::poisoned::<f32>(picture.values.len())?;
+
+    let module = gpu.load(PTX)?;
+    let (rotate, stream) = (kernel!(module, simple_texture_kernels::rotate)?, gpu.stream());
+    let [width, height] = size.map(|side| side as u32);
+    let blocks = (width.div_ceil(SIDE), height.div_ceil(SIDE));
+    let time = gpu.time(|| {
+        (0..).zip(&textures).try_for_each(|(plane, texture)| {
+            let (sampler, mut plane) = (texture.handle::<Sampler>(), output.index(plane * picture.pixels()..));
+            // SAFETY: the texture has two dimensions, and the launch covers the plane.
+            unsafe {
+                launch!(rotate<<<blocks, (SIDE, SIDE), 0, stream>>>(sampler, sin as f32, cos as f32, &mut plane, width, height))
+            }
+        })
+    })?;
+    println!("Processing time: {:.6} (ms)", sample.milliseconds("time", time));
+    println!(
+        "{:.2} Mpixels/sec",
+        1e3 * sample.billions("performance", picture.pixels() as f64, time, "Gpixels/s")
+    );
+
+    // The host does by hand what the texture unit does. That has 8 bits for each weight, and the place
+    // is an `f32`, so the two may differ by that much of the step between neighbours.
+    let (w, h) = (f64::from(width), f64::from(height));
+    let expected = |plane, x: isize, y: isize| {
+        let (right, down) = (x as f64 + 0.5 - w / 2.0, y as f64 + 0.5 - h / 2.0);
+        let (u, v) =
+            (right * cos - down * sin + w / 2.0 - 0.5, right * sin + down * cos + h / 2.0 - 0.5);
+        let corner = |(x, y): (f64, f64)| {
+            let weight = (1.0 - (u - x).abs()) * (1.0 - (v - y).abs());
+            weight * picture.clamped(plane, x.rem_euclid(w) as isize, y.rem_euclid(h) as isize)
+        };
+        [(0.0, 0.0), (1.0, 0.0), (0.0, 1.0), (1.0, 1.0)]
+            .map(|(i, j)| corner((u.floor() + i, v.floor() + j)))
+            .iter()
+            .sum()
+    };
+    let rotated = picture.with_values(output.as_host_vec()?);
+    let tolerance = 2.0 / 256.0 + 4.0 * (w + h) * f64::from(f32::EPSILON);
+    println!("Compared with the host: {}", rotated.check(tolerance, 64, expected)?);
+    args.files.output.write(&rotated)
+}
