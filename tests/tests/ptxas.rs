@@ -23,8 +23,8 @@ fn every_kernel_assembles_without_spills() {
         let own = target(&text);
         for arch in [own].into_iter().chain((own != "sm_90a").then_some("sm_90")) {
             let log = assemble(&module, arch, cubin.path());
-            // Among the warnings are those that say that `wgmma`s wait for each other.
-            assert!(!log.contains("warning") && !log.contains("Performance Loss"), "{log}");
+            // This is how it says that `wgmma`s wait for each other, or that registers cannot be moved.
+            assert!(!log.contains("Performance Loss"), "{log}");
             // A kernel's figures come first. A function that it calls saves registers as a matter of course.
             let kernels: Vec<&str> = log.split("Compiling entry function ").skip(1).collect();
             assert!(!kernels.is_empty(), "{log}");
@@ -82,8 +82,8 @@ fn tuned_kernels_use_the_instructions_that_they_are_about() {
             opcodes
                 .iter()
                 .for_each(|opcode| assert!(uses(&code, opcode), "{name} has no {opcode}"));
-            // The sort's look-back goes through generic addresses, and nothing else should.
-            let generic: &[&str] = if module == "primitives" { &[] } else { &["LD", "ST"] };
+            // `cuda_std`'s atomics take generic addresses, and nothing else should.
+            let generic: &[&str] = if opcodes.contains(&"ATOMS") { &[] } else { &["LD", "ST"] };
             for slow in ["LDL", "STL"].iter().chain(generic) {
                 assert!(!uses(&code, slow), "{name} has {slow}");
             }

@@ -31,7 +31,8 @@ pub struct Sample {
     pub needs: String,
     /// The folders of its own kernel crates.
     pub kernels: Vec<PathBuf>,
-    pub uses_primitives: bool,
+    /// The names of all that it depends on.
+    pub dependencies: Vec<String>,
     pub is_project: bool,
 }
 
@@ -52,7 +53,7 @@ impl Sample {
                 .collect(),
             needs: text(&package["metadata"]["sample"]["needs"]),
             kernels: kernels.map(|dependency| text(&dependency["path"]).into()).collect(),
-            uses_primitives: dependencies().any(|it| it["name"] == "primitives"),
+            dependencies: dependencies().map(|it| text(&it["name"])).collect(),
             is_project: false,
         }
     }

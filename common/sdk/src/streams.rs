@@ -11,6 +11,8 @@ use std::{ffi::c_void, mem, ptr};
 /// More methods for a `cust` stream.
 pub trait StreamExt {
     /// A stream that neither waits for the default stream nor holds it up. `Stream::new` drops that flag.
+    ///
+    /// `cust`'s plain fills and uploads are on the default stream, and may return before they are done.
     fn non_blocking() -> Result<Stream>;
 
     /// Holds later work back until the latest record of `event` is reached. Unlike `wait_event` it

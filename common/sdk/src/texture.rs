@@ -103,7 +103,9 @@ impl Texture {
             Filter::Nearest => CUfilter_mode::CU_TR_FILTER_MODE_POINT,
             Filter::Linear => CUfilter_mode::CU_TR_FILTER_MODE_LINEAR,
         };
-        sampling.addressMode.fill(match outside {
+        // The hardware reads a row as a picture one texel high, and would blend in a border above it.
+        sampling.addressMode.fill(CUaddress_mode::CU_TR_ADDRESS_MODE_CLAMP);
+        sampling.addressMode[..size.len()].fill(match outside {
             Outside::Wrap => CUaddress_mode::CU_TR_ADDRESS_MODE_WRAP,
             Outside::Clamp => CUaddress_mode::CU_TR_ADDRESS_MODE_CLAMP,
             Outside::Mirror => CUaddress_mode::CU_TR_ADDRESS_MODE_MIRROR,

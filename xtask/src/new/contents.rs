@@ -28,7 +28,12 @@ const FOR_KERNELS: &[&str] = &[
     "kernels/support",
 ];
 
-const FOR_PRIMITIVES: &[&str] = &["common/primitives", "kernels/primitives"];
+/// The helpers that only some samples depend on.
+const OPTIONAL: &[(&str, &[&str])] = &[
+    ("finance", &["common/finance"]),
+    ("picture", &["common/picture"]),
+    ("primitives", &["common/primitives", "kernels/primitives"]),
+];
 
 pub struct File {
     pub path: PathBuf,
@@ -76,9 +81,8 @@ pub fn of_project(
             [" of ", " of `"].map(|of| (format!("{of}{}", sample.name), format!("{of}{name}"))),
         );
     }
-    if sample.uses_primitives {
-        parts.extend(FOR_PRIMITIVES);
-    }
+    let used = OPTIONAL.iter().filter(|(name, _)| sample.dependencies.iter().any(|it| it == name));
+    parts.extend(used.flat_map(|(_, folders)| *folders));
     let rename =
         |text: String| renames.iter().fold(text, |text, (from, to)| text.replace(from, to));
     let renamed = |file: File| {

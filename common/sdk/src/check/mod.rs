@@ -22,7 +22,10 @@ pub fn poisoned<T: DeviceCopy + Pod>(len: usize) -> Result<DeviceBuffer<T>> {
 
 /// Fills a buffer as [`poisoned`] does, before it is used again.
 pub fn poison<T: DeviceCopy + Pod>(buffer: &mut DeviceSlice<T>) -> Result {
-    Ok(buffer.set_8(0xff)?)
+    buffer.set_8(0xff)?;
+    // A fill is only queued, on the default stream, which a non-blocking stream would not wait for.
+    // SAFETY: null is that stream.
+    crate::raw(unsafe { cust::sys::cuStreamSynchronize(std::ptr::null_mut()) })
 }
 
 /// Fails unless the two lists are the same. NaN is the same as nothing.
