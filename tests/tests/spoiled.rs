@@ -6,6 +6,10 @@ use tests::{Machine, built, ptx};
 /// What launches the kernels that a sample's plain run does not.
 const MORE: &[&str] = &[
     "threadFenceReduction --multipass",
+    "nbody --fp64",
+    "Mandelbrot --fp64",
+    "MC_SingleAsianOptionP --precision=double",
+    "sortingNetworks --network=odd-even",
     "reduction --kernel=all --type=double",
     "scan --kernel=all",
     "histogram --kernel=all",
@@ -17,8 +21,16 @@ const MORE: &[&str] = &[
 const RACING: &[&str] = &["matrixMul", "TensorCoreGemm"];
 
 /// The modules with instances that these runs leave out, or with kernels of no sample.
-const PARTLY_RUN: &[&str] =
-    &["matrix_mul", "reduction", "primitives", "mc_estimate_pi", "hopper_gemm", "selftest"];
+const PARTLY_RUN: &[&str] = &[
+    "matrix_mul",
+    "reduction",
+    "primitives",
+    "mc_estimate_pi",
+    "hopper_gemm",
+    "fdtd3d",
+    "bilateral_filter",
+    "selftest",
+];
 
 #[test]
 fn a_wrong_result_of_any_kernel_fails_its_sample() {

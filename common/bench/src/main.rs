@@ -62,7 +62,7 @@ fn compare(args: Args) -> Result<ExitCode> {
         None => env::current_exe()?.with_file_name("bin/linux/release"),
     };
     let device = if args.emulator { "cpu" } else { "0" };
-    let device_name = device_name(&samples, device)?;
+    let (device_name, peak_flops) = describe(&samples, device)?;
 
     let scratch = tempfile::tempdir()?;
     let out = args.out.as_deref().unwrap_or(scratch.path());
@@ -77,6 +77,7 @@ fn compare(args: Args) -> Result<ExitCode> {
         peers: peers.as_ref().map(Peers::folder),
         history: &out.join("criterion"),
         device,
+        peak_flops,
         rounds: args.rounds as usize,
     };
     // A row that fails gets no figure, and the others go on.
@@ -110,12 +111,13 @@ fn print_table(report: &Report) {
     }
 }
 
-/// This is also where a machine without a working GPU gets its diagnosis.
-fn device_name(samples: &Path, device: &str) -> Result<String> {
+/// Its name and its peak. This is also where a machine without a working GPU gets its diagnosis.
+fn describe(samples: &Path, device: &str) -> Result<(String, Option<f64>)> {
     let flag = format!("--device={device}");
     let run = runner::run_sample(&samples.join("deviceQuery"), &[&flag], Duration::from_secs(60));
     ensure!(run.outcome == Outcome::Passed, "{}", run.message);
-    Ok(run.report["device"]["name"].as_str().context("deviceQuery names no device")?.into())
+    let name = run.report["device"]["name"].as_str().context("deviceQuery names no device")?;
+    Ok((name.into(), run.report["devices"][0]["peak_f32_flops"].as_f64()))
 }
 
 fn driver_version() -> Option<String> {

@@ -4,7 +4,7 @@
 
 use crate::{
     report::{Figure, Measured, Peer},
-    rows::Row,
+    rows::{PEAK, Row},
     server::Server,
 };
 use anyhow::Result;
@@ -22,6 +22,8 @@ pub struct Bench<'a> {
     /// Where criterion keeps each run, to compare the next with it.
     pub history: &'a Path,
     pub device: &'a str,
+    /// The device's, if it is known.
+    pub peak_flops: Option<f64>,
     pub rounds: usize,
 }
 
@@ -31,7 +33,8 @@ impl Bench<'_> {
             self.samples,
             &format!("{} --device={}", row.command, self.device),
         )?];
-        servers.extend(self.peers.map(|folder| Server::start(folder, &row.peer.1)).transpose()?);
+        let peers = self.peers.filter(|_| row.peer.0 != PEAK);
+        servers.extend(peers.map(|folder| Server::start(folder, &row.peer.1)).transpose()?);
 
         let rounds = self.rounds.max(LEAST_ROUNDS);
         let (mut seconds, mut failure) = (vec![Vec::new(); servers.len()], None);
@@ -71,6 +74,8 @@ impl Bench<'_> {
             figures.push(Figure { rate: row.work / median, memory_bytes: server.memory_bytes });
             server.finish()?;
         }
+        let peak = self.peak_flops.filter(|_| row.peer.0 == PEAK);
+        figures.extend(peak.map(|flops| Figure { rate: flops / 1e9, memory_bytes: 0 }));
         let (ours, (name, command)) = (figures[0], row.peer.clone());
         let peer = |&figure: &Figure| Peer {
             name: name.into(),

@@ -85,12 +85,15 @@ fn table(report: &Report, pairs: &[(&Measured, &Peer)]) -> Result<String> {
     Ok(text + "\n")
 }
 
-/// A bar for each row that has a target.
+/// A bar for each row that has a target, and a program for its peer.
 fn chart(report: &Report, pairs: &[(&Measured, &Peer)]) -> Result<String> {
     const LEFT: f64 = 290.0;
     const WIDEST_BAR: f64 = 420.0;
     let escaped = |text: &str| text.replace('&', "&amp;").replace('<', "&lt;");
-    let pairs: Vec<_> = pairs.iter().filter(|(row, _)| row.target.is_some()).collect();
+    let pairs: Vec<_> = pairs
+        .iter()
+        .filter(|(row, peer)| row.target.is_some() && peer.name != rows::PEAK)
+        .collect();
     let scale = WIDEST_BAR / pairs.iter().map(|(_, peer)| peer.ratio).fold(1.0, f64::max);
     let (bottom, par) = (64 + 22 * pairs.len(), LEFT + scale);
 

@@ -9,11 +9,14 @@ pub struct Row {
     /// What one run does, in the rate's `unit` times a second.
     pub work: f64,
     pub unit: &'static str,
-    /// What the peer calls, and its command line.
+    /// What the peer calls, and its command line. With [`PEAK`] there is none.
     pub peer: (&'static str, String),
     /// The least ratio that the project aims for.
     pub target: Option<f64>,
 }
+
+/// In place of a peer, the device's `f32` operations a second, from its cores and its top clock.
+pub const PEAK: &str = "the f32 peak";
 
 const GIGA: f64 = 1e9;
 
@@ -68,6 +71,21 @@ pub fn all() -> Vec<Row> {
     }
     let (command, copy) = ("transpose --dimX=16384 --dimY=16384", "copy dtod pinned 1073741824");
     add("transpose, 16384²", command, bytes(1 << 31), ("a device copy", copy), Some(0.9));
+
+    let pulls = (20.0 * f64::from(1 << 18).powi(2) / GIGA, "GFlop/s");
+    add("nbody, 2¹⁸ bodies", "nbody --benchmark --numbodies=262144", pulls, (PEAK, ""), Some(0.65));
+    for (name, command, moved, target) in [
+        ("BlackScholes, 2²⁶", "BlackScholes --n=67108864", 20 << 26, 0.85),
+        ("convolution, 8192²", "convolutionSeparable --width=8192 --height=8192", 8 << 26, 0.7),
+    ] {
+        add(
+            name,
+            command,
+            bytes(moved),
+            ("a device copy", &format!("copy dtod pinned {}", moved / 2)),
+            Some(target),
+        );
+    }
 
     // On the device, each byte counts twice: the same memory both reads and writes it.
     for (flags, peer, times) in [

@@ -11,7 +11,7 @@ pub use animation::Animation;
 pub use write::Output;
 
 use sdk::{Error, Gpu, Result, Sample};
-use std::{os::unix::fs::MetadataExt, path::PathBuf};
+use std::{os::unix::fs::MetadataExt, path::PathBuf, time::Duration};
 
 /// The most pixels that a picture may have.
 pub const MOST_PIXELS: usize = 1 << 28;
@@ -69,6 +69,16 @@ impl Picture {
             grey.iter_mut().zip(plane).for_each(|(sum, value)| *sum += weight * value);
         }
         self.with_values(grey)
+    }
+
+    /// Prints the SDK's line about a filter's speed on this picture, and adds that to the JSON report.
+    pub fn report_rate(&self, filter: &str, time: Duration, sample: &mut Sample) {
+        let rate = 1e3 * sample.billions("performance", self.pixels() as f64, time, "Gpixels/s");
+        let seconds = sample.milliseconds("time", time) / 1e3;
+        println!(
+            "{filter}, Throughput = {rate:.4} MPixels/sec, Time = {seconds:.5} s, Size = {} Pixels",
+            self.pixels()
+        );
     }
 
     /// Fails unless its values are within `tolerance` of `expected(plane, x, y)`, each of which costs

@@ -56,7 +56,7 @@ fn heap(rig: &Rig) -> sdk::Result {
 }
 
 /// The driver writes the text to stdout, where this program cannot read it back.
-fn printing(&Rig { module, stream }: &Rig) -> sdk::Result {
+fn printing(&Rig { module, stream, .. }: &Rig) -> sdk::Result {
     let greet = kernel!(module, language::greet)?;
     // SAFETY: the kernel touches no memory.
     unsafe { launch!(greet<<<1, BLOCK, 0, stream>>>(2.5)) }?;
@@ -89,7 +89,7 @@ fn exchanges(rig: &Rig) -> sdk::Result {
     })
 }
 
-fn atomics(&Rig { module, stream }: &Rig) -> sdk::Result {
+fn atomics(&Rig { module, stream, .. }: &Rig) -> sdk::Result {
     let atomics = kernel!(module, threads::atomics)?;
     let (mut words, mut float) = (DeviceBuffer::zeroed(6)?, DeviceBox::new(&40.0)?);
     // SAFETY: the kernel uses six words and one float.
@@ -131,7 +131,7 @@ fn compiler_hints(rig: &Rig) -> sdk::Result {
     })
 }
 
-fn devices_from_code(&Rig { module, stream }: &Rig) -> sdk::Result {
+fn devices_from_code(&Rig { module, stream, .. }: &Rig) -> sdk::Result {
     let current =
         || devices::current().map(|all| all.iter().map(|it| it.index).collect::<Vec<_>>());
     let own = devices::current()?.remove(0);

@@ -1,5 +1,6 @@
 //! Runs each feature of the kernel toolchain on a device, and compares the results with the host's.
 
+mod accuracy;
 mod faults;
 mod features;
 mod math;
@@ -10,7 +11,7 @@ use cust::{
     stream::Stream,
 };
 use faults::Fault;
-use sdk::{Error, Sample, check};
+use sdk::{Error, Gpu, Sample, check};
 use selftest_kernels::THREADS;
 use std::process::ExitCode;
 
@@ -27,6 +28,7 @@ struct Args {
 
 /// What a test launches its kernels with.
 struct Rig<'a> {
+    gpu: &'a Gpu,
     module: &'a Module,
     stream: &'a Stream,
 }
@@ -58,13 +60,13 @@ fn selftest(args: Args, sample: &mut Sample) -> sdk::Result {
         Some(Fault::Ptx) => gpu.load(&PTX.replacen("\tret;", "\tnonsense;", 1))?,
         _ => gpu.load(PTX)?,
     };
-    let rig = Rig { module: &module, stream: gpu.stream() };
+    let rig = Rig { gpu: &gpu, module: &module, stream: gpu.stream() };
     if let Some(fault) = args.fail {
         return fault.commit(&rig);
     }
 
     let mut failures = Vec::new();
-    for (name, test) in features::TESTS.iter().chain(math::TESTS) {
+    for (name, test) in features::TESTS.iter().chain(math::TESTS).chain(accuracy::TESTS) {
         let outcome = test(&rig);
         println!("{name}: {}", if outcome.is_ok() { "ok" } else { "FAILED" });
         failures.extend(outcome.err().map(|error| format!("{name}: {error}")));

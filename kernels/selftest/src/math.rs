@@ -55,3 +55,22 @@ pub unsafe fn libdevice(one: f32, three: f32, out: *mut f64) {
     let ([a, b, c, d, e], [f, g, h]) = (singles.map(f64::from), integers.map(f64::from));
     emit(out, [a, b, c, d, e, f, g, h, dadd_ru(one.into(), 1e-30)]);
 }
+
+/// The accurate and the fast form of `exp`, `ln`, `sin`, `cos`, `powf` or `rsqrt`, for each pair.
+#[kernel]
+pub unsafe fn single_precision(function: u32, pairs: &[[f32; 2]], out: *mut [f32; 2]) {
+    use support::{fast, grid};
+    for at in grid::stride(pairs.len()) {
+        let [x, y] = pairs[at];
+        let both = match function {
+            0 => [GpuFloat::exp(x), fast::exp(x)],
+            1 => [GpuFloat::ln(x), fast::ln(x)],
+            2 => [GpuFloat::sin(x), fast::sin(x)],
+            3 => [GpuFloat::cos(x), fast::cos(x)],
+            4 => [GpuFloat::powf(x, y), fast::powf(x, y)],
+            _ => [1.0 / GpuFloat::sqrt(x), fast::rsqrt(x)],
+        };
+        // SAFETY: `out` is as long as `pairs`, and the place is this thread's.
+        unsafe { out.add(at).write(both) };
+    }
+}

@@ -9,6 +9,7 @@ pub mod async_copy;
 pub mod atomic;
 pub mod bits;
 pub mod block;
+pub mod fast;
 pub mod grid;
 mod half2;
 pub mod hopper;

@@ -15,10 +15,18 @@ macro_rules! from_libm {
 }
 
 from_libm! {
-    sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh: (x);
-    exp exp2 exp10 expm1 log log2 log10 log1p cbrt: (x);
+    tan asin acos atan sinh cosh tanh asinh acosh atanh: (x);
+    exp2 exp10 expm1 log log2 log10 log1p cbrt: (x);
     erf erfc lgamma tgamma j0 j1 y0 y1: (x);
     atan2 fdim fmod hypot nextafter pow remainder: (x, y);
+}
+
+// Their `f32` forms are in `single`.
+export! {
+    __nv_exp(x: f64) -> f64 = libm::exp(x);
+    __nv_sin(x: f64) -> f64 = libm::sin(x);
+    __nv_cos(x: f64) -> f64 = libm::cos(x);
+    __nv_sincos(x: f64, sin: *mut f64, cos: *mut f64) = (*sin, *cos) = libm::sincos(x);
 }
 
 /// What is written the same way for both types. `$f` is libdevice's suffix for the type.
@@ -54,8 +62,6 @@ macro_rules! for_type {
                 _ if x.is_finite() => libm::[<ilogb $($f)?>](x) as $ty,
                 _ => x.abs(),
             };
-            [<__nv_sincos $($f)?>](x: $ty, sin: *mut $ty, cos: *mut $ty) =
-                (*sin, *cos) = libm::[<sincos $($f)?>](x);
             [<__nv_frexp $($f)?>](x: $ty, exponent: *mut i32) -> $ty =
                 keep_first(libm::[<frexp $($f)?>](x), exponent);
             [<__nv_modf $($f)?>](x: $ty, whole: *mut $ty) -> $ty =

@@ -16,6 +16,7 @@ mod bits;
 mod math;
 mod memory;
 mod rounded;
+mod single;
 mod special;
 mod threads;
 

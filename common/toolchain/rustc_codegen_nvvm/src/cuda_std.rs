@@ -10,6 +10,7 @@ const OUR_FILES: &[(&str, &str)] = &[
     ("__runtime/math.rs", include_str!("../device/math.rs")),
     ("__runtime/memory.rs", include_str!("../device/memory.rs")),
     ("__runtime/rounded.rs", include_str!("../device/rounded.rs")),
+    ("__runtime/single.rs", include_str!("../device/single.rs")),
     ("__runtime/special.rs", include_str!("../device/special.rs")),
     ("__runtime/threads.rs", include_str!("../device/threads.rs")),
     ("atomic/intrinsics.rs", include_str!("../device/atomics.rs")),

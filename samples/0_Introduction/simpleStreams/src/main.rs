@@ -20,7 +20,7 @@ struct Args {
     #[arg(long, value_parser = sdk::count(1..=1usize << 35))]
     n: Option<usize>,
     /// The number of streams
-    #[arg(long, default_value_t = 4, value_parser = sdk::count(1..=64usize))]
+    #[arg(long, default_value_t = 8, value_parser = sdk::count(1..=64usize))]
     streams: usize,
     /// Pin ordinary memory where it is, in place of having the driver allocate it
     #[arg(long = "use_generic_memory")]

@@ -1,0 +1,98 @@
+//! What the samples that price options share: the contract, its flags, and Black and Scholes's formula.
+
+use std::{f64::consts::SQRT_2, fmt};
+
+/// The right to buy (a call) or to sell (a put) a share that pays no dividend, at a fixed price and time.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Contract {
+    /// The share's price now.
+    pub spot: f64,
+    /// The fixed price.
+    pub strike: f64,
+    /// The riskless interest a year, compounded continuously.
+    pub rate: f64,
+    /// The standard deviation of a year's change in the logarithm of the share's price.
+    pub volatility: f64,
+    /// In years.
+    pub time: f64,
+}
+
+/// The flags that change a sample's contract.
+#[derive(Clone, Copy, Debug, clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct Terms {
+    /// The share's price now
+    #[arg(long, value_parser = sdk::real(1e-4..=1e9))]
+    spot: Option<f64>,
+    /// The price at which the option buys or sells it
+    #[arg(long, value_parser = sdk::real(1e-4..=1e9))]
+    strike: Option<f64>,
+    /// The riskless interest a year: 0.05 is 5%
+    #[arg(long, value_parser = sdk::real(-0.2..=1.0))]
+    rate: Option<f64>,
+    /// The volatility a year: 0.2 is 20%
+    #[arg(long, value_parser = sdk::real(1e-4..=3.0))]
+    volatility: Option<f64>,
+    /// The years until the option expires
+    #[arg(long, value_parser = sdk::real(1e-4..=50.0))]
+    time: Option<f64>,
+}
+
+impl Terms {
+    /// The `default`, with whatever the flags change.
+    pub fn over(self, default: Contract) -> Contract {
+        Contract {
+            spot: self.spot.unwrap_or(default.spot),
+            strike: self.strike.unwrap_or(default.strike),
+            rate: self.rate.unwrap_or(default.rate),
+            volatility: self.volatility.unwrap_or(default.volatility),
+            time: self.time.unwrap_or(default.time),
+        }
+    }
+}
+
+impl Contract {
+    /// A year's option at the money.
+    pub const EXAMPLE: Self =
+        Self { spot: 100.0, strike: 100.0, rate: 0.05, volatility: 0.2, time: 1.0 };
+
+    /// What 1 at the time of expiry is worth now.
+    pub fn discount(&self) -> f64 {
+        (-self.rate * self.time).exp()
+    }
+
+    /// The most that a call and a put can be worth together. Errors are in proportion to it.
+    pub fn scale(&self) -> f64 {
+        self.spot + self.strike * self.discount()
+    }
+
+    /// The prices of the European call and put.
+    pub fn black_scholes(&self) -> [f64; 2] {
+        let normal = |d: f64| libm::erfc(-d / SQRT_2) / 2.0;
+        let (strike, spread) = (self.strike * self.discount(), self.volatility * self.time.sqrt());
+        let d1 = (self.spot / strike).ln() / spread + spread / 2.0;
+        let d2 = d1 - spread;
+        [
+            self.spot * normal(d1) - strike * normal(d2),
+            strike * normal(-d2) - self.spot * normal(-d1),
+        ]
+    }
+
+    /// Prints it with its prices, and adds those to the JSON report as `call` and `put`.
+    pub fn report(&self, [call, put]: [f64; 2], sample: &mut sdk::Sample) {
+        println!("{self}\nCall: {call:.6}\nPut:  {put:.6}");
+        sample.metric("call", call, "price");
+        sample.metric("put", put, "price");
+    }
+}
+
+impl fmt::Display for Contract {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { spot, strike, rate, volatility, time } = self;
+        write!(
+            f,
+            "Spot {spot}, strike {strike}, rate {rate}, volatility {volatility}, time {}",
+            *time as f32
+        )
+    }
+}

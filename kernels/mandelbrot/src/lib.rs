@@ -1,0 +1,71 @@
+//! The kernel of `Mandelbrot`.
+#![no_std]
+
+use cuda_std::{GpuFloat, kernel};
+use support::{Real, fma, grid};
+
+/// What to draw. Each pair is a point of the complex plane.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct View<T> {
+    /// The middle of the picture.
+    pub centre: [T; 2],
+    /// The size of a pixel.
+    pub step: T,
+    /// The constant of a Julia set.
+    pub constant: [T; 2],
+    /// The picture's width and height.
+    pub size: [u32; 2],
+    /// After this many iterations a point counts as inside.
+    pub iterations: u32,
+    /// Whether to draw that Julia set, and not the Mandelbrot set.
+    pub is_julia: bool,
+}
+
+// SAFETY: it is plain numbers.
+unsafe impl<T: Real> cust_core::DeviceCopy for View<T> {}
+
+/// A pixel's red, green and blue.
+///
+/// The iteration is chaotic: one different rounding can change the picture. So it has every multiply-add
+/// spelled out, and the host can repeat it exactly.
+pub fn colour<T: Real>(view: &View<T>, x: u32, y: u32) -> [f32; 3] {
+    let offset =
+        |place: u32, side: u32| T::from(place as f32) - T::from((side - 1) as f32) * T::from(0.5);
+    let pixel = [
+        fma(offset(x, view.size[0]), view.step, view.centre[0]),
+        fma(offset(y, view.size[1]), -view.step, view.centre[1]),
+    ];
+    let ([mut re, mut im], constant) = (pixel, if view.is_julia { view.constant } else { pixel });
+    // The lanes of a warp leave this loop at different times, and it runs until the last one has.
+    for count in 0..view.iterations {
+        let square = fma(re, re, im * im);
+        if square > 1024.0.into() {
+            // How far past the limit it has gone gives a fraction, which smooths the bands away.
+            let smooth = count as f32 + 4.0
+                - GpuFloat::ln(GpuFloat::ln(square.into() as f32)) * core::f32::consts::LOG2_E;
+            let phase = 0.55 * GpuFloat::sqrt(smooth.max(1.0));
+            return [2.6, 3.2, 3.7].map(|shift| 0.5 + 0.5 * GpuFloat::cos(phase + shift));
+        }
+        (re, im) = (fma(re, re, fma(-im, im, constant[0])), fma(re + re, im, constant[1]));
+    }
+    [0.0; 3]
+}
+
+/// Draws the view as three planes: red, green and blue.
+///
+/// # Safety
+/// The launch is one-dimensional, and `planes` has room for them.
+#[kernel(instances(<f32>, <f64>))]
+pub unsafe fn draw<T: Real>(view: View<T>, planes: *mut f32) {
+    let [width, height] = view.size;
+    let pixels = width as usize * height as usize;
+    for at in grid::stride(pixels) {
+        for (plane, value) in
+            colour(&view, at as u32 % width, at as u32 / width).into_iter().enumerate()
+        {
+            // SAFETY: the pixel is this thread's alone.
+            unsafe { planes.add(plane * pixels + at).write(value) };
+        }
+    }
+}

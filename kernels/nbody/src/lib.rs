@@ -1,0 +1,138 @@
+//! The kernels of `nbody`.
+#![no_std]
+
+use cuda_std::{kernel, shared::dynamic_shared_mem, thread};
+use cust_core::DeviceCopy;
+use support::{
+    Real, Unroll, array_from_fn, fast, fma, grid,
+    memory::{load_array, store_array},
+};
+
+/// Bodies are blurred over about this distance, so that a near miss gives no endless force.
+pub const SOFTENING: f32 = 0.1;
+/// How many bodies a thread moves. Each body that it reads from shared memory then serves them all.
+pub const BODIES: usize = 2;
+
+/// x, y, z and the mass; or for a velocity, x, y, z and a zero. Four numbers move with one instruction.
+pub type Vector<T> = [T; 4];
+
+/// `f32` or `f64`.
+pub trait Number: Real {
+    /// 1 / √self.
+    fn rsqrt(self) -> Self;
+}
+
+impl Number for f32 {
+    #[inline(always)]
+    fn rsqrt(self) -> Self {
+        fast::rsqrt(self)
+    }
+}
+
+impl Number for f64 {
+    /// Two of Newton's steps take the `f32` estimate to full precision.
+    #[inline(always)]
+    fn rsqrt(self) -> Self {
+        let improve = |root: f64| fma(fma(-0.5 * self * root, root, 0.5), root, root);
+        improve(improve(fast::rsqrt(self as f32).into()))
+    }
+}
+
+/// One step of the leapfrog method: the forces act for the time `kick`, and then the bodies move for
+/// the time `drift`.
+#[derive(Clone, Copy, DeviceCopy)]
+#[repr(C)]
+pub struct Step {
+    /// For the velocities.
+    pub kick: f32,
+    /// For the positions.
+    pub drift: f32,
+}
+
+/// The way from one body to another, and one over its softened length.
+#[inline(always)]
+fn between<T: Number>(from: Vector<T>, to: Vector<T>) -> ([T; 3], T) {
+    let way: [T; 3] = array_from_fn(|axis| to[axis] - from[axis]);
+    let square = fma(
+        way[0],
+        way[0],
+        fma(way[1], way[1], fma(way[2], way[2], (SOFTENING * SOFTENING).into())),
+    );
+    (way, square.rsqrt())
+}
+
+/// Takes a step. Positions go to a second array, because other blocks still need the old ones.
+///
+/// # Safety
+/// The launch is one-dimensional, of whole warps, with a thread for each [`BODIES`] and a `Vector` of
+/// dynamic shared memory for each thread. The arrays have one length, and start at multiples of 16 bytes.
+#[kernel(instances(<f32>, <f64>))]
+pub unsafe fn advance<T: Number>(
+    bodies: &[Vector<T>],
+    moved: *mut Vector<T>,
+    velocities: *mut Vector<T>,
+    step: Step,
+) {
+    let (me, threads) = (thread::thread_idx_x() as usize, thread::block_dim_x() as usize);
+    let index = |i: usize| (thread::block_idx_x() as usize * BODIES + i) * threads + me;
+    // Past the end there are bodies of no mass, which pull nothing.
+    // SAFETY: a body that exists is aligned.
+    let read = |at: usize| {
+        bodies.get(at).map_or(Vector::default(), |it| unsafe { load_array(it.as_ptr()) })
+    };
+    let mine: [Vector<T>; BODIES] = array_from_fn(|i| read(index(i)));
+    let mut pulls = [[T::default(); 3]; BODIES];
+
+    // The block goes through all the bodies a tile at a time, and reads each from global memory once.
+    let tile = dynamic_shared_mem::<Vector<T>>();
+    for start in (0..bodies.len()).step_by(threads) {
+        // SAFETY: each thread writes its own place, and barriers part the writes from the reads.
+        unsafe { store_array(tile.add(me).cast(), read(start + me)) };
+        thread::sync_threads();
+        for first in (0..threads as u32 / 32).unroll_by::<1>() {
+            for other in (0..32).unroll() {
+                // SAFETY: as above.
+                let other: Vector<T> =
+                    unsafe { load_array(tile.add(32 * first as usize).add(other).cast()) };
+                for i in (0..BODIES).unroll() {
+                    let (way, inverse) = between(mine[i], other);
+                    let strength = (other[3] * inverse) * (inverse * inverse);
+                    pulls[i] = array_from_fn(|axis| fma(way[axis], strength, pulls[i][axis]));
+                }
+            }
+        }
+        thread::sync_threads();
+    }
+
+    for i in (0..BODIES).unroll() {
+        if index(i) < bodies.len() {
+            // SAFETY: the body is this thread's alone.
+            let (velocity, body) =
+                unsafe { (&mut *velocities.add(index(i)), &mut *moved.add(index(i))) };
+            *body = mine[i];
+            for axis in (0..3).unroll() {
+                velocity[axis] += pulls[i][axis] * step.kick.into();
+                body[axis] += velocity[axis] * step.drift.into();
+            }
+        }
+    }
+}
+
+/// Writes the gravitational potential that the other bodies make at each one.
+///
+/// # Safety
+/// The launch is one-dimensional, and `potentials` is as long as `bodies`.
+#[kernel(instances(<f32>, <f64>))]
+pub unsafe fn potential<T: Number>(bodies: &[Vector<T>], potentials: *mut T) {
+    for at in grid::stride(bodies.len()) {
+        // Summed in parts, so that small terms are not lost beside a large total.
+        let part = |others: &[Vector<T>]| {
+            others
+                .iter()
+                .fold(T::default(), |sum, &other| fma(other[3], between(bodies[at], other).1, sum))
+        };
+        let all = bodies.chunks(1024).fold(T::default(), |sum, others| sum + part(others));
+        // SAFETY: the place is this thread's alone. A body is not one of its own others.
+        unsafe { potentials.add(at).write(part(&bodies[at..=at]) - all) };
+    }
+}

@@ -1,0 +1,57 @@
+//! Sorts records by merging ever longer lists.
+
+use cust::prelude::DeviceBuffer;
+use merge_sort_kernels::{Record, THREADS, TILE, merge_tiles, sort_tiles};
+use sdk::{Sample, check, kernel, launch};
+use std::process::ExitCode;
+
+const PTX: &str = sdk::ptx!(merge_sort_kernels);
+
+/// Sorts keys with their values, and keeps the order of equal keys.
+#[derive(clap::Parser)]
+struct Args {
+    /// The number of records [default: 4194304]
+    #[arg(long, value_parser = sdk::count(1..=1usize << 31))]
+    n: Option<usize>,
+}
+
+fn main() -> ExitCode {
+    sdk::run(merge_sort)
+}
+
+fn merge_sort(args: Args, sample: &mut Sample) -> sdk::Result {
+    let gpu = sample.open_device()?;
+    let n = args.n.unwrap_or_else(|| sample.default_size(1 << 22, 9001));
+    gpu.require_memory("--n", 24 * n as u128, 24 * n as u128)?;
+    println!("{gpu}\n\nSorting {n} records");
+
+    // Each value is its key's position, so the result says where each record came from.
+    let mut records: Vec<Record> = sample
+        .random(n, 0..1u32 << 16)
+        .into_iter()
+        .zip(0..)
+        .map(|(key, value)| Record { key, value })
+        .collect();
+    let (input, blank) =
+        (DeviceBuffer::from_slice(&records)?, vec![Record { key: u32::MAX, value: u32::MAX }; n]);
+    let (mut sorted, mut spare) =
+        (DeviceBuffer::from_slice(&blank)?, DeviceBuffer::from_slice(&blank)?);
+    drop(blank);
+
+    let (module, stream) = (gpu.load(PTX)?, gpu.stream());
+    let (sort_tiles, merge_tiles) = (kernel!(module, sort_tiles)?, kernel!(module, merge_tiles)?);
+    let (blocks, threads) = (n.div_ceil(TILE) as u32, THREADS as u32);
+    // SAFETY: the buffers have one length, and each tile has a block.
+    let time = gpu.time(|| unsafe {
+        launch!(sort_tiles<<<blocks, threads, 0, stream>>>(&input, &mut sorted))?;
+        for round in 0..blocks.next_power_of_two().ilog2() {
+            launch!(merge_tiles<<<blocks, threads, 0, stream>>>(&sorted, &mut spare, 1u32 << round))?;
+            std::mem::swap(&mut sorted, &mut spare);
+        }
+        Ok(())
+    })?;
+    println!("Time: {:.6} ms", sample.milliseconds("time", time));
+
+    records.sort_by_key(|record| record.key); // which is stable too
+    check::equal("records", &sorted.as_host_vec()?, &records)
+}

@@ -1,0 +1,76 @@
+//! Blurs a picture with the mean of a square, as a pass along the rows and one down the columns.
+
+use box_filter_kernels::{Lines, blur};
+use cust::prelude::DeviceBuffer;
+use picture::{Files, TestCard};
+use sdk::{Sample, check, kernel, launch};
+use std::process::ExitCode;
+
+const PTX: &str = sdk::ptx!(box_filter_kernels);
+
+/// Blurs a picture with a box filter.
+#[derive(clap::Parser)]
+struct Args {
+    /// How many pixels on each side go into the mean
+    #[arg(long, default_value_t = 14, value_parser = sdk::count(0..=1000usize))]
+    radius: usize,
+    /// How many times to blur. Three look like a Gaussian
+    #[arg(long, default_value_t = 1, value_parser = sdk::count(1..=100usize))]
+    passes: usize,
+    /// Threads in a block: a power of two from 32 to 1024
+    #[arg(long, default_value_t = 128, value_parser = sdk::block_size)]
+    threads: u32,
+    /// The SDK needs this to run without a window
+    #[arg(long, hide = true)]
+    benchmark: bool,
+    #[command(flatten)]
+    files: Files,
+}
+
+fn main() -> ExitCode {
+    sdk::run(box_filter)
+}
+
+fn box_filter(args: Args, sample: &mut Sample) -> sdk::Result {
+    let gpu = sample.open_device()?;
+    let mut picture = args.files.read(&gpu, sample, TestCard::Colour(1024, 1024), 3)?;
+    let (radius, len) = (args.radius, picture.values.len());
+    println!("{gpu}\n\nPicture: {picture}; radius {radius}");
+    let (module, stream) = (gpu.load(PTX)?, gpu.stream());
+    let blur = kernel!(module, blur)?;
+    let rows = Lines { len: picture.width, step: 1, radius };
+    let columns = Lines { len: picture.height, step: picture.width, radius };
+    let along = |lines: Lines, input: &DeviceBuffer<f32>, output: &mut DeviceBuffer<f32>| {
+        let blocks = lines.threads(len).div_ceil(args.threads as usize) as u32;
+        // SAFETY: both buffers are whole planes, and so whole rows and whole columns.
+        unsafe { launch!(blur<<<blocks, args.threads, 0, stream>>>(input, output, lines)) }
+    };
+
+    for pass in 1..=args.passes {
+        let input = DeviceBuffer::from_slice(&picture.values)?;
+        let (mut between, mut output) = (check::poisoned(len)?, check::poisoned(len)?);
+        let mut work = || {
+            along(rows, &input, &mut between).and_then(|()| along(columns, &between, &mut output))
+        };
+        if pass == 1 {
+            picture.report_rate("boxFilter", gpu.time(work)?, sample)
+        } else {
+            work()?
+        }
+
+        // The host adds up the whole square. A sliding sum gathers a rounding at each step.
+        let (side, reach) = (2 * radius + 1, -(radius as isize)..=radius as isize);
+        let expected = |plane, x, y| {
+            let row = |j| reach.clone().map(|i| picture.clamped(plane, x + i, y + j)).sum::<f64>();
+            reach.clone().map(row).sum::<f64>() / (side * side) as f64
+        };
+        let blurred = picture.with_values(output.as_host_vec()?);
+        let tolerance = (side + rows.run()) as f64 * f64::from(f32::EPSILON);
+        println!(
+            "Pass {pass}, compared with the host: {}",
+            blurred.check(tolerance, side * side * args.passes, expected)?
+        );
+        picture = blurred;
+    }
+    args.files.output.write(&picture)
+}

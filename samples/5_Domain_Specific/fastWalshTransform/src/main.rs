@@ -1,0 +1,78 @@
+//! Computes a dyadic convolution by way of the Walsh-Hadamard transform.
+
+use cust::{memory::DevicePointer, prelude::DeviceBuffer};
+use fast_walsh_transform_kernels::{LOW_BITS, MOST_BITS, high_bits, low_bits, modulate};
+use sdk::{Sample, check, kernel, launch};
+use std::process::ExitCode;
+
+const PTX: &str = sdk::ptx!(fast_walsh_transform_kernels);
+const FILTER_LEN: usize = 128;
+
+/// Convolves data with a filter, where indices combine by exclusive or in place of addition.
+#[derive(clap::Parser)]
+struct Args {
+    /// The length of the data is 2 to this power [default: 23]
+    #[arg(long, value_parser = sdk::count(LOW_BITS..=34))]
+    log2n: Option<u32>,
+}
+
+fn main() -> ExitCode {
+    sdk::run(fast_walsh_transform)
+}
+
+fn fast_walsh_transform(args: Args, sample: &mut Sample) -> sdk::Result {
+    let gpu = sample.open_device()?;
+    let bits = args.log2n.unwrap_or_else(|| sample.default_size(23, 12));
+    let n = 1usize << bits;
+    gpu.require_memory("--log2n", 16 * n as u128, 12 * n as u128)?;
+    println!("{gpu}\n\nData length: {n}; kernel length: {FILTER_LEN}");
+    let (data, mut filter) =
+        (sample.random(n, -1.0f32..1.0), sample.random(FILTER_LEN, -1.0f32..1.0));
+    filter.resize(n, 0.0);
+    let inputs = (DeviceBuffer::from_slice(&data)?, DeviceBuffer::from_slice(&filter)?);
+    let (result, spectrum) = (check::poisoned::<f32>(n)?, check::poisoned::<f32>(n)?);
+
+    let (module, stream) = (gpu.load(PTX)?, gpu.stream());
+    let (low_bits, high_bits, modulate) =
+        (kernel!(module, low_bits)?, kernel!(module, high_bits)?, kernel!(module, modulate)?);
+    // The blocks and their size, for a thread to each 2^`each` values.
+    let shape = |each: u32| ((n >> each).div_ceil(128) as u32, (n >> each).min(128) as u32);
+    // SAFETY: all the buffers have `n` values, and each launch has the threads that its kernel asks for.
+    let transform = |from: DevicePointer<f32>, to: DevicePointer<f32>| unsafe {
+        let (blocks, threads) = shape(MOST_BITS);
+        launch!(low_bits<<<blocks, threads, 0, stream>>>(from, to))?;
+        (LOW_BITS..bits).step_by(MOST_BITS as usize).try_for_each(|lowest| {
+            let count = MOST_BITS.min(bits - lowest);
+            let (blocks, threads) = shape(count);
+            launch!(high_bits<<<blocks, threads, 0, stream>>>(to, lowest, count))
+        })
+    };
+    // The transform turns a convolution into a product, and but for a factor of n it is its own inverse.
+    let (output, (blocks, threads)) = (result.as_device_ptr(), shape(2));
+    let time = gpu.time(|| {
+        transform(inputs.0.as_device_ptr(), output)?;
+        transform(inputs.1.as_device_ptr(), spectrum.as_device_ptr())?;
+        // SAFETY: both have `n` values.
+        unsafe {
+            launch!(modulate<<<blocks, threads, 0, stream>>>(output, &spectrum, 1.0 / n as f32))
+        }?;
+        transform(output, output)
+    })?;
+    // As in the SDK, a butterfly is one operation.
+    let rate =
+        sample.billions("performance", 3.0 * f64::from(bits) * n as f64 / 2.0, time, "GOp/s");
+    println!("GPU time: {:.6} ms; GOP/s: {rate:.1}", sample.milliseconds("time", time));
+
+    // The host takes the definition. The results spread by about 4, and each bit rounds them three times.
+    let result = result.as_host_vec()?;
+    let exact =
+        |at: usize| (0..FILTER_LEN).map(|i| f64::from(filter[i]) * f64::from(data[at ^ i])).sum();
+    let values = check::places([n], 2 * FILTER_LEN).map(|at| (at, result[at].into(), exact(at)));
+    check::close_at(
+        "the result",
+        values,
+        24.0 * f64::from(3 * bits).sqrt() * f64::from(f32::EPSILON),
+    )?;
+    println!("Test passed");
+    Ok(())
+}
