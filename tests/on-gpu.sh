@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The tests that need a GPU. Give it the unpacked `cargo xtask dist` archive:
-#     tests/on-gpu.sh rust-cuda-samples [basics] [performance] [features]
+#     tests/on-gpu.sh rust-cuda-samples [basics] [performance] [features] [applications]
 # It uses compute-sanitizer, and 100 GB of the host's memory and 80 GB of the device's.
 set -uo pipefail
 top=$(realpath "${1:?the folder of the unpacked archive}")
@@ -150,13 +150,39 @@ features() {
     passes simpleTexture --quick --width=4001 --height=3003 --angle=-2
 }
 
+applications() {
+    for sample in nbody FDTD3d conjugateGradientMultiBlockCG Mandelbrot volumeRender SobelFilter boxFilter \
+        bilateralFilter convolutionSeparable BlackScholes binomialOptions MC_SingleAsianOptionP mergeSort \
+        sortingNetworks fastWalshTransform; do
+        is_clean $sample --quick
+    done
+    for sample in Mandelbrot volumeRender SobelFilter boxFilter bilateralFilter convolutionSeparable; do
+        for size in '1 1' '1001 333'; do passes $sample --quick --width="${size% *}" --height="${size#* }"; done
+    done
+    passes nbody --compare --fp64
+    passes nbody --numbodies=3 --i=3000
+    passes FDTD3d --quick --radius=10 --dimx=1 --dimy=130
+    passes Mandelbrot --quick --mode=julia --fp64
+    passes Mandelbrot --quick --xOff=-0.743643887037151 --yOff=0.131825904205330 --scale=1e-10 --iterations=9000
+    passes boxFilter --quick --radius=1000 --passes=2
+    passes bilateralFilter --quick --radius=25 --difference=0.001
+    for sample in BlackScholes binomialOptions MC_SingleAsianOptionP; do
+        passes $sample --quick --spot=1e6 --strike=0.01 --rate=-0.2 --volatility=3 --time=50
+        passes $sample --quick --rate=0 --volatility=1e-4 --time=1e-4
+    done
+    passes MC_SingleAsianOptionP --quick --precision=double --sims=1e7
+    passes mergeSort --quick --n=50000001
+    for network in bitonic odd-even; do passes sortingNetworks --quick --n=3000001 --network=$network; done
+    passes fastWalshTransform --quick --log2n=28
+}
+
 all_tests() {
     for group in "$@"; do $group; done
     wait
 }
 
 shift
-(($#)) || set -- basics performance features
+(($#)) || set -- basics performance features applications
 log=$(all_tests "$@" | tee /dev/stderr)
 failed=$(grep -c '^FAILED' <<<"$log")
 echo "$(grep -c '^ok' <<<"$log") passed, $failed failed"

@@ -87,3 +87,28 @@ fn a_store_inlined_from_core_has_the_users_line() {
     let line = source.lines().nth(position[1].parse::<usize>().unwrap() - 1).unwrap();
     assert!(line.contains(".write(value)"), "{line}");
 }
+
+#[test]
+fn everyday_f32_functions_use_no_f64() {
+    let ptx = module("selftest");
+    // The kernel, and each function that it reaches.
+    let mut texts = vec![kernel(&ptx, "single_precision")];
+    let mut functions: Vec<&str> = ptx.split("\n.func").skip(1).collect();
+    let mut seen = 0;
+    while let Some(&caller) = texts.get(seen) {
+        assert_eq!(count(caller, ".f64"), 0, "{caller}");
+        let is_called = |text: &mut &str| {
+            let mut words = text.lines().next().unwrap().split([' ', '(', ')']);
+            words.any(|name| {
+                name.len() > 6
+                    && !name.starts_with("func_retval")
+                    && caller.contains(&format!("{name},"))
+            })
+        };
+        texts.extend(
+            functions.extract_if(.., is_called).map(|text| text.split("\n}\n").next().unwrap()),
+        );
+        seen += 1;
+    }
+    assert!(texts.iter().any(|text| text.lines().next().unwrap().contains("reduce_large")));
+}

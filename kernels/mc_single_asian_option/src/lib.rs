@@ -51,7 +51,7 @@ pub fn payoffs<T: Real>(walk: Walk<T>, generator: Philox, number: u64) -> [T; 2]
 ///
 /// # Safety
 /// The launch is one-dimensional, of whole warps, and each block has a place in `block_sums`.
-#[kernel(max_threads = 1024, instances(<f32>, <f64>))]
+#[kernel(instances(<f32>, <f64>))]
 pub unsafe fn simulate<T: Real>(
     walk: Walk<T>,
     generator: Philox,

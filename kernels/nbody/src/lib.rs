@@ -11,7 +11,9 @@ use support::{
 /// Bodies are blurred over about this distance, so that a near miss gives no endless force.
 pub const SOFTENING: f32 = 0.1;
 /// How many bodies a thread moves. Each body that it reads from shared memory then serves them all.
-pub const BODIES: usize = 2;
+pub const BODIES: usize = 4;
+/// How many of the others one turn of the inner loop takes.
+const AT_ONCE: usize = 16;
 
 /// x, y, z and the mass; or for a velocity, x, y, z and a zero. Four numbers move with one instruction.
 pub type Vector<T> = [T; 4];
@@ -80,20 +82,25 @@ pub unsafe fn advance<T: Number>(
     let read = |at: usize| {
         bodies.get(at).map_or(Vector::default(), |it| unsafe { load_array(it.as_ptr()) })
     };
-    let mine: [Vector<T>; BODIES] = array_from_fn(|i| read(index(i)));
+    // These are read a number at a time. One wide read would put each x in the same bank of registers as
+    // the x that is subtracted from it, and the subtraction would take two cycles.
+    let mine: [Vector<T>; BODIES] =
+        array_from_fn(|i| bodies.get(index(i)).copied().unwrap_or_default());
     let mut pulls = [[T::default(); 3]; BODIES];
 
     // The block goes through all the bodies a tile at a time, and reads each from global memory once.
     let tile = dynamic_shared_mem::<Vector<T>>();
+    let mut next = read(me);
     for start in (0..bodies.len()).step_by(threads) {
         // SAFETY: each thread writes its own place, and barriers part the writes from the reads.
-        unsafe { store_array(tile.add(me).cast(), read(start + me)) };
+        unsafe { store_array(tile.add(me).cast(), next) };
         thread::sync_threads();
-        for first in (0..threads as u32 / 32).unroll_by::<1>() {
-            for other in (0..32).unroll() {
+        next = read(start + threads + me); // which arrives while this tile is worked on
+        for first in (0..threads / AT_ONCE).unroll_by::<1>() {
+            for other in (0..AT_ONCE).unroll() {
                 // SAFETY: as above.
                 let other: Vector<T> =
-                    unsafe { load_array(tile.add(32 * first as usize).add(other).cast()) };
+                    unsafe { load_array(tile.add(AT_ONCE * first).add(other).cast()) };
                 for i in (0..BODIES).unroll() {
                     let (way, inverse) = between(mine[i], other);
                     let strength = (other[3] * inverse) * (inverse * inverse);

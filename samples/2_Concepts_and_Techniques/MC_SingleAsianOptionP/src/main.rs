@@ -1,8 +1,9 @@
 //! Prices an Asian option, which pays on the share's average price, by Monte Carlo simulation.
 
+use cust::function::FunctionAttribute;
 use finance::{Contract, Terms};
 use mc_single_asian_option_kernels::{Walk, payoffs, simulate};
-use sdk::{Sample, check, kernel, launch};
+use sdk::{Error, Sample, check, kernel, launch};
 use std::process::ExitCode;
 use support::{Real, random::Philox};
 
@@ -58,12 +59,18 @@ fn price<T: Real>(args: &Args, sample: &mut Sample, narrow: fn(f64) -> T) -> sdk
         gpu.info().name
     );
     println!(
-        "Precision:      {}\nNumber of sims: {sims}\nPrices averaged: {steps}\n",
+        "Precision:      {}\nNumber of sims: {sims}\nDays averaged:  {steps}\n",
         args.precision
     );
 
     let module = gpu.load(PTX)?;
     let (simulate, stream) = (kernel!(module, simulate::<T>)?, gpu.stream());
+    let most = simulate.function().get_attribute(FunctionAttribute::MaxThreadsPerBlock)?;
+    if threads.cast_signed() > most {
+        return Err(Error::new(format!(
+            "--block-size: this kernel's registers allow up to {most}"
+        )));
+    }
     let blocks =
         sims.div_ceil(threads as usize).min(4 * gpu.resident_blocks(&simulate, threads)? as usize);
     let block_sums = check::poisoned::<[f64; 4]>(blocks)?;

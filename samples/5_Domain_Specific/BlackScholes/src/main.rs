@@ -6,7 +6,7 @@ use sdk::{Sample, check, kernel, launch};
 use std::process::ExitCode;
 
 const PTX: &str = sdk::ptx!(black_scholes_kernels);
-const THREADS: u32 = 256;
+const THREADS: u32 = 128;
 
 /// Prices your European option, among millions of random ones at the same rate and volatility.
 #[derive(clap::Parser)]

@@ -30,9 +30,9 @@ struct Args {
     /// Use f64
     #[arg(long)]
     fp64: bool,
-    /// Threads in a block: a power of two from 32 to 1024
-    #[arg(long = "blockSize", default_value_t = 256, value_parser = sdk::block_size)]
-    block_size: u32,
+    /// Threads in a block: a power of two from 32 up [default: the largest that keeps the GPU busy]
+    #[arg(long = "blockSize", value_parser = sdk::block_size)]
+    block_size: Option<u32>,
     /// Only time a step and check its forces
     #[arg(long, conflicts_with = "output")]
     benchmark: bool,

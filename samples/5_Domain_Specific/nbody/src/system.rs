@@ -1,8 +1,11 @@
 //! The bodies on the device.
 
-use cust::prelude::{DeviceBuffer, Module};
+use cust::{
+    function::FunctionAttribute,
+    prelude::{DeviceBuffer, Module},
+};
 use nbody_kernels::{BODIES, Number, Step, Vector, advance, potential};
-use sdk::{Gpu, Kernel, kernel, launch};
+use sdk::{Error, Gpu, Kernel, kernel, launch};
 
 type Advance<T> = unsafe fn(&[Vector<T>], *mut Vector<T>, *mut Vector<T>, Step);
 type Potential<T> = unsafe fn(&[Vector<T>], *mut T);
@@ -26,15 +29,24 @@ impl<'a, T: Number> System<'a, T> {
         module: &'a Module,
         bodies: &[Vector<T>],
         velocities: &[Vector<T>],
-        threads: u32,
+        block_size: Option<u32>,
     ) -> sdk::Result<Self> {
+        let advance = kernel!(module, advance::<T> as Advance<T>)?;
+        let most =
+            1 << advance.function().get_attribute(FunctionAttribute::MaxThreadsPerBlock)?.ilog2();
+        // Large blocks are faster, as long as nearly every multiprocessor gets one.
+        let share = (bodies.len() / BODIES / gpu.info().multiprocessors as usize) as u32;
+        let threads =
+            block_size.unwrap_or(1 << (share + share / 8).clamp(32, most.min(512)).ilog2());
+        if threads > most {
+            return Err(Error::new(format!(
+                "--blockSize: this kernel's registers allow up to {most}"
+            )));
+        }
         Ok(Self {
             gpu,
             threads,
-            kernels: (
-                kernel!(module, advance::<T> as Advance<T>)?,
-                kernel!(module, potential::<T> as Potential<T>)?,
-            ),
+            kernels: (advance, kernel!(module, potential::<T> as Potential<T>)?),
             bodies: DeviceBuffer::from_slice(bodies)?,
             moved: DeviceBuffer::from_slice(&vec![[f32::NAN.into(); 4]; bodies.len()])?,
             velocities: DeviceBuffer::from_slice(velocities)?,
