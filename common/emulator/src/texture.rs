@@ -58,10 +58,9 @@ impl Texture {
         };
         // The hardware works in 256ths of a texel.
         let place = f64::from(coordinate) * side as f64;
+        let fixed = ((place - 0.5) * 256.0).round() as i64;
         let (below, weight) = match self.is_linear {
-            true => match ((place - 0.5) * 256.0).round() as i64 {
-                fixed => (fixed >> 8, (fixed & 255) as f32 / 256.0),
-            },
+            true => (fixed >> 8, (fixed & 255) as f32 / 256.0),
             false => (place.floor() as i64, 0.0),
         };
         [(below, 1.0 - weight), (below.saturating_add(1), weight)]

@@ -78,9 +78,10 @@ pub unsafe fn advance<T: Number>(
     let (me, threads) = (thread::thread_idx_x() as usize, thread::block_dim_x() as usize);
     let index = |i: usize| (thread::block_idx_x() as usize * BODIES + i) * threads + me;
     // Past the end there are bodies of no mass, which pull nothing.
-    // SAFETY: a body that exists is aligned.
-    let read = |at: usize| {
-        bodies.get(at).map_or(Vector::default(), |it| unsafe { load_array(it.as_ptr()) })
+    let read = |at: usize| match bodies.get(at) {
+        // SAFETY: a body is aligned.
+        Some(body) => unsafe { load_array(body.as_ptr()) },
+        None => Vector::default(),
     };
     // These are read a number at a time. One wide read would put each x in the same bank of registers as
     // the x that is subtracted from it, and the subtraction would take two cycles.
