@@ -9,8 +9,7 @@ fn metrics<const N: usize>(line: &str, names: [&str; N]) -> [f64; N] {
     names.map(|name| all.iter().find(|it| it["name"] == name).unwrap()["value"].as_f64().unwrap())
 }
 
-/// Spot, strike, rate, volatility and time, with the call and the put. The first two are worked in
-/// Hull's "Options, Futures, and Other Derivatives" and in Haug's guide to option pricing formulas.
+/// Spot, strike, rate, volatility and time, with the call and the put: the usual worked examples.
 const TEXTBOOK: [([f64; 5], [f64; 2]); 3] = [
     ([42.0, 40.0, 0.1, 0.2, 0.5], [4.7594, 0.8086]),
     ([60.0, 65.0, 0.08, 0.3, 0.25], [2.1334, 5.8463]),
