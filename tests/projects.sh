@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The slow tests of projects and of set-ups. Each works on its own clone of the last commit.
 #     tests/projects.sh [standalone] [in-tree] [offline] [install] [sm_61]      (default: all)
-# sm_61 needs a CUDA 12 `ptxas` on the PATH, or named by PTXAS.
+# SAMPLES="scan nbody" limits standalone to those. sm_61 needs a CUDA 12 `ptxas` on the PATH, or named by PTXAS.
 set -euo pipefail
 origin=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
@@ -17,7 +17,7 @@ standalone() {
     clone shared
     chmod -R a-w .
     export CARGO_TARGET_DIR=$work/target
-    for sample in samples/[0-9]_*/*; do
+    for sample in ${SAMPLES:-samples/[0-9]_*/*}; do
         cargo xtask new "my_${sample##*/}" --from "${sample##*/}" --out "$work/mes projets/${sample##*/}"
     done
     test -z "$(git status --porcelain --ignored)"

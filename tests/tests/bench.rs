@@ -4,7 +4,7 @@ use std::fs;
 use tests::{Ended, Machine, root};
 
 fn bench(machine: &Machine, flags: &str, out: &std::path::Path) -> Ended {
-    let mut command = machine.command("bench --samples");
+    let mut command = machine.command("compare --samples");
     command.arg(root().join("bin/linux/release")).arg("--out").arg(out);
     Ended::of(command.args(flags.split_whitespace()))
 }
@@ -22,7 +22,7 @@ fn it_drives_a_sample_and_writes_what_it_measured() {
     assert_eq!((&row["unit"], &row["memory_bytes"]), (&"GB/s".into(), &64_000_000.into()));
 
     let docs = root().join("docs");
-    Ended::of(Machine::bare().command("bench --publish").arg(file).arg("--docs").arg(docs))
+    Ended::of(Machine::bare().command("compare --publish").arg(file).arg("--docs").arg(docs))
         .exits(1)
         .complains("it was measured without the peers");
 }

@@ -15,7 +15,7 @@ const TOOLS: &[(&str, &str)] = &[
     ("runner", "run-all"),
     ("selftest", "tools/selftest"),
     ("conformance", "tools/conformance"),
-    ("bench", "bench"),
+    ("bench", "tools/compare"),
 ];
 
 pub fn pack(workspace: &Workspace, settings: Settings) -> Result<()> {
@@ -44,7 +44,7 @@ pub fn pack(workspace: &Workspace, settings: Settings) -> Result<()> {
             links::make(&folder.join(alias), &folder.join(&sample.name))?;
         }
     }
-    links::make(&top.join("tools/compare"), &top.join("bench"))?;
+    links::make(&top.join("bench"), &top.join("tools/compare"))?;
     links::make(&top.join("bin").join(env::consts::ARCH).join("linux"), &top.join("bin/linux"))?;
     fs::write(
         top.join(runner::MANIFEST),

@@ -115,7 +115,7 @@ fn bench(workspace: &Workspace, args: Vec<OsString>) -> Result<ExitCode> {
     let built = build::samples(workspace, &workspace.ours(), Settings::default())?;
     built.require_all()?;
     let programs = build::packages(workspace, &["bench"], Settings::default())?;
-    let mut bench = Command::new(programs.get("bench").context("did not build: bench")?);
+    let mut bench = Command::new(programs.get("compare").context("did not build: bench")?);
     bench.arg("--samples").arg(built.folder).arg("--docs").arg(workspace.root.join("docs"));
     bench.arg("--out").arg(workspace.target_dir.join("bench"));
     Err(bench.args(args).exec()).context("cannot start the benchmark")

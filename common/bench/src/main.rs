@@ -59,7 +59,7 @@ fn compare(args: Args) -> Result<ExitCode> {
     ensure!(!rows.is_empty(), "no row's command contains {filter:?}");
     let samples = match args.samples {
         Some(folder) => folder,
-        None => env::current_exe()?.with_file_name("bin/linux/release"),
+        None => env::current_exe()?.with_file_name("../bin/linux/release"),
     };
     let device = if args.emulator { "cpu" } else { "0" };
     let (device_name, peak_flops) = describe(&samples, device)?;

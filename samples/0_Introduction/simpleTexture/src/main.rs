@@ -41,10 +41,13 @@ fn simple_texture(args: Args, sample: &mut Sample) -> sdk::Result {
     let blocks = (width.div_ceil(SIDE), height.div_ceil(SIDE));
     let time = gpu.time(|| {
         (0..).zip(&textures).try_for_each(|(plane, texture)| {
-            let (sampler, mut plane) = (texture.handle::<Sampler>(), output.index(plane * picture.pixels()..));
+            let (sampler, mut plane) =
+                (texture.handle::<Sampler>(), output.index(plane * picture.pixels()..));
             // SAFETY: the texture has two dimensions, and the launch covers the plane.
             unsafe {
-                launch!(rotate<<<blocks, (SIDE, SIDE), 0, stream>>>(sampler, sin as f32, cos as f32, &mut plane, width, height))
+                launch!(rotate<<<blocks, (SIDE, SIDE), 0, stream>>>(
+                    sampler, sin as f32, cos as f32, &mut plane, width, height
+                ))
             }
         })
     })?;

@@ -66,7 +66,8 @@ fn sort<const BITONIC: bool>(args: Args, sample: &mut Sample) -> sdk::Result {
     })?;
     let rate = sample.billions("performance", n as f64, time, "Gelements/s");
     println!(
-        "sortingNetworks-{}, Throughput = {:.4} MElements/s, Time = {:.5} s, Size = {n} elements, NumDevsUsed = 1, Workgroup = {THREADS}",
+        "sortingNetworks-{}, Throughput = {:.4} MElements/s, Time = {:.5} s, Size = {n} elements, \
+         NumDevsUsed = 1, Workgroup = {THREADS}",
         args.network,
         1e3 * rate,
         time.as_secs_f64()
