@@ -17,8 +17,14 @@ const MORE: &[&str] = &[
     "radixSortThrust --kernel=all --n=1500",
 ];
 
-/// These pick among their kernels by a race, so they are told to run them all.
-const RACING: &[&str] = &["matrixMul", "TensorCoreGemm"];
+/// Flags for the samples whose names end so. The first two pick among their kernels by a race,
+/// so they are told to run them all. A spoiled zero is still next to zero, so the picture with
+/// black corners is cut down to its lit middle.
+const FLAGS: &[(&str, &str)] = &[
+    ("matrixMul", "--kernel=all --size=40"),
+    ("TensorCoreGemm", "--kernel=all --size=40"),
+    ("volumeRender", "--width=1 --height=1"),
+];
 
 /// The modules with instances that these runs leave out, or with kernels of no sample.
 const PARTLY_RUN: &[&str] = &[
@@ -35,8 +41,10 @@ const PARTLY_RUN: &[&str] = &[
 #[test]
 fn a_wrong_result_of_any_kernel_fails_its_sample() {
     let samples = built("linux/release").into_iter().map(|sample| {
-        let is_racing = RACING.iter().any(|name| sample.ends_with(name));
-        if is_racing { format!("{sample} --kernel=all --size=40") } else { sample }
+        match FLAGS.iter().find(|(name, _)| sample.ends_with(name)) {
+            Some((_, flags)) => format!("{sample} {flags}"),
+            None => sample,
+        }
     });
     let mut spoiled = BTreeSet::new();
     for line in samples.chain(MORE.iter().map(|&line| line.into())) {
