@@ -114,12 +114,9 @@ impl Workspace {
 
     pub fn find(&self, name: &str) -> Result<&Sample> {
         self.samples.iter().find(|sample| sample.spelling_of(name).is_some()).with_context(|| {
-            let distance =
-                |known: &&str| strsim::levenshtein(&known.to_lowercase(), &name.to_lowercase());
-            let nearest = self.program_names().into_iter().min_by_key(distance).unwrap_or_default();
-            format!(
-                "there is no sample {name:?}; the nearest is {nearest} (see `cargo xtask list`)"
-            )
+            let nearest = nearest(name, &self.program_names());
+            let hint = nearest.map(|it| format!("; the nearest is {it}")).unwrap_or_default();
+            format!("there is no sample {name:?}{hint} (see `cargo xtask list`)")
         })
     }
 
@@ -130,6 +127,17 @@ impl Workspace {
             |sample: &&Sample| names.iter().any(|name| sample.spelling_of(name).is_some());
         Ok(self.samples.iter().filter(|sample| names.is_empty() || is_named(sample)).collect())
     }
+}
+
+/// The one of the `known` names that `typed` is a slip for, or a part of, if there is one.
+fn nearest<'a>(typed: &str, known: &[&'a str]) -> Option<&'a str> {
+    let key = |name: &str| name.to_lowercase().replace(['-', '_'], "");
+    let typed = key(typed);
+    let edits = |name: &&str| strsim::osa_distance(&typed, &key(name));
+    let is_close = |name: &&str| {
+        edits(name) <= (typed.len() / 4).max(1) || typed.len() >= 4 && key(name).contains(&typed)
+    };
+    known.iter().copied().filter(is_close).min_by_key(edits)
 }
 
 fn metadata(cargo: &mut Command, manifest: Option<&Path>) -> Result<Value> {
@@ -156,4 +164,16 @@ fn text(value: &Value) -> String {
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_a_close_name_is_suggested() {
+        let nearest = |typed| super::nearest(typed, &["scan", "matrixMul", "SobelFilter", "clock"]);
+        assert_eq!(nearest("matrix_mull"), Some("matrixMul"));
+        assert_eq!(nearest("sacn"), Some("scan"));
+        assert_eq!(nearest("sobel"), Some("SobelFilter"));
+        assert_eq!(["oceanFFT", "sort", "s", ""].map(nearest), [None; 4]);
+    }
 }

@@ -15,6 +15,6 @@ mod strings;
 
 pub use code::Code;
 pub use diagnosis::NoGpu;
-pub use emulated::start_emulator;
+pub use emulated::{spoiled_kernel, start_emulator};
 pub use failure::{Failure, take_failure};
 pub use start::start_gpu;

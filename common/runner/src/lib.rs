@@ -2,8 +2,10 @@
 //! the `dist` archive are both this.
 
 mod one;
+mod tool;
 
 pub use one::{Outcome, Run, run_sample};
+pub use tool::main;
 
 use serde_json::{Value, json};
 use std::{
@@ -46,14 +48,18 @@ pub fn run_all(folder: &Path, names: &[&str], options: &Options) -> io::Result<E
         options.sanitize.then_some("--sanitize"),
     ];
     let flags: Vec<&str> = flags.into_iter().flatten().collect();
-    let mut out = io::stdout();
+    let print = |line: &str| {
+        writeln!(io::stdout(), "{line}").map_err(|error| {
+            io::Error::new(error.kind(), format!("cannot write to stdout: {error}"))
+        })
+    };
     let mut runs = Vec::new();
     for name in names {
         let run = run_sample(&folder.join(name), &flags, Duration::from_secs(options.timeout));
         if !options.json {
             let (word, message) = (run.outcome.word(), run.message.replace('\n', "\n    "));
             let row = format!("{name:<32}{word:<8}{:>7.1} s  {message}", run.time.as_secs_f64());
-            writeln!(out, "{}", row.trim_end())?;
+            print(row.trim_end())?;
         }
         runs.push(run);
     }
@@ -69,26 +75,10 @@ pub fn run_all(folder: &Path, names: &[&str], options: &Options) -> io::Result<E
         };
         let samples: Vec<Value> = names.iter().zip(&runs).map(describe).collect();
         let report = json!({ "device": device, "passed": passed, "waived": waived, "failed": failed, "samples": samples });
-        writeln!(out, "{report}")?;
+        print(&report.to_string())?;
     } else {
         let device = device["name"].as_str().unwrap_or("no device");
-        writeln!(out, "\n{passed} passed, {waived} waived, {failed} failed on {device}")?;
+        print(&format!("\n{passed} passed, {waived} waived, {failed} failed on {device}"))?;
     }
     Ok(if failed == 0 && passed > 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
-}
-
-/// The `main` of a tool. Bad usage exits with 1, because here 2 means "waived", and a closed pipe
-/// ends the tool without a message.
-pub fn main<P: clap::Parser>(body: impl FnOnce(P) -> anyhow::Result<ExitCode>) -> ExitCode {
-    let flags = P::try_parse().unwrap_or_else(|error| {
-        let _ = error.print();
-        std::process::exit(error.use_stderr().into())
-    });
-    body(flags).unwrap_or_else(|error| {
-        if error.downcast_ref::<io::Error>().is_none_or(|io| io.kind() != io::ErrorKind::BrokenPipe)
-        {
-            eprintln!("error: {error:#}");
-        }
-        ExitCode::FAILURE
-    })
 }

@@ -1,15 +1,17 @@
 //! The flags that all samples have, and the SDK's many ways to spell a flag.
 
-use crate::{Error, Result, choice::Choice};
-use clap::{Arg, Command};
+use crate::{Error, Result, choice::Choice, count};
+use clap::{Arg, Args, Command, FromArgMatches, Parser};
 use std::{
     env,
     ffi::{OsStr, OsString},
-    fmt::Display,
-    ops::RangeInclusive,
     os::unix::ffi::OsStrExt,
     path::Path,
+    process,
 };
+
+/// The SDK's flags for a run without a prompt or a window, which every run here is.
+const ALWAYS_ON: [&str; 2] = ["noprompt", "qatest"];
 
 #[derive(Debug, Default, clap::Args)]
 #[command(next_help_heading = "Options of every sample", about = None, long_about = None)]
@@ -41,46 +43,25 @@ pub fn program_name() -> String {
     Path::new(&path).file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-/// A clap `value_parser` for a whole number in `range`, written as `1000000`, `1_000_000` or `1e6`.
-pub fn count<T>(
-    range: RangeInclusive<T>,
-) -> impl Fn(&str) -> std::result::Result<T, String> + Clone + Send + Sync + 'static
-where
-    T: TryFrom<u128> + PartialOrd + Display + Clone + Send + Sync + 'static,
-{
-    move |text| {
-        let number = whole_number(text).and_then(|number| T::try_from(number).ok());
-        let (least, most) = (range.start(), range.end());
-        (number.filter(|number| range.contains(number)))
-            .ok_or_else(|| format!("expected a whole number from {least} to {most}"))
-    }
-}
-
-/// A clap `value_parser` for a number in `range`.
-pub fn real(
-    range: RangeInclusive<f64>,
-) -> impl Fn(&str) -> std::result::Result<f64, String> + Clone + Send + Sync + 'static {
-    move |text| {
-        let number = text.parse().ok().filter(|number| range.contains(number));
-        number.ok_or_else(|| {
-            format!("expected a number from {:?} to {:?}", range.start(), range.end())
-        })
-    }
-}
-
-/// A clap `value_parser` for the threads of a block: a power of two from 32 to 1024.
-pub fn block_size(text: &str) -> std::result::Result<u32, &'static str> {
-    let size = count(32..=1024u32)(text).ok();
-    size.filter(|size| size.is_power_of_two()).ok_or("expected a power of two from 32 to 1024")
-}
-
-fn whole_number(text: &str) -> Option<u128> {
-    let text = text.replace('_', "");
-    let (digits, exponent) = text.split_once(['e', 'E']).unwrap_or((&text, "0"));
-    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
-    let fraction = fraction.trim_end_matches('0');
-    let zeros = exponent.parse::<u32>().ok()?.checked_sub(fraction.len().try_into().ok()?)?;
-    format!("{whole}{fraction}").parse::<u128>().ok()?.checked_mul(10u128.checked_pow(zeros)?)
+/// Reads the sample's own flags and the common ones. `--help` and `--version` end the program.
+pub(crate) fn parse<A: Parser>(command: Command, words: &[OsString]) -> Result<(A, Common)> {
+    let version = command.get_version().unwrap_or(env!("CARGO_PKG_VERSION")).to_owned();
+    let about = command.get_about().cloned().unwrap_or_default();
+    let mut command = Common::augment_args(command).about(about).version(version);
+    command = command.bin_name(program_name()).no_binary_name(true).args_override_self(true);
+    command.build();
+    let words = respell(&command, words)?;
+    let read = command.try_get_matches_from(words).and_then(|matches| {
+        Ok((A::from_arg_matches(&matches)?, Common::from_arg_matches(&matches)?))
+    });
+    read.map_err(|error| {
+        if !error.use_stderr() {
+            // clap's own printing would ignore a failed write.
+            print!("{error}");
+            process::exit(0);
+        }
+        one_line(&error)
+    })
 }
 
 /// Splits `-name=value` into the name and the value.
@@ -97,44 +78,73 @@ pub(crate) fn wants_json(words: &[OsString]) -> bool {
 
 /// Rewrites each flag as `--name` or `--name=value`. The SDK takes any number of dashes, none
 /// included, and any letter case.
-pub(crate) fn respell(command: &Command, words: &[OsString]) -> Result<Vec<OsString>> {
+fn respell(command: &Command, words: &[OsString]) -> Result<Vec<OsString>> {
     let mut words = words.iter().map(OsString::as_os_str);
     let mut respelled = Vec::new();
     while let Some(word) = words.next() {
         let (name, value) = split(word);
-        let flag = find(command, &name).ok_or_else(|| unknown(command, word, &name))?;
+        let flag = match find(command, &name) {
+            Some(flag) => flag,
+            None if ALWAYS_ON.iter().any(|known| known.eq_ignore_ascii_case(&name)) => continue,
+            None => return Err(unknown(command, word, &name)),
+        };
         let mut spelling = OsString::from(format!("--{}", flag.get_long().unwrap_or_default()));
         let next = || flag.get_action().takes_values().then(|| words.next()).flatten();
         if let Some(value) = value.or_else(next) {
-            spelling.extend(["=".as_ref(), value]);
+            spelling.extend(["=".as_ref(), unquoted(flag, value)]);
         }
         respelled.push(spelling);
     }
     Ok(respelled)
 }
 
+fn names(flag: &Arg) -> impl Iterator<Item = &str> {
+    flag.get_long().into_iter().chain(flag.get_all_aliases().unwrap_or_default())
+}
+
 fn find<'a>(command: &'a Command, name: &str) -> Option<&'a Arg> {
     let name = if name == "?" { "help" } else { name };
-    let by_long = |flag: &&Arg| {
-        let mut names =
-            flag.get_long().into_iter().chain(flag.get_all_aliases().unwrap_or_default());
-        names.any(|known| known.eq_ignore_ascii_case(name))
-    };
+    let by_long = |flag: &&Arg| names(flag).any(|known| known.eq_ignore_ascii_case(name));
     let by_letter = |flag: &&Arg| flag.get_short().is_some_and(|letter| name.chars().eq([letter]));
     command.get_arguments().find(by_long).or_else(|| command.get_arguments().find(by_letter))
 }
 
+/// The SDK takes a named choice in literal quotes. A file's name may really have them.
+fn unquoted<'a>(flag: &Arg, value: &'a OsStr) -> &'a OsStr {
+    let has_choices = !flag.get_possible_values().is_empty() || flag.get_id() == "device";
+    match value.as_bytes() {
+        [b'"', inside @ .., b'"'] if has_choices => OsStr::from_bytes(inside),
+        _ => value,
+    }
+}
+
 fn unknown(command: &Command, word: &OsStr, name: &str) -> Error {
-    let likeness = |known: &str| strsim::jaro_winkler(&known.to_lowercase(), &name.to_lowercase());
-    let nearest = (command.get_arguments().filter_map(Arg::get_long))
-        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
-        .filter(|nearest| likeness(nearest) > 0.6);
-    let hint = nearest.map_or("--help lists them".into(), |flag| format!("did you mean --{flag}?"));
+    let hint = match nearest(name, command.get_arguments().flat_map(names)) {
+        Some(flag) => format!("did you mean --{flag}?"),
+        // The shell has split `--n=1 000`.
+        None if name.starts_with(|first: char| first.is_ascii_digit()) => {
+            "a number follows its flag and has no spaces, as in --seed=1000".into()
+        }
+        None => "--help lists them".into(),
+    };
     Error::new(format!("unknown flag {word:?}; {hint}"))
 }
 
+/// The one of the `known` names that `typed` is a slip for, or the start of, if there is one.
+fn nearest<'a>(typed: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let key = |name: &str| name.to_lowercase().replace(['-', '_'], "");
+    let typed = key(typed);
+    let distance = |name: &'a str| {
+        let known = key(name);
+        let (edits, len) = (strsim::osa_distance(&typed, &known), typed.len().min(known.len()));
+        let is_slip = edits < len && edits <= (len / 4).max(1);
+        (is_slip || len >= 3 && known.starts_with(&typed)).then_some((edits, name))
+    };
+    known.filter_map(distance).min_by_key(|&(edits, _)| edits).map(|(_, name)| name)
+}
+
 /// clap's message on one line, without its advice on usage.
-pub(crate) fn one_line(error: &clap::Error) -> Error {
+fn one_line(error: &clap::Error) -> Error {
     let text = error.to_string();
     let message = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
     Error::new(message.lines().map(str::trim).collect::<Vec<_>>().join(" "))
@@ -143,13 +153,15 @@ pub(crate) fn one_line(error: &clap::Error) -> Error {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use clap::{ArgAction, Args};
+    use clap::ArgAction;
 
     fn respelled(line: &str) -> std::result::Result<String, String> {
         let own =
             [Arg::new("wA").long("wA"), Arg::new("n").long("n"), Arg::new("file").long("file")];
         let csv = Arg::new("csv").long("csv").action(ArgAction::SetTrue);
-        let mut command = Common::augment_args(Command::new("test").args(own).arg(csv));
+        let precision = Arg::new("precision").long("precision").value_parser(["single", "double"]);
+        let mut command =
+            Common::augment_args(Command::new("test").args(own).args([csv, precision]));
         command.build();
         let words: Vec<OsString> = line.split(' ').map(Into::into).collect();
         let words = respell(&command, &words).map_err(|error| error.to_string())?;
@@ -171,20 +183,30 @@ mod tests {
     }
 
     #[test]
-    fn an_unknown_flag_gets_the_nearest() {
-        assert!(respelled("--devcie=0").unwrap_err().ends_with("did you mean --device?"));
-        assert!(respelled("-wC=3").unwrap_err().ends_with("did you mean --wA?"));
-        assert!(respelled("--zzz").unwrap_err().ends_with("--help lists them"));
+    fn the_sdks_flags_for_unattended_runs_change_nothing() {
+        assert_eq!(respelled("-noprompt -n=1 --QAtest").unwrap(), "--n=1");
     }
 
     #[test]
-    fn counts_are_exact_or_refused() {
-        let parse = count(1..=10u64.pow(12));
-        for (text, value) in [("1", 1), ("1e12", 10u64.pow(12)), ("2.5E3", 2500), ("1_000", 1000)] {
-            assert_eq!(parse(text), Ok(value));
+    fn quotes_are_dropped_only_from_a_named_choice() {
+        let line = r#"--precision="double" -device "cpu" --file="a.png" --precision=""#;
+        let expected = r#"--precision=double --device=cpu --file="a.png" --precision=""#;
+        assert_eq!(respelled(line).unwrap(), expected);
+    }
+
+    #[test]
+    fn an_unknown_flag_gets_a_suggestion_only_if_it_is_close() {
+        for (typed, meant) in
+            [("--devcie=0", "device"), ("-wC=3", "wA"), ("-dev=0", "device"), ("-qu_ick", "quick")]
+        {
+            assert!(
+                respelled(typed).unwrap_err().ends_with(&format!("mean --{meant}?")),
+                "{typed}"
+            );
         }
-        for text in ["0", "-1", "", "1.5", "1e13", "1e-1", "12x", "e", "1e99999999999", "NaN"] {
-            assert_eq!(parse(text).unwrap_err(), "expected a whole number from 1 to 1000000000000");
+        for typed in ["--zzz", "-size", "-cpu", "-x", "--", "-numdevices", "-regression"] {
+            assert!(respelled(typed).unwrap_err().ends_with("--help lists them"), "{typed}");
         }
+        assert!(respelled("--n=1 000").unwrap_err().contains("has no spaces"));
     }
 }

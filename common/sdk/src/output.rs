@@ -1,16 +1,10 @@
-//! Arranges stdout so that a sample can use plain `println!`.
+//! Redirects stdout, with the kernels' text: away for `--json`, or into a string.
 
 use std::{
     fs::File,
     io::{self, Seek, Write},
     os::fd::{AsFd, AsRawFd, FromRawFd},
 };
-
-/// Rust ignores SIGPIPE, which makes `sample | head` panic. Other Unix programs just end.
-pub fn end_quietly_on_closed_pipe() {
-    // SAFETY: this restores the default action and installs no handler.
-    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
-}
 
 /// Discards all that is printed from now on, by kernels too, and returns the real stdout.
 pub fn take_stdout() -> io::Result<File> {
@@ -35,16 +29,22 @@ pub fn capture_stdout(work: impl FnOnce() -> crate::Result) -> crate::Result<Str
     Ok(io::read_to_string(text)?)
 }
 
+/// Writes out what the host and the kernels have printed.
+pub fn flush() -> io::Result<()> {
+    io::stdout().flush()?;
+    // SAFETY: the driver prints through C's buffers, all of which null stands for.
+    match unsafe { libc::fflush(std::ptr::null_mut()) } {
+        0 => Ok(()),
+        _ => Err(io::Error::last_os_error()),
+    }
+}
+
 /// Sends stdout to `file`, and returns where it went before.
 fn redirect(file: &File) -> io::Result<File> {
-    io::stdout().flush()?;
+    flush()?;
     let before = io::stdout().as_fd().try_clone_to_owned()?;
-    // SAFETY: the driver prints through C's buffers, all of which null stands for. Both descriptors are
-    // open, and stdout stays open.
-    match unsafe {
-        libc::fflush(std::ptr::null_mut());
-        libc::dup2(file.as_raw_fd(), libc::STDOUT_FILENO)
-    } {
+    // SAFETY: both descriptors are open, and stdout stays open.
+    match unsafe { libc::dup2(file.as_raw_fd(), libc::STDOUT_FILENO) } {
         -1 => Err(io::Error::last_os_error()),
         _ => Ok(before.into()),
     }

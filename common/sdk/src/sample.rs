@@ -1,26 +1,17 @@
-//! Runs a sample: reads its flags, calls it, and reports how it ended.
+//! What a running sample gets from the harness: its device, its sizes, random input and the report.
 
 use crate::{
     DeviceInfo, Error, Gpu, Result,
     choice::{Choice, Found, Which},
-    error::Verdict,
-    flags::{self, Common},
-    output,
+    flags::Common,
 };
-use clap::{Args, Command, FromArgMatches, Parser};
 use rand::{
     Rng, RngExt, SeedableRng,
     distr::uniform::{SampleRange, SampleUniform},
     rngs::Xoshiro256PlusPlus,
 };
 use serde_json::{Map, Value, json};
-use std::{
-    env,
-    ffi::OsString,
-    io::{self, Write},
-    process::ExitCode,
-    time::Duration,
-};
+use std::time::Duration;
 
 /// One run of a sample: the flags that all samples have, and what goes into the JSON report.
 #[derive(Debug, Default)]
@@ -34,63 +25,14 @@ pub struct Sample {
     details: Map<String, Value>,
 }
 
-/// Parses the command line into `A`, calls `body`, prints the `Result =` line or the JSON report,
-/// and returns the exit code: 0 passed, 1 failed, 2 waived.
-pub fn run<A: Parser>(body: impl FnOnce(A, &mut Sample) -> Result) -> ExitCode {
-    output::end_quietly_on_closed_pipe();
-    let words: Vec<OsString> = env::args_os().skip(1).collect();
-    let command = A::command();
-    let name = command.get_name().to_owned();
-    let parsed = parse::<A>(command, &words);
-
-    let mut sample = Sample::default();
-    let mut json_output = None;
-    let outcome = (|| {
-        if parsed.as_ref().map_or_else(|_| flags::wants_json(&words), |(_, common)| common.json) {
-            json_output = Some(output::take_stdout()?);
-        }
-        let args;
-        (args, sample.common) = parsed?;
-        body(args, &mut sample)?;
-        sample.no_gpu.take().map_or(Ok(()), |why| Err(Error::no_gpu(why)))
-    })();
-
-    let verdict = outcome.as_ref().map_or_else(|error| error.verdict, |()| Verdict::Pass);
-    let (word, json_word, code) = match verdict {
-        Verdict::Pass => ("PASS", "PASS", 0),
-        Verdict::Fail => ("FAIL", "FAIL", 1),
-        Verdict::Waived => ("WAIVED", "WAIVED", 2),
-        Verdict::NoGpu => ("NO GPU", "WAIVED", 2),
-    };
-    if let Err(error) = &outcome {
-        eprintln!("{}: {error}", if verdict == Verdict::Fail { "error" } else { "note" });
-    }
-    let written = match json_output {
-        Some(mut out) => writeln!(out, "{}", sample.report(&name, json_word, outcome.err())),
-        None => writeln!(io::stdout(), "Result = {word}"),
-    };
-    if let Err(error) = written {
-        eprintln!("error: cannot write the result: {error}");
-        return ExitCode::FAILURE;
-    }
-    ExitCode::from(code)
-}
-
-fn parse<A: Parser>(command: Command, words: &[OsString]) -> Result<(A, Common)> {
-    let version = command.get_version().unwrap_or(env!("CARGO_PKG_VERSION")).to_owned();
-    let about = command.get_about().cloned().unwrap_or_default();
-    let mut command = Common::augment_args(command).about(about).version(version);
-    command = command.bin_name(flags::program_name()).no_binary_name(true).args_override_self(true);
-    command.build();
-    let words = flags::respell(&command, words)?;
-    let read = command.try_get_matches_from(words).and_then(|matches| {
-        Ok((A::from_arg_matches(&matches)?, Common::from_arg_matches(&matches)?))
-    });
-    // `--help` and `--version` arrive as errors too.
-    read.map_err(|error| if error.use_stderr() { flags::one_line(&error) } else { error.exit() })
-}
-
 impl Sample {
+    /// Calls `body` with these flags in force.
+    pub(crate) fn run(&mut self, common: Common, body: impl FnOnce(&mut Self) -> Result) -> Result {
+        self.common = common;
+        body(self)?;
+        self.no_gpu.take().map_or(Ok(()), |why| Err(Error::no_gpu(why)))
+    }
+
     /// Opens the device that `--device` chooses.
     pub fn open_device(&mut self) -> Result<Gpu> {
         if Choice::resolve(self.common.device)?.which == Which::All {
@@ -215,7 +157,7 @@ impl Sample {
         self.details.insert(key.to_owned(), value.into());
     }
 
-    fn report(self, name: &str, result: &str, error: Option<Error>) -> Value {
+    pub(crate) fn report(self, name: &str, result: &str, error: Option<Error>) -> Value {
         let mut report = Value::Object(self.details);
         report["sample"] = name.into();
         let kind = |device: &DeviceInfo| if device.is_emulator { "emulator" } else { "gpu" };

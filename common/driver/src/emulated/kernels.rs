@@ -93,15 +93,8 @@ impl Machine {
     }
 
     fn run(&self, kernel: &Kernel, launch: Launch, device: u32) -> Answer {
-        if spoil::is_tracing() {
-            eprintln!("launch: {} {:?} {:?}", kernel.name(), launch.grid, launch.block);
-        }
-        let outcome = match spoil::victim() {
-            Some(victim) if victim == kernel.name() => spoil::launch(kernel, launch, &self.memory),
-            _ => kernel.launch(&launch),
-        };
-        match outcome {
-            Ok(_) => Ok(()),
+        match spoil::launch(kernel, launch, &self.memory) {
+            Ok(()) => Ok(()),
             Err(LaunchError::Invalid(why)) => invalid(why),
             Err(LaunchError::Fault(fault)) => {
                 let refusal = Refusal(code_of(fault.kind), format!("the emulator found {fault}"));

@@ -35,7 +35,8 @@ pub fn equal<T: PartialEq + Debug>(what: &str, got: &[T], expected: &[T]) -> Res
     report(what, pairs.filter(|(_, (got, expected))| got != expected))
 }
 
-/// Fails unless each value is within `tolerance` of the expected one. NaN is close to nothing.
+/// Fails unless each value is within `tolerance` of the expected one. NaN is close to nothing, and
+/// an infinity only to itself. An infinite `tolerance` is an error.
 pub fn close<T: Copy + Into<f64>>(
     what: &str,
     got: &[T],
@@ -43,18 +44,29 @@ pub fn close<T: Copy + Into<f64>>(
     tolerance: f64,
 ) -> Result {
     same_length(what, got.len(), expected.len())?;
+    if expected.is_empty() {
+        return Ok(()); // that the list is empty is the result
+    }
     let values = got.iter().zip(expected).enumerate();
     close_at(what, values.map(|(i, (&got, &expected))| (i, got.into(), expected)), tolerance)
 }
 
 /// [`close`] for chosen places, each given as its position, its value and the expected value.
+/// There must be at least one.
 pub fn close_at<P: Display>(
     what: &str,
     values: impl IntoIterator<Item = (P, f64, f64)>,
     tolerance: f64,
 ) -> Result {
+    if tolerance == f64::INFINITY {
+        return Err(Error::new(format!("{what} cannot be checked: its tolerance is infinite")));
+    }
+    let mut values = values.into_iter().peekable();
+    if values.peek().is_none() {
+        return Err(Error::new(format!("{what} cannot be checked: no value was compared")));
+    }
     let is_close = |got: f64, expected: f64| got == expected || (got - expected).abs() <= tolerance;
-    let wrong = values.into_iter().filter(|&(_, got, expected)| !is_close(got, expected));
+    let wrong = values.filter(|&(_, got, expected)| !is_close(got, expected));
     report(what, wrong.map(|(position, got, expected)| (position, (got, expected))))
 }
 
@@ -86,9 +98,26 @@ mod tests {
 
     #[test]
     fn nan_fails_on_either_side() {
-        assert!(close("x", &[f32::NAN], &[1.0], f64::INFINITY).is_err());
+        assert!(close("x", &[f32::NAN], &[1.0], f64::MAX).is_err());
         assert!(close("x", &[1.0f32], &[f64::NAN], 1.0).is_err());
         assert!(equal("x", &[f32::NAN], &[f32::NAN]).is_err());
+    }
+
+    #[test]
+    fn an_infinity_is_close_only_to_itself() {
+        let is_close = |got: f64, expected| close("x", &[got], &[expected], f64::MAX).is_ok();
+        assert!(is_close(f64::INFINITY, f64::INFINITY));
+        assert!(!is_close(f64::INFINITY, 1.0) && !is_close(1.0, f64::INFINITY));
+        assert!(!is_close(f64::NEG_INFINITY, f64::INFINITY));
+    }
+
+    #[test]
+    fn a_check_that_could_not_fail_is_an_error() {
+        let message = close("x", &[1.0f32], &[1.0], f64::INFINITY).unwrap_err().to_string();
+        assert_eq!(message, "x cannot be checked: its tolerance is infinite");
+        assert!(close("x", &[2.0f32], &[1.0], f64::NAN).is_err());
+        assert!(close_at::<usize>("x", [], 1.0).is_err());
+        assert!(close::<f32>("x", &[], &[], 1.0).is_ok());
     }
 
     #[test]

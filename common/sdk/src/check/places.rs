@@ -7,7 +7,7 @@ const BUDGET: usize = 1 << 27;
 /// costs the host about `cost` operations.
 ///
 /// If that is affordable they are all of them. Otherwise they are scattered over it, and every second
-/// one is moved to an edge, where mistakes gather. The first and the last are always among them.
+/// one is moved to an edge, where mistakes gather. Every corner is among them.
 pub fn places<const AXES: usize>(
     size: [usize; AXES],
     cost: usize,
@@ -20,6 +20,11 @@ pub fn places<const AXES: usize>(
         }
         if number == 1 {
             return len - 1;
+        }
+        if number < 1 << AXES {
+            // Each bit chooses an end of one axis.
+            let end = |axis: usize| ((number - 1) >> axis & 1) * (size[axis] - 1);
+            return (0..AXES).rfold(0, |at, axis| at * size[axis] + end(axis));
         }
         // Multiples of the golden ratio spread evenly, and in step with no tile.
         let fraction = (number as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
@@ -39,6 +44,13 @@ pub fn places<const AXES: usize>(
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_fewest_places_have_every_corner() {
+        let mut corners: Vec<usize> = places([10, 100, 10], usize::MAX).take(8).collect();
+        corners.sort();
+        assert_eq!(corners, [0, 9, 990, 999, 9000, 9009, 9990, 9999]);
+    }
 
     #[test]
     fn a_small_array_is_taken_whole_and_a_large_one_on_every_edge() {
