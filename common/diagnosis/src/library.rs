@@ -59,10 +59,15 @@ pub fn path() -> Option<String> {
 
 /// The CUDA version that it implements, which it tells even if it cannot start.
 pub fn cuda_version() -> Option<String> {
+    version().map(|(major, minor)| format!("{major}.{minor}"))
+}
+
+/// [`cuda_version`] as numbers, major and minor.
+pub fn version() -> Option<(u32, u32)> {
     let (address, mut version) = (function("cuDriverGetVersion")?.as_ptr(), 0);
     // SAFETY: this is the function's signature.
     unsafe {
-        mem::transmute::<*mut c_void, unsafe extern "C" fn(*mut i32) -> i32>(address)(&mut version)
+        mem::transmute::<*mut c_void, unsafe extern "C" fn(*mut u32) -> i32>(address)(&mut version)
     };
-    (version > 0).then(|| format!("{}.{}", version / 1000, version % 1000 / 10))
+    (version > 0).then_some((version / 1000, version % 1000 / 10))
 }

@@ -10,7 +10,7 @@ const DISPLAY_CLASS: &str = "0x03";
 
 /// The files that tell of NVIDIA hardware, its driver, a container or WSL.
 pub struct Machine {
-    root: PathBuf,
+    pub(crate) root: PathBuf,
 }
 
 impl Machine {
@@ -34,6 +34,7 @@ impl Machine {
             || self.has_any(&[
                 "proc/driver/nvidia",
                 "dev/nvidiactl",
+                "dev/nvmap", // Jetson, whose GPU is not on the PCI bus
                 "usr/lib/wsl/lib/libcuda.so.1",
             ])
     }

@@ -75,6 +75,9 @@ const NEWER: &[(i32, &CStr)] = &[
 impl Code {
     pub(crate) const SUCCESS: Self = Self(0);
 
+    /// `CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER`, which a function that an old driver lacks gives too.
+    pub const NEEDS_NEWER_DRIVER: Self = Self(36);
+
     fn known(self) -> Option<&'static (CUresult, &'static str)> {
         KNOWN.iter().find(|(result, _)| Self::from(*result) == self)
     }

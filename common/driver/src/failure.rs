@@ -23,8 +23,14 @@ impl Failure {
             "The driver may be newer than this program: look the number up in NVIDIA's cuda.h."
                 .into()
         };
-        let advice =
-            || diagnosis::advice(self.code.0).or_else(|| self.code.name().is_none().then(unknown));
+        let advice = || match self.code {
+            code if code == CUresult::CUDA_ERROR_OUT_OF_MEMORY.into() => Some(
+                "The problem is too large for the memory that is left.\n\
+                 Choose a smaller one, or see in `nvidia-smi` what else is using the GPU."
+                    .into(),
+            ),
+            code => diagnosis::advice(code.0).or_else(|| code.name().is_none().then(unknown)),
+        };
         if crate::emulated::is_started() { None } else { advice() }
     }
 }

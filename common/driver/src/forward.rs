@@ -45,6 +45,9 @@ fn absence() -> (Code, Option<String>) {
         let detail = "the emulator does not have this function";
         return (CUresult::CUDA_ERROR_NOT_SUPPORTED.into(), Some(detail.into()));
     }
+    if library::version().is_some_and(|version| version < diagnosis::OLDEST_CUDA) {
+        return (Code::NEEDS_NEWER_DRIVER, None);
+    }
     let (code, detail) = match library::open() {
         Ok(_) => (CUresult::CUDA_ERROR_NOT_FOUND, "the driver library has no such function"),
         Err(Unopened::Absent) => (CUresult::CUDA_ERROR_NO_DEVICE, "there is no driver library"),

@@ -32,6 +32,10 @@ pub struct DeviceInfo {
     pub multiprocessors: u32,
     /// Whether it is the CPU emulator, and not a GPU.
     pub is_emulator: bool,
+    /// Whether its memory is the host's, as on a Jetson.
+    pub is_integrated: bool,
+    /// Whether a launch that takes more than a few seconds is stopped, because it drives a display.
+    pub has_watchdog: bool,
     clock_khz: u32,
     compute_mode: u32,
 }
@@ -49,6 +53,8 @@ impl DeviceInfo {
                 read(device, Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
             ),
             multiprocessors: read(device, Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+            is_integrated: read(device, Attribute::CU_DEVICE_ATTRIBUTE_INTEGRATED)? == 1,
+            has_watchdog: read(device, Attribute::CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT)? != 0,
             clock_khz: read(device, Attribute::CU_DEVICE_ATTRIBUTE_CLOCK_RATE)?,
             compute_mode: read(device, Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_MODE)?,
         })
@@ -82,18 +88,33 @@ impl DeviceInfo {
 
     /// `f32` operations a second with every core doing a multiply-add at the top clock.
     pub fn peak_flops(&self) -> Option<f64> {
-        self.architecture().map(|_| 2e3 * self.speed() as f64)
+        self.architecture().map(|_| self.assumed_flops())
+    }
+
+    /// [`DeviceInfo::peak_flops`], also for a generation that is not known.
+    pub(crate) fn assumed_flops(&self) -> f64 {
+        2e3 * self.speed() as f64
+    }
+
+    /// How many times slower `f64` is than `f32`.
+    pub(crate) fn f64_ratio(&self) -> Result<u32> {
+        let ratio = Attribute::CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO;
+        Ok(self.attribute(ratio)?.max(1))
     }
 
     /// [`DeviceInfo::peak_flops`] for `f64`, without the tensor cores.
     pub fn peak_flops_f64(&self) -> Result<Option<f64>> {
         let Some(single) = self.peak_flops() else { return Ok(None) };
-        let ratio = Attribute::CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO;
-        Ok(Some(single / f64::from(self.attribute(ratio)?.max(1))))
+        Ok(Some(single / f64::from(self.f64_ratio()?)))
     }
 
     /// Bytes a second with the memory bus moving data on both edges of its clock, if it has one.
+    ///
+    /// An integrated GPU's is unknown: the clock that its driver reports is not the LPDDR's.
     pub fn peak_bandwidth(&self) -> Result<Option<f64>> {
+        if self.is_integrated {
+            return Ok(None);
+        }
         let clock_khz = self.attribute(Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE)?;
         let bits = self.attribute(Attribute::CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH)?;
         Ok(Some(2e3 * f64::from(clock_khz) * f64::from(bits) / 8.0).filter(|&peak| peak > 0.0))
@@ -112,7 +133,7 @@ impl DeviceInfo {
 
 fn read(device: Device, attribute: Attribute) -> Result<u32> {
     let mut value = 0;
-    // SAFETY: `value` is a place for the answer.
+    // SAFETY: `value` is an out-parameter.
     raw(unsafe { sys::cuDeviceGetAttribute(&mut value, attribute, device.as_raw()) })?;
     Ok(value.cast_unsigned())
 }

@@ -28,6 +28,13 @@ pub fn list() -> Result<Vec<DeviceInfo>> {
     choice::started_devices()
 }
 
+/// The CUDA version that the driver implements, major and minor.
+pub fn driver_version() -> Result<(u32, u32)> {
+    list()?; // which starts the driver or the emulator
+    let version = cust::CudaApiVersion::get()?;
+    Ok((version.major().cast_unsigned(), version.minor().cast_unsigned()))
+}
+
 /// One device's properties.
 pub fn get(index: u32) -> Result<DeviceInfo> {
     Ok(pick(&list()?, &[index])?.remove(0))

@@ -52,8 +52,8 @@ impl Error {
                     && failure.code == CUresult::CUDA_ERROR_LAUNCH_FAILED.into() =>
             {
                 format!(
-                    "{failure}\nA kernel may have panicked. After `cargo xtask build-all --debug`, \
-                 the program in bin/linux/debug/ says where."
+                    "{failure}\nA kernel may have panicked. --device=cpu names the line, and a \
+                     rebuild with CUDA_SAMPLES_DEBUG=1 in the environment prints the message."
                 )
             }
             Some(failure) => match failure.advice() {
@@ -62,7 +62,8 @@ impl Error {
             },
             None => format!("CUDA error: {fallback:?}"),
         });
-        Self { code, ..error }
+        let is_waived = code == Some(driver::Code::NEEDS_NEWER_DRIVER);
+        Self { code, verdict: if is_waived { Verdict::Waived } else { Verdict::Fail }, ..error }
     }
 }
 

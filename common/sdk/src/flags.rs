@@ -51,7 +51,8 @@ pub(crate) fn parse<A: Parser>(command: Command, words: &[OsString]) -> Result<(
     command = command.bin_name(program_name()).no_binary_name(true).args_override_self(true);
     command.build();
     let words = respell(&command, words)?;
-    let read = command.try_get_matches_from(words).and_then(|matches| {
+    let read = command.try_get_matches_from_mut(words).and_then(|matches| {
+        crate::blame::remember(&command, &matches);
         Ok((A::from_arg_matches(&matches)?, Common::from_arg_matches(&matches)?))
     });
     read.map_err(|error| {

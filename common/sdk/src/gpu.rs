@@ -1,15 +1,16 @@
 //! An open device.
 
-use crate::{Attribute, DeviceInfo, Error, Kernel, Result, Timer, memory, served};
+use crate::{
+    Attribute, DeviceInfo, Error, Kernel, Result, Timer, devices,
+    memory::{self, Budget},
+    served,
+};
 use cust::{
-    context::{Context, CurrentContext, ResourceLimit},
-    module::{Module, ModuleJitOption},
+    context::{Context, CurrentContext},
     stream::{Stream, StreamFlags},
 };
+use diagnosis::OLDEST_CUDA;
 use std::{fmt, time::Duration};
-
-/// Enough for a thread to format an `f64`.
-const STACK_BYTES: usize = 8 * 1024;
 
 /// An open device: its context, current on this thread, and a stream to work on.
 ///
@@ -48,41 +49,23 @@ impl Gpu {
         &self.stream
     }
 
-    /// Compiles PTX for this device, keeping its line tables for NVIDIA's tools.
-    pub fn load(&self, ptx: &str) -> Result<Module> {
-        let (major, minor) = self.info.capability;
-        if let Some(target) = target_of(ptx).filter(|&target| target > major * 10 + minor) {
-            return Err(Error::new(format!(
-                "the kernels are built for sm_{target}, but {} is sm_{major}{minor}\n\
-                 Rebuild with `cargo xtask build-all --arch sm_{major}{minor}`, or use --device=cpu.",
-                self.info.name
-            )));
-        }
-        // The driver sizes each thread's stack from the call graph, which a call through a pointer
-        // hides. Rust's formatting makes such calls, and overflows the 1 KiB that is assumed then.
-        if ptx.contains(".callprototype") {
-            let present = CurrentContext::get_resource_limit(ResourceLimit::StackSize)?;
-            CurrentContext::set_resource_limit(ResourceLimit::StackSize, present.max(STACK_BYTES))?;
-        }
-        Module::from_ptx(ptx, &[ModuleJitOption::GenerateLineInfo(true)]).map_err(|error| {
-            let version =
-                ptx.lines().find_map(|line| line.strip_prefix(".version ")).unwrap_or("?");
-            Error::new(format!("a module of PTX {version} did not load: {}", Error::from(error)))
-        })
-    }
-
     /// Waives the sample unless the device has the `feature` that an attribute stands for.
     pub fn require(&self, attribute: Attribute, feature: &str) -> Result {
-        match self.info.attribute(attribute)? {
-            0 => Err(Error::waived(format!("{} does not support {feature}", self.info.name))),
-            _ => Ok(()),
+        match self.info.attribute(attribute) {
+            Ok(0) => Err(Error::waived(format!("{} does not support {feature}", self.info.name))),
+            // An old driver does not know the attribute.
+            Err(_) if devices::driver_version()? < OLDEST_CUDA => Err(Error::waived(format!(
+                "the driver does not support {feature}\n{}",
+                diagnosis::driver_advice(OLDEST_CUDA)
+            ))),
+            answer => answer.map(drop),
         }
     }
 
-    /// Refuses a problem that does not fit in the free memory. `flags` names what set its size.
+    /// Refuses a problem that does not fit in the free memory. `flags` names what can set its size.
+    /// For a size that has a default, see [`Gpu::fit`].
     pub fn require_memory(&self, flags: &str, device_bytes: u128, host_bytes: u128) -> Result {
-        memory::require(flags, "device", device_bytes, Some(memory::device_free()? as u64))?;
-        memory::require(flags, "host", host_bytes, memory::host_free())
+        Budget::of(&self.info)?.require(flags, (device_bytes, host_bytes))
     }
 
     /// How many blocks of `threads` the device runs at once, of a kernel without dynamic shared memory.
@@ -100,12 +83,6 @@ impl Gpu {
     pub fn timer(&self) -> Timer<'_> {
         Timer::new(&self.stream, self.quick, self.info.is_emulator, self.free_at_start)
     }
-}
-
-/// The number in the module's `.target sm_NN` line.
-fn target_of(ptx: &str) -> Option<u32> {
-    let target = ptx.lines().find_map(|line| line.strip_prefix(".target sm_"))?;
-    target.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
 }
 
 impl fmt::Display for Gpu {

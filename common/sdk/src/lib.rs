@@ -15,11 +15,14 @@
 //! }
 //! ```
 
+mod blame;
 pub mod check;
 mod choice;
 mod device;
 pub mod devices;
 mod error;
+mod exhausted;
+mod fit;
 mod flags;
 pub mod format;
 mod gpu;
@@ -27,6 +30,7 @@ mod graph;
 mod ladder;
 #[doc(hidden)]
 pub mod launch;
+mod load;
 mod mapped;
 mod memory;
 mod number;
@@ -44,6 +48,7 @@ mod timer;
 
 pub use device::{Architecture, Attribute, DeviceInfo};
 pub use error::{Error, Result, raw};
+pub use fit::Flops;
 pub use flags::program_name;
 pub use gpu::Gpu;
 pub use graph::{Graph, Node, Replay};

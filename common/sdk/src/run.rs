@@ -1,12 +1,13 @@
 //! Runs a sample: reads its flags, calls it, and reports how it ended.
 
-use crate::{Error, Result, Sample, error::Verdict, flags, output, stdio};
+use crate::{Error, Result, Sample, error::Verdict, exhausted, flags, output, stdio};
 use clap::Parser;
 use std::{
     env,
     ffi::OsString,
     fs::File,
     io::{self, Write},
+    os::fd::AsRawFd,
     process::ExitCode,
     sync::OnceLock,
 };
@@ -31,6 +32,7 @@ pub fn run<A: Parser>(body: impl FnOnce(A, &mut Sample) -> Result) -> ExitCode {
         if parsed.as_ref().map_or_else(|_| flags::wants_json(&words), |(_, common)| common.json) {
             let _ = reporter.json.set(output::take_stdout()?);
         }
+        reporter.watch_memory();
         let (args, common) = parsed?;
         sample.run(common, |sample| body(args, sample).and_then(|()| require_spoiled()))
     })();
@@ -52,6 +54,16 @@ struct Reporter {
 }
 
 impl Reporter {
+    /// Prepares the verdict for an allocation that fails.
+    fn watch_memory(&self) {
+        match self.json.get() {
+            Some(out) => exhausted::report_to(out.as_raw_fd(), |error| {
+                Sample::default().report(&self.name, "FAIL", Some(error)).to_string()
+            }),
+            None => exhausted::report_to(libc::STDOUT_FILENO, |_| "Result = FAIL".into()),
+        }
+    }
+
     /// Says on stderr why the sample did not pass, and gives the verdict. The error is stdout's.
     fn finish(&self, sample: Sample, outcome: Result) -> io::Result<ExitCode> {
         output::flush()?;

@@ -65,15 +65,11 @@ fn main() -> ExitCode {
 
 fn bandwidth_test(args: Args, sample: &mut Sample) -> sdk::Result {
     let memory = args.memory()?;
-    let sizes = args.sizes.list(sample.default_size(32_000_000, 1_000_000))?;
-    let largest = sizes[sizes.len() - 1];
+    let mut sizes = args.sizes.list(sample.default_size(32_000_000, 1_000_000))?;
     let devices = sample.chosen_devices()?;
-    let gpus = devices.iter().map(|device| {
-        let gpu = sample.open(device)?;
-        gpu.require_memory(args.sizes.flag(), 2 * largest as u128, 3 * largest as u128)?;
-        Ok(gpu)
-    });
-    let gpus = gpus.collect::<sdk::Result<Vec<_>>>()?;
+    let gpus = devices.iter().map(|device| sample.open(device)).collect::<sdk::Result<Vec<_>>>()?;
+    gpus.iter().try_for_each(|gpu| args.sizes.fit(gpu, &mut sizes))?;
+    let largest = sizes[sizes.len() - 1];
     println!("[CUDA Bandwidth Test] - Starting...\nRunning on...\n");
     devices.iter().for_each(|device| println!(" Device {}: {}", device.index, device.name));
     println!(" {:?} Mode\n", args.sizes.mode);

@@ -1,6 +1,6 @@
 //! Which sizes are copied.
 
-use sdk::Error;
+use sdk::{Error, Gpu};
 use std::iter;
 
 const MOST_SIZES: usize = 10_000;
@@ -69,9 +69,14 @@ impl Sizes {
         }
     }
 
-    /// The flag that sets the largest size.
-    pub fn flag(&self) -> &'static str {
-        if self.mode == Mode::Range { "--end" } else { "--mode" }
+    /// Shrinks the quick mode's size to the free memory, or refuses a list that does not fit.
+    pub fn fit(&self, gpu: &Gpu, list: &mut [usize]) -> sdk::Result {
+        let flag = if self.mode == Mode::Range { "--end" } else { "--mode" };
+        let largest = &mut list[list.len() - 1];
+        let given = (self.mode != Mode::Quick).then_some(*largest);
+        // The host has the pattern, a buffer, and a copy of the result to compare.
+        *largest = gpu.fit(flag, given, || *largest, |bytes| (2 * bytes, 3 * bytes))?;
+        Ok(())
     }
 }
 

@@ -1,0 +1,36 @@
+//! Ends the sample with a report when a host allocation fails after all.
+//!
+//! Rust aborts then, and its hook for that is unstable. A global allocator could not tell such an
+//! allocation from a fallible one, and would clash with a program's own. So this handles the abort's
+//! signal, and knows the cause by the `errno` that `malloc` has just left.
+
+use crate::Error;
+use std::{ffi::c_int, os::fd::RawFd, sync::OnceLock};
+
+/// What to write to each descriptor. A signal handler cannot format or allocate.
+static LAST_WORDS: OnceLock<[(RawFd, String); 2]> = OnceLock::new();
+
+/// From now on such an abort writes the line that `report` makes of the error to `out`, and exits
+/// with 1. Any other abort stays one.
+pub fn report_to(out: RawFd, report: impl FnOnce(Error) -> String) {
+    let error = Error::new("too large: the host ran out of memory");
+    let complaint = format!("error: {error}\n");
+    LAST_WORDS.get_or_init(|| [(libc::STDERR_FILENO, complaint), (out, report(error) + "\n")]);
+    // SAFETY: the handler makes only async-signal-safe calls.
+    unsafe { libc::signal(libc::SIGABRT, on_abort as extern "C" fn(c_int) as libc::sighandler_t) };
+}
+
+extern "C" fn on_abort(_: c_int) {
+    let is_exhausted = std::io::Error::last_os_error().raw_os_error() == Some(libc::ENOMEM);
+    // SAFETY: each text is as long as stated, and none of these calls takes a lock.
+    unsafe {
+        if let Some(words) = LAST_WORDS.get().filter(|_| is_exhausted) {
+            for (descriptor, text) in words {
+                libc::write(*descriptor, text.as_ptr().cast(), text.len());
+            }
+            libc::_exit(1);
+        }
+        libc::signal(libc::SIGABRT, libc::SIG_DFL);
+        libc::raise(libc::SIGABRT);
+    }
+}
