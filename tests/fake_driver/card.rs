@@ -21,6 +21,10 @@ pub fn devices() -> Vec<[i32; 3]> {
 /// Any other attribute is its own number, so that a test can tell which one a line shows. The
 /// largest textures are that number of thousands, so that the samples' pictures fit.
 pub fn attribute(number: i32, [major, minor, multiprocessors]: [i32; 3]) -> i32 {
+    let chosen = env::var("FAKE_ATTRIBUTES").unwrap_or_default();
+    if let Some(value) = chosen.split(',').find_map(|it| it.strip_prefix(&format!("{number}="))) {
+        return value.parse().unwrap();
+    }
     match number {
         _ if setting("FAKE_LACKS") == Some(number as usize) => 0,
         13 => 1_980_000,

@@ -9,9 +9,11 @@
 //! - `FAKE_FREE=4096`: the bytes that it calls free, as when it counts the page cache as used.
 //! - `FAKE_FAIL=cuInit=803`: from that call on, every call returns that code.
 //! - `FAKE_LACKS=95`: that attribute is 0.
+//! - `FAKE_ATTRIBUTES=39=1024,81=65536`: those attributes have these values.
 //! - `FAKE_CORRUPT=1`: each asynchronous copy leaves out its last byte.
 //! - `FAKE_LOG=file`: gets `launch NAME` with the grid's and the block's sides for each launch, and
 //!   `limit KIND VALUE` for each limit that is set.
+//! - `FAKE_PTX=file`: gets the text of each module that is loaded.
 #![allow(non_snake_case, unsafe_op_in_unsafe_fn)]
 
 mod card;
@@ -48,8 +50,9 @@ fn status(call: &str) -> i32 {
     STICKY.load(Relaxed)
 }
 
-fn log(line: String) {
-    if let Some(path) = env::var_os("FAKE_LOG") {
+/// Adds a line to the file that a variable names.
+fn log(variable: &str, line: &str) {
+    if let Some(path) = env::var_os(variable) {
         writeln!(File::options().create(true).append(true).open(path).unwrap(), "{line}").unwrap();
     }
 }
@@ -57,7 +60,7 @@ fn log(line: String) {
 /// A function's handle is its name.
 unsafe fn log_launch(function: *const c_char, sides: [u32; 6]) {
     let sides = sides.map(|side| side.to_string()).join(" ");
-    log(format!("launch {} {sides}", CStr::from_ptr(function).to_string_lossy()));
+    log("FAKE_LOG", &format!("launch {} {sides}", CStr::from_ptr(function).to_string_lossy()));
 }
 
 unsafe fn copy_later(to: *mut u8, from: *const u8, bytes: usize) {
@@ -124,7 +127,7 @@ functions! {
     cuCtxGetDevice(device: *mut i32) { *device = CURRENT.load(Relaxed) - 1 }
     cuCtxSynchronize() {}
     cuCtxGetLimit(value: *mut usize) { *value = 1024 }
-    cuCtxSetLimit(kind: u32, value: usize) { log(format!("limit {kind} {value}")) }
+    cuCtxSetLimit(kind: u32, value: usize) { log("FAKE_LOG", &format!("limit {kind} {value}")) }
 
     cuMemGetInfo_v2(free: *mut usize, total: *mut usize) {
         (*free, *total) = (setting("FAKE_FREE").unwrap_or_else(memory::free), memory::total())
@@ -164,6 +167,7 @@ functions! {
     cuModuleLoadDataEx(module: *mut Handle, ptx: *const c_char, count: u32, keys: *const u32, values: *const *mut u8) {
         *module = ptr::dangling_mut();
         write_log(count, keys, values);
+        log("FAKE_PTX", &CStr::from_ptr(ptx).to_string_lossy());
         if is_too_new(ptx) {
             return UNSUPPORTED_PTX_VERSION;
         }
