@@ -1,6 +1,6 @@
 //! What the samples that price options share: the contract, its flags, and Black and Scholes's formula.
 
-use std::{f64::consts::SQRT_2, fmt};
+use std::{f64::consts::SQRT_2, fmt, ops::RangeInclusive};
 
 /// The right to buy (a call) or to sell (a put) a share that pays no dividend, at a fixed price and time.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,15 +27,36 @@ pub struct Terms {
     /// The price at which the option buys or sells it
     #[arg(long, value_parser = sdk::real(1e-4..=1e9))]
     strike: Option<f64>,
-    /// The riskless interest a year: 0.05 is 5%
-    #[arg(long, value_parser = sdk::real(-0.2..=1.0))]
+    /// The riskless interest a year: 0.05, or 5%
+    #[arg(long, value_parser = fraction(-0.2..=1.0))]
     rate: Option<f64>,
-    /// The volatility a year: 0.2 is 20%
-    #[arg(long, value_parser = sdk::real(1e-4..=3.0))]
+    /// The volatility a year: 0.2, or 20%
+    #[arg(long, value_parser = fraction(1e-4..=3.0))]
     volatility: Option<f64>,
     /// The years until the option expires
     #[arg(long, value_parser = sdk::real(1e-4..=50.0))]
     time: Option<f64>,
+}
+
+/// A clap `value_parser` for a number in `range`, which may be written as a percentage.
+fn fraction(range: RangeInclusive<f64>) -> impl Fn(&str) -> Result<f64, String> + Clone {
+    let in_range = sdk::real(range);
+    move |text| {
+        // Moving the point is exact, where 7.1 / 100 is not the number nearest to 0.071.
+        let as_percent = |digits: &str| {
+            in_range(
+                &sdk::real(f64::MIN..=f64::MAX)(digits)
+                    .map_or(digits.into(), |it| format!("{it}e-2")),
+            )
+        };
+        match text.strip_suffix('%') {
+            Some(digits) => as_percent(digits.trim_end()),
+            None => in_range(text).map_err(|why| match as_percent(text) {
+                Ok(meant) => format!("{why}; for {text} percent, write {text}% or {meant}"),
+                Err(_) => why,
+            }),
+        }
+    }
 }
 
 impl Terms {
@@ -66,6 +87,11 @@ impl Contract {
         self.spot + self.strike * self.discount()
     }
 
+    /// The most that a European call and a put can each be worth.
+    pub fn upper_bounds(&self) -> [f64; 2] {
+        [self.spot, self.strike * self.discount()]
+    }
+
     /// The prices of the European call and put.
     pub fn black_scholes(&self) -> [f64; 2] {
         let normal = |d: f64| libm::erfc(-d / SQRT_2) / 2.0;
@@ -76,6 +102,7 @@ impl Contract {
             self.spot * normal(d1) - strike * normal(d2),
             strike * normal(-d2) - self.spot * normal(-d1),
         ]
+        .map(|price| price.max(0.0)) // the two terms of a worthless option can round either way
     }
 
     /// Prints it with its prices, and adds those to the JSON report as `call` and `put`.

@@ -25,7 +25,10 @@ fn price(spot: f32, strike: f32, time: f32, rate: f32, volatility: f32) -> [f32;
     let spread = volatility * time * fast::rsqrt(time);
     let d1 = fma(fast::ln(spot * fast::recip(strike)), fast::recip(spread), 0.5 * spread);
     let (first, second) = (normal(d1), normal(d1 - spread));
+    // The two terms of a nearly worthless option cancel, and may round to less than nothing. Unlike
+    // `max`, this test lets a NaN through for the host to see.
     [spot * first.0 - strike * second.0, strike * second.1 - spot * first.1]
+        .map(|price| if price < 0.0 { 0.0 } else { price })
 }
 
 /// Prices options, four to a thread. Each term has an array of its own, so that a warp's reads of it are

@@ -22,10 +22,38 @@ pub struct Walk<T> {
 // SAFETY: it is plain numbers.
 unsafe impl<T: Real> cust_core::DeviceCopy for Walk<T> {}
 
-/// The payoffs of the call and the put on path `number`. That and the generator decide the path, so the
-/// host can repeat it.
+/// A sum of thousands of like terms, which in `f32` would all round the same way. Kahan's method
+/// carries what each addition loses into the next.
+#[derive(Default)]
+struct KahanSum<T> {
+    sum: T,
+    excess: T,
+}
+
+impl<T: Real> KahanSum<T> {
+    fn add(&mut self, term: T) {
+        let term = term - self.excess;
+        let sum = self.sum + term;
+        (self.sum, self.excess) = (sum, (sum - self.sum) - term);
+    }
+}
+
+/// Samples of the call's and the put's payoff, from path `number`. That and the generator decide the
+/// path, so the host can repeat it.
+///
+/// The put's is plain: `max(strike - average, 0)`. The call's has no bound, and at high volatility most
+/// of its mean comes from paths too rare to be drawn. So it uses importance sampling. The payoff is
+/// `average * max(1 - strike / average, 0)`, the average is the price on a random day, and to weight
+/// paths by that price is to add `spread²` to their drift until that day (a change of numeraire).
 pub fn payoffs<T: Real>(walk: Walk<T>, generator: Philox, number: u64) -> [T; 2] {
-    let (mut logarithm, mut sum) = (T::default(), T::default());
+    let real = |count: u32| T::from(count as f32);
+    // No strike is near e^70, and a sum of such prices still fits in an `f32`.
+    let price = |logarithm: T| if logarithm > real(70) { real(70) } else { logarithm }.exp();
+    let word = generator.draw([number as u32, (number >> 32) as u32, 0, 1])[0];
+    let chosen_day = 1 + ((u64::from(word) * u64::from(walk.steps)) >> 32) as u32;
+
+    let (variance, mut brownian) = (walk.spread * walk.spread, T::default());
+    let (mut plain, mut weighted) = (KahanSum::default(), KahanSum::default());
     for draw in 0..walk.steps.div_ceil(4) {
         let words = generator.draw([number as u32, (number >> 32) as u32, draw, 0]);
         let uniform = |i: usize| T::from_fraction(u64::from(words[i]) << 32);
@@ -37,14 +65,19 @@ pub fn payoffs<T: Real>(walk: Walk<T>, generator: Philox, number: u64) -> [T; 2]
         };
         let normals = [pair(0), pair(2)];
         for i in (0..4).unroll() {
-            if 4 * draw + (i as u32) < walk.steps {
-                logarithm += walk.drift + walk.spread * normals[i / 2][i % 2];
-                sum += logarithm.exp();
+            let day = 4 * draw + i as u32 + 1;
+            if day <= walk.steps {
+                brownian += normals[i / 2][i % 2];
+                let logarithm = walk.drift * real(day) + walk.spread * brownian;
+                plain.add(price(logarithm));
+                weighted.add(price(logarithm + variance * real(day.min(chosen_day))));
             }
         }
     }
-    let (gain, zero) = (sum / (walk.steps as f32).into() - walk.strike, T::default());
-    if gain > zero { [gain, zero] } else { [zero, -gain] }
+    let mean_price = ((walk.drift + variance / real(2)) * real(chosen_day)).exp();
+    let [plain, weighted] = [plain.sum, weighted.sum].map(|sum| sum / real(walk.steps));
+    [mean_price * (real(1) - walk.strike / weighted), walk.strike - plain]
+        .map(|gain| if gain < real(0) { real(0) } else { gain })
 }
 
 /// Has each block write its sums, over its share of the `paths`, of the two payoffs and of their squares.

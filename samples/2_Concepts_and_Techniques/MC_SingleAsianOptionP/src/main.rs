@@ -1,11 +1,14 @@
 //! Prices an Asian option, which pays on the share's average price, by Monte Carlo simulation.
 
-use cust::function::FunctionAttribute;
+mod simulator;
+mod verify;
+
 use finance::{Contract, Terms};
-use mc_single_asian_option_kernels::{Walk, payoffs, simulate};
-use sdk::{Error, Sample, check, kernel, launch};
+use mc_single_asian_option_kernels::Walk;
+use sdk::Sample;
+use simulator::Simulator;
 use std::process::ExitCode;
-use support::{Real, random::Philox};
+use support::Real;
 
 const PTX: &str = sdk::ptx!(mc_single_asian_option_kernels);
 const SDK_CONTRACT: Contract =
@@ -28,9 +31,6 @@ struct Args {
     /// The type of a path's numbers
     #[arg(long, default_value = "single", value_parser = ["single", "double"])]
     precision: String,
-    /// The SDK lists this flag, and ignores it too
-    #[arg(long, hide = true)]
-    noprompt: bool,
 }
 
 fn main() -> ExitCode {
@@ -51,8 +51,7 @@ fn price<T: Real>(args: &Args, sample: &mut Sample, narrow: fn(f64) -> T) -> sdk
     let (drift, spread) = ((rate - volatility * volatility / 2.0) * step, volatility * step.sqrt());
     let walk =
         Walk { drift: narrow(drift), spread: narrow(spread), strike: narrow(strike / spot), steps };
-    let (generator, title) =
-        (Philox::new(sample.seed()), "Monte Carlo Single Asian Option (with PRNG)");
+    let title = "Monte Carlo Single Asian Option (with PRNG)";
     println!(
         "{title}\n{}\n\nPricing option on GPU ({})\n",
         "=".repeat(title.len()),
@@ -64,75 +63,28 @@ fn price<T: Real>(args: &Args, sample: &mut Sample, narrow: fn(f64) -> T) -> sdk
     );
 
     let module = gpu.load(PTX)?;
-    let (simulate, stream) = (kernel!(module, simulate::<T>)?, gpu.stream());
-    let most = simulate.function().get_attribute(FunctionAttribute::MaxThreadsPerBlock)?;
-    if threads.cast_signed() > most {
-        return Err(Error::new(format!(
-            "--block-size: this kernel's registers allow up to {most}"
-        )));
-    }
-    let blocks =
-        sims.div_ceil(threads as usize).min(4 * gpu.resident_blocks(&simulate, threads)? as usize);
-    let block_sums = check::poisoned::<[f64; 4]>(blocks)?;
-    // SAFETY: each block has a place.
-    let start = |paths: usize| unsafe {
-        launch!(simulate<<<blocks as u32, threads, 0, stream>>>(walk, generator, paths, block_sums.as_device_ptr()))
-    };
-    let means = |paths: usize| {
-        let sums = block_sums.as_host_vec()?;
-        sdk::Result::Ok(
-            [0, 1, 2, 3].map(|i| sums.iter().map(|it| it[i]).sum::<f64>() / paths as f64),
-        )
-    };
-    let time = gpu.time(|| start(sims))?;
-    let ([call, put, call_square, put_square], unit) = (means(sims)?, spot * contract.discount());
+    let mut simulator = Simulator::new(&gpu, &module, walk, sample.seed(), sims, threads)?;
+    let time = gpu.time(|| simulator.start(sims))?;
+    let moments = simulator.moments()?;
 
-    contract.report([unit * call, unit * put], sample);
-    let errors = [(call, call_square), (put, put_square)]
-        .map(|(mean, square)| unit * ((square - mean * mean).max(0.0) / sims as f64).sqrt());
-    println!("Standard errors: {:.6} and {:.6}\n", errors[0], errors[1]);
-    sample.metric("call_error", errors[0], "price");
-    sample.metric("put_error", errors[1], "price");
+    // The option that is out of the money has the smaller error, and put-call parity gives the other.
+    let mean =
+        (1..=steps).map(|day| (rate * step * f64::from(day)).exp()).sum::<f64>() / f64::from(steps);
+    let (forward, unit) = (mean - strike / spot, spot * contract.discount());
+    let kind = usize::from(forward > 0.0);
+    let (time_value, error) =
+        (moments.payoffs[kind].min(mean), unit * moments.standard_errors()[kind]);
+    contract.report([forward, -forward].map(|gain| unit * (gain.max(0.0) + time_value)), sample);
+    println!("Standard errors: {error:.6} and {error:.6}\n");
+    sample.metric("call_error", error, "price");
+    sample.metric("put_error", error, "price");
     println!(
         "MonteCarloSingleAsianOptionP, Performance = {:.2} sims/s, Time = {:.2}(ms), NumDevsUsed = 1, Blocksize = {threads}",
         1e9 * sample.billions("performance", sims as f64, time, "Gsims/s"),
         sample.milliseconds("time", time),
     );
 
-    // A call less a put pays the average less the strike, and the average's mean and variance are known.
-    let growth = |day: u32| (rate * step * f64::from(day)).exp() / f64::from(steps);
-    let (mut mean, mut variance) = (0.0, 0.0);
-    for day in (1..=steps).rev() {
-        variance +=
-            growth(day) * (growth(day) + 2.0 * mean) * (spread * spread * f64::from(day)).exp_m1();
-        mean += growth(day);
-    }
-    let rounding = (16.0 + f64::from(steps))
-        * T::EPSILON.into()
-        * (1.0 + (rate * contract.time).abs())
-        * (mean + strike / spot);
-    check::close(
-        "the call less the put",
-        &[call - put],
-        &[mean - strike / spot],
-        8.0 * (variance / sims as f64).sqrt() + rounding,
-    )?;
-
-    // That could hide a wrong path here and there. To repeat the first ones on the host cannot.
-    let repeated = sims.min(REPEATED_STEPS / steps as usize);
-    start(repeated)?;
-    let on_host: Vec<[f64; 2]> =
-        (0..repeated as u64).map(|path| payoffs(walk, generator, path).map(Into::into)).collect();
-    let expected = [(0, 1), (1, 1), (0, 2), (1, 2)].map(|(kind, power)| {
-        on_host.iter().map(|it| it[kind].powi(power)).sum::<f64>() / repeated as f64
-    });
-    let scale = (mean + strike / spot + expected[2].sqrt()) / (mean + strike / spot);
-    let got = means(repeated)?;
-    check::close("the first paths' means", &got[..2], &expected[..2], scale * rounding)?;
-    check::close(
-        "the first paths' squares",
-        &got[2..],
-        &expected[2..],
-        4.0 * scale * scale * rounding * (mean + strike / spot),
-    )
+    verify::parity(&contract, steps, mean, moments)?;
+    simulator.start(sims.min(REPEATED_STEPS / steps as usize).min(simulator.paths_per_launch()))?;
+    verify::paths(&contract, walk, sample.seed(), simulator.moments()?)
 }

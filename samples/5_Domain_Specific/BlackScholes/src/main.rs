@@ -2,7 +2,7 @@
 
 use cust::prelude::DeviceBuffer;
 use finance::{Contract, Terms};
-use sdk::{Sample, check, kernel, launch};
+use sdk::{Error, Sample, check, kernel, launch};
 use std::process::ExitCode;
 
 const PTX: &str = sdk::ptx!(black_scholes_kernels);
@@ -24,9 +24,9 @@ fn main() -> ExitCode {
 
 fn black_scholes(args: Args, sample: &mut Sample) -> sdk::Result {
     let (gpu, contract) = (sample.open_device()?, args.terms.over(Contract::EXAMPLE));
-    let n = args.n.unwrap_or_else(|| sample.default_size(4_000_000, 1001));
+    let n =
+        gpu.fit("--n", args.n, || sample.default_size(4_000_000, 1001), |n| (20 * n, 20 * n))?;
     let len = n.next_multiple_of(4);
-    gpu.require_memory("--n", 20 * len as u128, 20 * len as u128)?;
     println!("{gpu}\n");
     let mut terms = [5.0f32..30.0, 1.0..100.0, 0.25..10.0].map(|range| sample.random(len, range));
     terms
@@ -66,15 +66,30 @@ fn black_scholes(args: Args, sample: &mut Sample) -> sdk::Result {
         sample.billions("performance", 2.0 * n as f64, time, "Goptions/s")
     );
 
-    // Each error is measured against its contract's size. That of the discount grows with its exponent.
-    let errors = check::places([n], 32).flat_map(|at| {
+    let contract_at = |at: usize| {
         let [spot, strike, time] = terms.each_ref().map(|all| f64::from(all[at]));
-        let contract = Contract { spot, strike, time, ..contract };
-        let (exact, scale) =
-            (contract.black_scholes(), contract.scale() * (1.0 + (contract.rate * time).abs()));
-        [0, 1].map(|kind| (at, f64::from(prices[kind][at]) / scale, exact[kind] / scale))
-    });
-    check::close_at("the scaled prices", errors, 1e-6)?;
+        Contract { spot, strike, time, ..contract }
+    };
+    verify(contract_at, prices.each_ref().map(|all| &all[..n]))?;
     println!("Test passed");
+    Ok(())
+}
+
+/// Compares the calls and the puts with the formula in `f64`.
+fn verify(contract_at: impl Fn(usize) -> Contract, prices: [&[f32]; 2]) -> sdk::Result {
+    for (kind, (name, prices)) in ["calls", "puts"].into_iter().zip(prices).enumerate() {
+        if let Some(at) = prices.iter().position(|price| !(0.0..f32::INFINITY).contains(price)) {
+            return Err(Error::new(format!("{name}[{at}] is {}, which is no price", prices[at])));
+        }
+        let errors = check::places([prices.len()], 32).map(|at| {
+            // An error is in proportion to the contract's size, and the discount's grows with its
+            // exponent. That size can dwarf one of the two options, so each has a limit of its own too.
+            let it = contract_at(at);
+            let scale = it.scale() * (1.0 + (it.rate * it.time).abs());
+            let scale = scale.min(2000.0 * it.upper_bounds()[kind]);
+            (at, f64::from(prices[at]) / scale, it.black_scholes()[kind] / scale)
+        });
+        check::close_at(&format!("the scaled {name}"), errors, 1e-6)?;
+    }
     Ok(())
 }

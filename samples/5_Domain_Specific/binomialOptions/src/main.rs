@@ -1,9 +1,11 @@
 //! Prices European options on Cox, Ross and Rubinstein's lattice.
 
+mod lattice;
+
 use binomial_options_kernels::{MOST_STEPS, Put, roll_back};
 use cust::prelude::DeviceBuffer;
 use finance::{Contract, Terms};
-use sdk::{Error, Sample, check, kernel, launch};
+use sdk::{Flops, Sample, check, kernel, launch};
 use std::process::ExitCode;
 
 const PTX: &str = sdk::ptx!(binomial_options_kernels);
@@ -22,27 +24,16 @@ struct Args {
     steps: u32,
 }
 
-/// The logarithm of the factor by which the share moves in a step, and the chance that it goes up.
-fn lattice(contract: &Contract, steps: u32) -> (f64, f64) {
-    let step = contract.time / f64::from(steps);
-    let rise = contract.volatility * step.sqrt();
-    (rise, ((contract.rate * step).exp() - (-rise).exp()) / (2.0 * rise.sinh()))
-}
-
 fn main() -> ExitCode {
     sdk::run(binomial_options)
 }
 
 fn binomial_options(args: Args, sample: &mut Sample) -> sdk::Result {
     let (contract, steps) = (args.terms.over(Contract::EXAMPLE), args.steps);
-    if !(1e-3..=0.999).contains(&lattice(&contract, steps).1) {
-        return Err(Error::new(
-            "--volatility is too low for this --rate: in a step, interest outgrows the share",
-        ));
-    }
+    lattice::require_sound(&contract, steps)?;
     let gpu = sample.open_device()?;
-    let n = args.n.unwrap_or_else(|| sample.default_size_on(&gpu, 1024, 256, 6));
-    gpu.require_memory("--n", 20 * n as u128, 64 * n as u128)?;
+    let default = || sample.default_size_on(&gpu, 1024, 256, 6);
+    let n = gpu.fit("--n", args.n, default, |n| (20 * n, 32 * n))?;
     println!("{gpu}\n");
     let terms = [5.0..30.0, 1.0..100.0, 0.1..1.0].map(|range| sample.random::<f64>(n / 2, range));
     let random = |i: usize| Contract {
@@ -57,23 +48,29 @@ fn binomial_options(args: Args, sample: &mut Sample) -> sdk::Result {
     // the strike, which goes up when the share goes down.
     let as_put = |option: usize| {
         let it @ Contract { spot, strike, rate, time, .. } = contract_of(option);
-        let (rise, up) = lattice(&it, steps);
+        let (rise, up) = lattice::moves(&it, steps);
         let down_in_shares = (1.0 - up) * (-rise - rate * time / f64::from(steps)).exp();
         let (spot, strike, chance) =
             if option % 2 == 1 { (spot, strike, up) } else { (strike, spot, down_in_shares) };
         Put { spot: spot as f32, strike: strike as f32, rise: rise as f32, chance: chance as f32 }
     };
-    let (puts, mut payoffs) = (
+    let (puts, payoffs) = (
         DeviceBuffer::from_slice(&Vec::from_iter((0..n).map(as_put)))?,
         check::poisoned::<f32>(n)?,
     );
 
     let module = gpu.load(PTX)?;
-    let (roll_back, stream, blocks) =
-        (kernel!(module, roll_back)?, gpu.stream(), (32 * n as u32).div_ceil(THREADS));
-    // SAFETY: each put has a warp and a place, and the flag limits the steps.
-    let time = gpu.time(|| unsafe {
-        launch!(roll_back<<<blocks, THREADS, 0, stream>>>(&puts, steps, &mut payoffs))
+    let (roll_back, stream) = (kernel!(module, roll_back)?, gpu.stream());
+    let cost = Flops::F32(3.0 * f64::from(MOST_STEPS * steps));
+    let time = gpu.time(|| {
+        gpu.launches(n, cost).try_for_each(|part| {
+            let blocks = (32 * part.len() as u32).div_ceil(THREADS);
+            let (puts, mut payoffs) = (puts.index(part.clone()), payoffs.index(part));
+            // SAFETY: each put has a warp and a place, and the flag limits the steps.
+            unsafe {
+                launch!(roll_back<<<blocks, THREADS, 0, stream>>>(&puts, steps, &mut payoffs))
+            }
+        })
     })?;
     let payoffs = payoffs.as_host_vec()?;
     let price = |option: usize| {
@@ -91,29 +88,37 @@ fn binomial_options(args: Args, sample: &mut Sample) -> sdk::Result {
         1e9 * sample.billions("performance", n as f64, time, "Goptions/s")
     );
 
-    let errors = check::places([n], 64 * steps as usize).map(|option| {
-        let it = contract_of(option);
-        (option, price(option) / it.scale(), on_host(&it, steps)[option % 2] / it.scale())
-    });
-    // Each step rounds a node once.
-    check::close_at(
-        "the scaled prices",
-        errors,
-        f64::from(steps / 4 + 16) * f64::from(f32::EPSILON),
-    )?;
+    verify(n, steps, contract_of, price)?;
     println!("Test passed");
     Ok(())
 }
 
-/// The call and the put by another road: each last node's payoff, times the chance of ending there.
-fn on_host(contract: &Contract, steps: u32) -> [f64; 2] {
-    let ((rise, up), count) = (lattice(contract, steps), f64::from(steps));
-    let (mut log_chance, mut sums) = (count * (1.0 - up).ln(), [0.0; 2]);
-    for ups in (0..=steps).map(f64::from) {
-        let gain = contract.spot * (log_chance + (2.0 * ups - count) * rise).exp()
-            - contract.strike * log_chance.exp();
-        sums[usize::from(gain < 0.0)] += gain.abs();
-        log_chance += ((count - ups) / (ups + 1.0) * up / (1.0 - up)).ln();
-    }
-    sums.map(|sum| sum * contract.discount())
+/// Checks `n` options, of which the even ones are calls and the odd ones puts.
+fn verify(
+    n: usize,
+    steps: u32,
+    contract_of: impl Fn(usize) -> Contract,
+    price: impl Fn(usize) -> f64,
+) -> sdk::Result {
+    // Each step rounds a node once, and a step's nodes average the price. The other errors are those of
+    // the lattice's terms, in proportion to the most that the option can be worth.
+    let (count, tolerance) = (f64::from(steps), f64::from(f32::EPSILON));
+    let scale =
+        |price: f64, bound: f64| count / 2.0 * price.min(bound) + (16.0 + count.sqrt()) * bound;
+    let errors = check::places([n], 64 * steps as usize).map(|option| {
+        let (it, kind) = (contract_of(option), option % 2);
+        let exact = lattice::prices(&it, steps)[kind];
+        let scale = scale(exact, it.upper_bounds()[kind]);
+        (option, price(option) / scale, exact / scale)
+    });
+    check::close_at("the scaled prices", errors, tolerance)?;
+
+    // Of many options that takes only some. Put-call parity is cheap enough for them all.
+    let parities = (0..n / 2).map(|pair| {
+        let (call, put) = (price(2 * pair), price(2 * pair + 1));
+        let [spot, strike] = contract_of(2 * pair).upper_bounds();
+        let scale = scale(call.abs() + put.abs(), spot + strike);
+        (pair, (call - put) / scale, (spot - strike) / scale)
+    });
+    check::close_at("the scaled call less the put", parities, tolerance)
 }

@@ -1,0 +1,55 @@
+//! Checks a simulation. Values are in units of the spot, at the time of expiry.
+
+use crate::simulator::Moments;
+use finance::Contract;
+use mc_single_asian_option_kernels::{Walk, payoffs};
+use sdk::check;
+use support::{Real, random::Philox};
+
+/// The relative error of a path's prices, which is the absolute error of their logarithms. In `f32` it is
+/// under 0.001 for any contract.
+fn rounding(contract: &Contract, steps: u32, epsilon: f64) -> f64 {
+    let variance = contract.volatility.powi(2) * contract.time;
+    let drift = (contract.rate * contract.time).abs() + variance;
+    epsilon * (16.0 + 2.0 * drift + (variance * f64::from(steps)).sqrt())
+}
+
+/// A call less a put pays the average less the strike, and the average's `mean` is known. The two are
+/// sampled under different measures, so a mistake in either shows.
+pub fn parity(contract: &Contract, steps: u32, mean: f64, got: Moments) -> sdk::Result {
+    let (strike, paths) = (contract.strike / contract.spot, got.paths as f64);
+    let growth = (contract.rate * contract.time).abs();
+    // Both payoffs are bounded, and so is a true standard error, whatever the kernel has reported.
+    let most_error = (mean * (1.0 + growth) + strike) / paths.sqrt();
+    let sampling = 6.0 * got.standard_errors().iter().sum::<f64>().min(most_error);
+    // A standard error knows nothing of paths that were too rare to be drawn.
+    let spread = (contract.volatility * contract.time.sqrt()).min(1.0);
+    let unseen = 20.0 * (spread * (mean + strike) + growth * mean) / paths;
+    // The normal numbers are made from 32 bits, in either precision.
+    let rounding = rounding(contract, steps, f32::EPSILON.into()) * (mean + strike);
+    let [call, put] = got.payoffs;
+    let tolerance = sampling + unseen + rounding;
+    check::close("the call less the put", &[call - put], &[mean - strike], tolerance)
+}
+
+/// Parity could hide a wrong path here and there, and says little of a few. To repeat them on the host
+/// has neither fault.
+pub fn paths<T: Real>(contract: &Contract, walk: Walk<T>, seed: u64, got: Moments) -> sdk::Result {
+    let (generator, paths) = (Philox::new(seed), got.paths as f64);
+    let on_host: Vec<[f64; 2]> =
+        (0..got.paths as u64).map(|path| payoffs(walk, generator, path).map(Into::into)).collect();
+    let rounding = rounding(contract, walk.steps, T::EPSILON.into()) + paths * f64::EPSILON;
+    let bounds = [(contract.rate * contract.time).exp().max(1.0), walk.strike.into()];
+    for (kind, name) in ["call", "put"].into_iter().enumerate() {
+        let mean = |power: i32| on_host.iter().map(|it| it[kind].powi(power)).sum::<f64>() / paths;
+        let (what, bound) = (format!("the first paths' mean {name}"), bounds[kind]);
+        let scaled = [got.payoffs[kind] / bound, got.squares[kind] / (2.0 * bound * bound)];
+        check::close(
+            &what,
+            &scaled,
+            &[mean(1) / bound, mean(2) / (2.0 * bound * bound)],
+            rounding,
+        )?;
+    }
+    Ok(())
+}
