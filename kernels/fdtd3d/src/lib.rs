@@ -6,7 +6,7 @@ use support::{Unroll, shared};
 
 /// The largest radius.
 pub const MOST_RADIUS: usize = 10;
-/// A block's x and y.
+/// A block's x, and its largest y.
 pub const BLOCK: (usize, usize) = (32, 16);
 /// How many layers a block goes through.
 pub const LAYERS: usize = 64;
@@ -22,16 +22,16 @@ static mut WEIGHTS: [f32; MOST_RADIUS + 1] = [0.0; MOST_RADIUS + 1];
 /// z in its own registers, so a cell is read from global memory little more than once.
 ///
 /// # Safety
-/// Both arrays have this `size`, with x changing fastest. The grid covers it with [`BLOCK`] and [`LAYERS`].
+/// Both arrays have this `size`, with x changing fastest. A block is as wide as [`BLOCK`], no higher,
+/// and at least `RADIUS` high. The grid covers the volume with such blocks and [`LAYERS`].
 #[kernel(max_threads = BLOCK.0 * BLOCK.1, instances(<1>, <2>, <3>, <4>, <5>, <6>, <7>, <8>, <9>, <10>))]
 pub unsafe fn step<const RADIUS: usize>(input: &[f32], output: *mut f32, size: [u32; 3]) {
     const PITCH: usize = BLOCK.0 + 2 * MOST_RADIUS;
     let layer = shared!([f32; PITCH * (BLOCK.1 + 2 * MOST_RADIUS)]).cast::<f32>();
     let (i, j) = (thread::thread_idx_x() as usize, thread::thread_idx_y() as usize);
-    let (x, y) = (
-        thread::block_idx_x() as usize * BLOCK.0 + i,
-        thread::block_idx_y() as usize * BLOCK.1 + j,
-    );
+    let rows = thread::block_dim_y() as usize;
+    let (x, y) =
+        (thread::block_idx_x() as usize * BLOCK.0 + i, thread::block_idx_y() as usize * rows + j);
     let ([width, height, depth], first) =
         (size.map(|side| side as usize), thread::block_idx_z() as usize * LAYERS);
     // A place before the start has wrapped round, so one test serves both ends.
@@ -62,7 +62,7 @@ pub unsafe fn step<const RADIUS: usize>(input: &[f32], output: *mut f32, size: [
             }
             if j < RADIUS {
                 *mine.sub(RADIUS * PITCH) = cell(x, y.wrapping_sub(RADIUS), z);
-                *mine.add(BLOCK.1 * PITCH) = cell(x, y + BLOCK.1, z);
+                *mine.add(rows * PITCH) = cell(x, y + rows, z);
             }
             thread::sync_threads();
             let mut sum = WEIGHTS[0] * own;

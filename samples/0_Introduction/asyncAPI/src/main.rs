@@ -25,8 +25,7 @@ fn main() -> ExitCode {
 
 fn async_api(args: Args, sample: &mut Sample) -> sdk::Result {
     let gpu = sample.open_device()?;
-    let n = args.n.unwrap_or_else(|| sample.default_size(1 << 24, 10_001));
-    gpu.require_memory("--n", 4 * n as u128, 8 * n as u128)?;
+    let n = gpu.fit("--n", args.n, || sample.default_size(1 << 24, 10_001), |n| (4 * n, 8 * n))?;
     println!("{gpu}\n");
     let mut values = sample.random(n, 0..1u32 << 30);
     // Only with pinned memory does a copy return before it is done.

@@ -24,8 +24,7 @@ fn main() -> ExitCode {
 
 fn fp16_scalar_product(args: Args, sample: &mut Sample) -> sdk::Result {
     let gpu = sample.open_device()?;
-    let n = args.n.unwrap_or_else(|| sample.default_size(1 << 18, 5001));
-    gpu.require_memory("--n", 9 * n as u128, 17 * n as u128)?;
+    let n = gpu.fit("--n", args.n, || sample.default_size(1 << 18, 5001), |n| (9 * n, 17 * n))?;
     println!("{gpu}\n");
     let [a, b]: [Vec<Half2>; 2] = std::array::from_fn(|_| {
         sample
@@ -56,8 +55,10 @@ fn fp16_scalar_product(args: Args, sample: &mut Sample) -> sdk::Result {
         let products = products.as_host_vec()?;
         // A thread's additions each err by about a quarter of ε, and such errors add up as a square
         // root. The block's few larger sums are in `f32`.
-        let tolerance = 2.0 * epsilon * ((2 * TILE) as f64).sqrt() + 2e-5;
-        check::close(name, &products, &expected, tolerance)?;
+        for (tile, pairs) in a.chunks(TILE).enumerate() {
+            let tolerance = 2.0 * epsilon * ((2 * pairs.len()) as f64).sqrt() + 2e-5;
+            check::close_at(name, [(tile, products[tile].into(), expected[tile])], tolerance)?;
+        }
         let total: f64 = products.into_iter().map(f64::from).sum();
         println!("Result {name:<12}{total:.6}");
         sample.metric(name, total, "1");

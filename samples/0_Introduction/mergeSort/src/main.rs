@@ -21,16 +21,16 @@ fn main() -> ExitCode {
 
 fn merge_sort(args: Args, sample: &mut Sample) -> sdk::Result {
     let gpu = sample.open_device()?;
-    let n = args.n.unwrap_or_else(|| sample.default_size(1 << 22, 9001));
-    gpu.require_memory("--n", 24 * n as u128, 24 * n as u128)?;
+    let n = gpu.fit("--n", args.n, || sample.default_size(1 << 22, 9001), |n| (24 * n, 24 * n))?;
     println!("{gpu}\n\nSorting {n} records");
 
-    // Each value is its key's position, so the result says where each record came from.
+    // Each value is its key's position, so the result says where each record came from. There are few
+    // enough keys for some to be equal, and they are spread over all 32 bits.
     let mut records: Vec<Record> = sample
         .random(n, 0..1u32 << 16)
         .into_iter()
         .zip(0..)
-        .map(|(key, value)| Record { key, value })
+        .map(|(key, value)| Record { key: key * 0x1_0001, value })
         .collect();
     let (input, blank) =
         (DeviceBuffer::from_slice(&records)?, vec![Record { key: u32::MAX, value: u32::MAX }; n]);

@@ -12,7 +12,7 @@ const THREADS: u32 = 32;
 /// Launches a kernel in which four threads fail. The sample passes if the host hears of it.
 #[derive(clap::Parser)]
 struct Args {
-    /// How they fail. All but the first give their message only in a --debug build
+    /// How they fail. All but the first give their message only in a build with CUDA_SAMPLES_DEBUG=1
     #[arg(long, default_value = "compare", value_parser = ["compare", "assert", "panic", "index"])]
     fail: String,
 }
@@ -47,7 +47,7 @@ fn simple_assert(args: Args, sample: &mut Sample) -> sdk::Result {
 
     println!("Launching it with four bad values, so a failure is expected here:");
     values[len - 4..].fill(len);
-    // Without --debug, a panic has no message to give, and only stops the kernel.
+    // Unless built with CUDA_SAMPLES_DEBUG=1, a panic has no message, and only stops the kernel.
     let codes = [CUresult::CUDA_ERROR_ASSERT, CUresult::CUDA_ERROR_LAUNCH_FAILED];
     match run(&values) {
         Err(error) if codes.iter().any(|&code| error.has_code(code)) => println!("{error}"),

@@ -21,7 +21,8 @@ fn main() -> ExitCode {
 
 fn simple_callback(_: Args, sample: &mut Sample) -> sdk::Result {
     let gpu = sample.open_device()?;
-    let len: usize = sample.default_size(100_000, 1001);
+    let bytes = |len| (4 * JOBS as u128 * len, 4 * (JOBS as u128 + 1) * len);
+    let len: usize = gpu.fit("the jobs", None, || sample.default_size(100_000, 1001), bytes)?;
     println!("{gpu}\n\nStarting {JOBS} heterogeneous computing workloads");
     let module = gpu.load(PTX)?;
     let square = kernel!(module, simple_callback_kernels::square)?;

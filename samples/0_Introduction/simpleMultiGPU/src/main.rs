@@ -34,12 +34,11 @@ fn main() -> ExitCode {
 fn simple_multi_gpu(args: Args, sample: &mut Sample) -> sdk::Result {
     let devices = sample.all_devices()?;
     let gpus = devices.iter().map(|device| sample.open(device)).collect::<sdk::Result<Vec<_>>>()?;
-    let n = args.n.unwrap_or_else(|| sample.default_size(1 << 25, 10_001));
-    let part = n.div_ceil(gpus.len());
+    let mut n = sample.default_size(1 << 25, 10_001);
     for gpu in &gpus {
-        gpu.make_current()?;
-        gpu.require_memory("--n", 4 * part as u128, 8 * n as u128)?;
+        n = gpu.fit("--n", args.n, || n, |n| (4 * n.div_ceil(gpus.len() as u128), 8 * n))?;
     }
+    let part = n.div_ceil(gpus.len());
     println!("CUDA-capable device count: {}", gpus.len());
     let values = sample.random_addends(n);
 

@@ -20,8 +20,8 @@ fn main() -> ExitCode {
 
 fn simple_occupancy(args: Args, sample: &mut Sample) -> sdk::Result {
     let gpu = sample.open_device()?;
-    let n = args.n.unwrap_or_else(|| sample.default_size(1_000_000, 10_001));
-    gpu.require_memory("--n", 8 * n as u128, 12 * n as u128)?;
+    let n =
+        gpu.fit("--n", args.n, || sample.default_size(1_000_000, 10_001), |n| (8 * n, 12 * n))?;
     println!("{gpu}");
     let values = sample.random(n, 0..1u32 << 16);
     let expected: Vec<u32> = values.iter().map(|value| value * value).collect();

@@ -1,5 +1,7 @@
 //! Cuts a job into parts on several streams, so that one part's copies overlap another's.
 
+mod waiting;
+
 use cust::{
     event::{Event, EventFlags},
     memory::AsyncCopyDestination,
@@ -8,6 +10,7 @@ use cust::{
 use sdk::{Mapped, Sample, StreamExt, check, kernel, launch};
 use simple_streams_kernels::{scramble, scramble_all};
 use std::process::ExitCode;
+use waiting::SyncMethod;
 
 const PTX: &str = sdk::ptx!(simple_streams_kernels);
 const THREADS: u32 = 512;
@@ -25,6 +28,12 @@ struct Args {
     /// Pin ordinary memory where it is, in place of having the driver allocate it
     #[arg(long = "use_generic_memory")]
     in_place: bool,
+    /// Have the driver allocate the pinned memory. This is the default, and overrides the flag above
+    #[arg(long = "use_cuda_malloc_host")]
+    from_driver: bool,
+    /// Have the host wait for each job, in this way
+    #[arg(long = "sync_method", value_name = "METHOD", value_enum)]
+    sync_method: Option<SyncMethod>,
 }
 
 fn main() -> ExitCode {
@@ -33,14 +42,16 @@ fn main() -> ExitCode {
 
 fn simple_streams(args: Args, sample: &mut Sample) -> sdk::Result {
     let gpu = sample.open_device()?;
-    let n = args.n.unwrap_or_else(|| sample.default_size(1 << 24, 10_001));
-    gpu.require_memory("--n", 4 * n as u128, 16 * n as u128)?;
+    let n = gpu.fit("--n", args.n, || sample.default_size(1 << 24, 10_001), |n| (4 * n, 16 * n))?;
     println!("{gpu}\n");
+    args.sync_method.map(|method| method.apply(&gpu)).transpose()?;
+    let in_place = args.in_place && !args.from_driver;
+    println!("Host memory:\t{}", if in_place { "pinned in place" } else { "from the driver" });
     let values = sample.random(n, 0..=u32::MAX);
     let expected: Vec<u32> = values.iter().map(|&value| scramble(value, ROUNDS)).collect();
     // A copy can overlap other work only if the host's memory is pinned.
-    let input = Mapped::new(&gpu, values, args.in_place)?;
-    let mut output = Mapped::new(&gpu, vec![0; n], args.in_place)?;
+    let input = Mapped::new(&gpu, values, in_place)?;
+    let mut output = Mapped::new(&gpu, vec![0; n], in_place)?;
     let on_device = check::poisoned::<u32>(n)?;
 
     let module = gpu.load(PTX)?;
@@ -68,6 +79,9 @@ fn simple_streams(args: Args, sample: &mut Sample) -> sdk::Result {
                 }
                 event.record(stream)?;
                 main.wait_for(&event)?;
+            }
+            if args.sync_method.is_some() {
+                main.synchronize()?;
             }
             Ok(())
         })?;

@@ -12,28 +12,32 @@ const PTX: &str = sdk::ptx!(simple_templates_kernels);
 
 /// Runs one generic kernel on f32s, i32s and complex numbers.
 #[derive(clap::Parser)]
-struct Args {}
+struct Args {
+    #[command(flatten)]
+    regression: sdk::Regression,
+}
 
 fn main() -> ExitCode {
     sdk::run(simple_templates)
 }
 
-fn simple_templates(_: Args, sample: &mut Sample) -> sdk::Result {
+fn simple_templates(args: Args, sample: &mut Sample) -> sdk::Result {
     let gpu = sample.open_device()?;
     println!("{gpu}\n");
     let module = gpu.load(PTX)?;
     run::<f32, 32>(&gpu, &module, &sample.random(32, -1.0..1.0))?;
-    run::<i32, 64>(&gpu, &module, &sample.random(64, -1000..1000))?;
+    let integers = run::<i32, 64>(&gpu, &module, &sample.random(64, -1000..1000))?;
     let parts = sample.random(2 * 128, -1.0..1.0);
     run::<Complex, 128>(
         &gpu,
         &module,
         &Vec::from_iter(parts.chunks(2).map(|it| Complex(it[0], it[1]))),
-    )
+    )?;
+    args.regression.save(&integers)
 }
 
 /// The host's side is generic too, and `kernel!` finds the instance for its `T` and `N`.
-fn run<T, const N: usize>(gpu: &Gpu, module: &Module, values: &[T]) -> sdk::Result
+fn run<T, const N: usize>(gpu: &Gpu, module: &Module, values: &[T]) -> sdk::Result<Vec<T>>
 where
     T: DeviceCopy + Add<Output = T> + PartialEq + Debug,
 {
@@ -48,5 +52,5 @@ where
     let expected = (0..N).map(|i| values[(i + N - 1) % N] + values[i] + values[(i + 1) % N]);
     check::equal(name, &sums, &Vec::from_iter(expected))?;
     println!("add_neighbours::<{name}, {N}>: OK");
-    Ok(())
+    Ok(sums)
 }

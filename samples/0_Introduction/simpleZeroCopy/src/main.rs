@@ -23,9 +23,9 @@ fn main() -> ExitCode {
 
 fn simple_zero_copy(args: Args, sample: &mut Sample) -> sdk::Result {
     let gpu = sample.open_device()?;
-    let n = args.n.unwrap_or_else(|| sample.default_size(1 << 20, 10_001));
-    gpu.require_memory("--n", 0, 16 * n as u128)?;
+    let n = gpu.fit("--n", args.n, || sample.default_size(1 << 20, 10_001), |n| (0, 16 * n))?;
     println!("{gpu}\n");
+    println!("Host memory: {}", if args.in_place { "pinned in place" } else { "from the driver" });
     let a = Mapped::new(&gpu, sample.random(n, -1.0f32..1.0), args.in_place)?;
     let b = Mapped::new(&gpu, sample.random(n, -1.0f32..1.0), args.in_place)?;
     let sum = Mapped::new(&gpu, vec![f32::NAN; n], args.in_place)?;

@@ -15,6 +15,8 @@ struct Args {
     /// The number of elements [default: 100000]
     #[arg(long, value_parser = sdk::count(1..=u32::MAX))]
     n: Option<u32>,
+    #[command(flatten)]
+    regression: sdk::Regression,
 }
 
 fn main() -> ExitCode {
@@ -23,9 +25,8 @@ fn main() -> ExitCode {
 
 fn run(args: Args, sample: &mut Sample) -> sdk::Result {
     let gpu = sample.open_device()?;
-    let n = args.n.unwrap_or_else(|| sample.default_size(100_000, 1000));
-    let vector_bytes = u128::from(n) * size_of::<f32>() as u128;
-    gpu.require_memory("--n", 2 * vector_bytes, 3 * vector_bytes)?;
+    // An element takes two `f32`s on the device, and three on the host.
+    let n = gpu.fit("--n", args.n, || sample.default_size(100_000, 1000), |n| (8 * n, 12 * n))?;
     println!("{} Starting...\n\n{gpu}\n", sdk::program_name());
 
     let mut rng = sample.rng();
@@ -46,10 +47,14 @@ fn run(args: Args, sample: &mut Sample) -> sdk::Result {
     println!("Processing time: {milliseconds:.6} (ms)");
     sample.metric("time", milliseconds, "ms");
 
-    check::equal("output", &device_output.as_host_vec()?, &on_host(&input, scale))
+    let output = device_output.as_host_vec()?;
+    check::equal("output", &output, &on_host(&input, scale))?;
+    args.regression.save(&output)
 }
 
 /// The same work, written the plain way.
 fn on_host(input: &[f32], scale: f32) -> Vec<f32> {
-    input.chunks(THREADS as usize).flat_map(|block| block.iter().rev()).map(|x| scale * x).collect()
+    let mut output: Vec<f32> = input.iter().map(|x| scale * x).collect();
+    output.chunks_mut(THREADS as usize).for_each(|block| block.reverse());
+    output
 }

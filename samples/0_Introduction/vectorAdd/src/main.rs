@@ -23,9 +23,8 @@ fn main() -> ExitCode {
 
 fn vector_add(args: Args, sample: &mut Sample) -> sdk::Result {
     let gpu = sample.open_device()?;
-    let n = args.n.unwrap_or_else(|| sample.default_size(50_000, 1000));
-    let vector_bytes = u128::from(n) * size_of::<f32>() as u128;
-    gpu.require_memory("--n", 3 * vector_bytes, 4 * vector_bytes)?;
+    // An element takes three `f32`s on the device, and four on the host.
+    let n = gpu.fit("--n", args.n, || sample.default_size(50_000, 1000), |n| (12 * n, 16 * n))?;
     println!("[Vector addition of {n} elements]");
     println!("{gpu}");
 

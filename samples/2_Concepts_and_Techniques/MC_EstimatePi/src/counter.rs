@@ -9,7 +9,7 @@ use sdk::{Gpu, Kernel, Progress, kernel, launch};
 use std::ops::Range;
 use support::Real;
 
-/// The most points in memory at once.
+/// The most points in memory at once, and of a launch that must be short.
 const SHORT_PIECE: u32 = 1 << 24;
 /// After this many pieces the host waits for the GPU, or the progress it shows would mean nothing.
 const PIECES_AHEAD: u64 = 16;
@@ -42,12 +42,15 @@ impl<'a, P: Points, T: Real> Counter<'a, P, T> {
         block_size: u32,
         batch: Option<u64>,
     ) -> sdk::Result<Self> {
-        let method = match batch.map(|points| points.min(SHORT_PIECE.into()) as usize) {
+        let method = match batch {
             None => {
                 Method::Inline(kernel!(module, kernels::count_inline::<P, T> as CountInline<P>)?)
             }
-            Some(length) => {
-                gpu.require_memory("--sims", (length * size_of::<[T; 2]>()) as u128, 0)?;
+            Some(points) => {
+                // A power of two, so that pieces of this length start at even numbers and cross no span.
+                let most = || points.next_power_of_two().clamp(2, SHORT_PIECE.into()) as usize;
+                let length =
+                    gpu.fit("a batch", None, most, |len| (len * size_of::<[T; 2]>() as u128, 0))?;
                 Method::Batch(
                     kernel!(module, kernels::generate::<P, T> as Generate<P, T>)?,
                     kernel!(module, kernels::count_batch::<T> as CountBatch<T>)?,
@@ -62,9 +65,13 @@ impl<'a, P: Points, T: Real> Counter<'a, P, T> {
     /// Queues the counting of the points with these numbers. The first is even.
     pub fn start(&mut self, numbers: Range<u64>) -> sdk::Result {
         let (stream, source, threads) = (self.gpu.stream(), self.source, self.block_size);
-        // On the emulator a long piece would take minutes, with no progress to show.
-        let is_long = matches!(self.method, Method::Inline(_)) && !self.gpu.info().is_emulator;
-        let piece = u64::from(if is_long { Span::LONGEST } else { SHORT_PIECE });
+        let info = self.gpu.info();
+        let piece = match &self.method {
+            Method::Batch(.., buffer) => buffer.len() as u64,
+            // A long piece would take the emulator minutes, and could set off a small card's watchdog.
+            Method::Inline(_) if info.is_emulator || info.has_watchdog => SHORT_PIECE.into(),
+            Method::Inline(_) => Span::LONGEST.into(),
+        };
         let mut progress = Progress::new("Counting", numbers.end);
         // SAFETY: only work on this stream touches the counter.
         unsafe { self.hits.set_zero_async(stream) }?;

@@ -30,9 +30,6 @@ struct Args {
     /// Where the points come from. A link named MC_EstimatePi<variant> changes the default
     #[arg(long, value_enum, ignore_case = true, default_value_t = Variant::from_program_name())]
     variant: Variant,
-    /// The SDK lists this flag, and ignores it too
-    #[arg(long, hide = true)]
-    noprompt: bool,
 }
 
 fn main() -> ExitCode {
@@ -97,6 +94,9 @@ fn estimate<T: Real>(source: impl Points, args: Args, sample: &mut Sample) -> sd
         on_host.push(numbers.filter(|&number| is_inside(source.point::<T>(number))).count() as u64);
     }
     check::equal("the recount", &on_device, &on_host)?;
+    if sims <= RECOUNTED {
+        check::equal("the points inside", &[hits], &on_host)?;
+    }
     if error > tolerance {
         return Err(Error::new(format!(
             "computed result ({estimate}) is not within {tolerance:e} of pi"

@@ -65,12 +65,8 @@ fn main() -> ExitCode {
 fn histogram(args: Args, sample: &mut Sample) -> sdk::Result {
     let gpu = sample.open_device()?;
     let given = args.n.or(args.sizemult.map(|times| times << 26));
-    let n = given.unwrap_or_else(|| sample.default_size(1 << 26, 100_003));
-    gpu.require_memory(
-        if args.sizemult.is_some() { "--sizemult" } else { "--n" },
-        n as u128,
-        n as u128,
-    )?;
+    let default = || sample.default_size(1 << 26, 100_003);
+    let n = gpu.fit("--n and --sizemult", given, default, |n| (n, n))?;
     println!("{gpu}");
 
     let (mut bytes, mut counts) = (vec![0; n], [0; 256]);
@@ -118,10 +114,15 @@ fn count<const BINS: usize>(
         let (least, most) = (n.div_ceil(1 << 31) as u32, n.div_ceil(16 * THREADS) as u32);
         let blocks = gpu.resident_blocks(&kernel, threads)?.clamp(least, most);
         let mut counts = check::poisoned::<u64>(BINS)?;
-        // SAFETY: a buffer is aligned, and the stream clears the counts before the kernel adds to them.
+        // Atomics on one address take turns, so a long input could set off a display watchdog.
+        let piece = if gpu.info().has_watchdog { 1 << 26 } else { n };
+        // SAFETY: each piece is aligned, and the stream clears the counts before the kernel adds to them.
         let time = gpu.time(|| unsafe {
             counts.set_zero_async(stream)?;
-            launch!(kernel<<<blocks, threads, 0, stream>>>(&input.bytes, &mut counts))
+            (0..n).step_by(piece).try_for_each(|start| {
+                let bytes = input.bytes.index(start..n.min(start + piece));
+                launch!(kernel<<<blocks, threads, 0, stream>>>(&bytes, &mut counts))
+            })
         })?;
         check::equal(&format!("{name}: counts"), &counts.as_host_vec()?, &expected)?;
         rates.add(&name, time);

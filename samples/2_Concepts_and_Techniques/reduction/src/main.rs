@@ -3,6 +3,7 @@
 mod ladder;
 mod number;
 
+use clap::builder::ArgPredicate;
 use cust::prelude::DeviceBuffer;
 use ladder::{Ladder, Settings, Step};
 use number::{Number, Type};
@@ -23,11 +24,15 @@ struct Args {
     element: Type,
     /// The step of the ladder to run. The SDK's numbers, 0 to 9, choose the nearest
     #[arg(long, default_value = "tuned")]
+    #[arg(default_value_if("Settings", ArgPredicate::IsPresent, "grid-stride"))]
     kernel: Steps<Step>,
     /// Print a table of the rates at each power of two up to --n
     #[arg(long)]
     shmoo: bool,
-    #[command(flatten, next_help_heading = "Options of the steps before the tuned one")]
+    #[command(
+        flatten,
+        next_help_heading = "Options of the steps before the tuned one, which make grid-stride the default"
+    )]
     settings: Settings,
 }
 
@@ -41,9 +46,11 @@ fn main() -> ExitCode {
 
 fn reduction<T: Number>(args: Args, sample: &mut Sample) -> sdk::Result {
     let gpu = sample.open_device()?;
-    let n = args.n.unwrap_or_else(|| sample.default_size(1 << 24, 20_001));
+    // The blocks' sums take up to a sixteenth as much as the input.
+    let need = |n| n * size_of::<T>() as u128 * 17 / 16;
+    let default = || sample.default_size(1 << 24, 20_001);
+    let n = gpu.fit("--n", args.n, default, |n| (need(n), need(n)))?;
     let bytes = (n * size_of::<T>()) as u128;
-    gpu.require_memory("--n", bytes + bytes / 16, bytes + bytes / 16)?;
     println!("{gpu}\n\nReducing array of type {}\n\n{n} elements", T::NAME);
 
     let mut rng = sample.rng();

@@ -26,9 +26,8 @@ fn main() -> ExitCode {
 
 fn reduction_multi_block(args: Args, sample: &mut Sample) -> sdk::Result {
     let gpu = sample.open_device()?;
-    let (n, threads) =
-        (args.n.unwrap_or_else(|| sample.default_size(1 << 25, 10_001)), args.threads);
-    gpu.require_memory("--n", 4 * n as u128, 4 * n as u128)?;
+    let n = gpu.fit("--n", args.n, || sample.default_size(1 << 25, 10_001), |n| (4 * n, 4 * n))?;
+    let threads = args.threads;
     let values = sample.random_addends(n);
     let input = DeviceBuffer::from_slice(&values)?;
 
@@ -39,18 +38,24 @@ fn reduction_multi_block(args: Args, sample: &mut Sample) -> sdk::Result {
     println!("{gpu}\n\n{n} elements\nnumThreads: {threads}\nnumBlocks: {blocks}");
     let (mut block_sums, mut total) =
         (check::poisoned(blocks as usize)?, check::poisoned::<f32>(1)?);
-    let mut barrier = DeviceBuffer::<u32>::zeroed(1)?;
+    let barrier = DeviceBuffer::<u32>::zeroed(1)?;
 
+    let outputs = (block_sums.as_device_ptr(), barrier.as_device_ptr(), total.as_device_ptr());
     // SAFETY: the launch is cooperative, each block has a place, and the barrier starts at 0.
-    let time = gpu.time(|| unsafe {
-        launch!(sum<<<blocks, threads, 0, stream>>>(&input, &mut block_sums, &mut barrier, &mut total))
-    })?;
+    let start = || unsafe {
+        launch!(sum<<<blocks, threads, 0, stream>>>(&input, outputs.0, outputs.1, outputs.2))
+    };
+    let time = gpu.time(start)?;
     println!("Average time: {:.6} ms", sample.milliseconds("time", time));
     println!(
         "Bandwidth:    {:.2} GB/s",
         sample.billions("bandwidth", 4.0 * n as f64, time, "GB/s")
     );
 
+    // The right sums that a repeat leaves behind would hide a barrier that does not hold.
+    check::poison(&mut block_sums)?;
+    check::poison(&mut total)?;
+    start()?;
     let (total, expected): (_, f32) = (total.as_host_vec()?, values.iter().sum());
     println!("GPU result = {}\nCPU result = {expected}", total[0]);
     check::equal("the sum", &total, &[expected])

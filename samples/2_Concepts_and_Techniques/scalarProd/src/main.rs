@@ -24,16 +24,14 @@ fn main() -> ExitCode {
 
 fn scalar_prod(args: Args, sample: &mut Sample) -> sdk::Result {
     let gpu = sample.open_device()?;
-    let (vectors, len) = sample.default_size((256, 4096), (5, 1001));
-    let (vectors, len) = (args.vectors.unwrap_or(vectors), args.elements.unwrap_or(len));
-    let bytes = 8 * (vectors * len) as u128;
-    gpu.require_memory(
+    let [vectors, len] = gpu.fit(
         "--vectors and --elements",
-        bytes + 4 * vectors as u128,
-        bytes + 12 * vectors as u128,
+        [args.vectors, args.elements],
+        || sample.default_size([256, 4096], [5, 1001]),
+        |[vectors, len]| (vectors * (8 * len + 4), vectors * (8 * len + 8)),
     )?;
     println!("{gpu}\n\n{vectors} pairs of vectors of {len} elements");
-    let [a, b] = [(); 2].map(|()| sample.random(vectors * len, -1.0f32..1.0));
+    let [a, b] = [(); 2].map(|()| sample.random_addends(vectors * len));
     let (on_device_a, on_device_b) = (DeviceBuffer::from_slice(&a)?, DeviceBuffer::from_slice(&b)?);
     let mut products = check::poisoned::<f32>(vectors)?;
 
@@ -45,13 +43,10 @@ fn scalar_prod(args: Args, sample: &mut Sample) -> sdk::Result {
     })?;
     println!("GPU time: {:.6} msecs.", sample.milliseconds("time", time));
 
-    // The kernel adds in another order, and in `f32`. Its errors grow with the length.
-    let dot = |(a, b): (&[f32], &[f32])| {
-        a.iter().zip(b).map(|(&a, &b)| f64::from(a) * f64::from(b)).sum()
-    };
-    let expected: Vec<f64> = a.chunks(len).zip(b.chunks(len)).map(dot).collect();
-    let tolerance = f64::from(f32::EPSILON) * (8.0 * (len as f64).sqrt() + len as f64 / 32.0);
-    check::close("products", &products.as_host_vec()?, &expected, tolerance)?;
+    // The inputs are eighths, so no order of adding their products rounds, and one that is lost shows.
+    let dot = |(a, b): (&[f32], &[f32])| a.iter().zip(b).map(|(a, b)| a * b).sum();
+    let expected: Vec<f32> = a.chunks(len).zip(b.chunks(len)).map(dot).collect();
+    check::equal("products", &products.as_host_vec()?, &expected)?;
     println!("Test passed");
     Ok(())
 }

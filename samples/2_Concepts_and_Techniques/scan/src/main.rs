@@ -28,9 +28,8 @@ fn main() -> ExitCode {
 
 fn scan(args: Args, sample: &mut Sample) -> sdk::Result {
     let gpu = sample.open_device()?;
-    let n = args.n.unwrap_or_else(|| sample.default_size(13 << 19, 40_003));
-    let bytes = (n * size_of::<u32>()) as u128;
-    gpu.require_memory("--n", 2 * bytes + bytes / 256, 2 * bytes)?;
+    let default = || sample.default_size(13 << 19, 40_003);
+    let n = gpu.fit("--n", args.n, default, |n| (8 * n + n / 64, 8 * n))?;
     println!("{gpu}\n\nScanning {n} elements");
 
     let mut rng = sample.rng();
@@ -45,10 +44,11 @@ fn scan(args: Args, sample: &mut Sample) -> sdk::Result {
     }
 
     let (module, primitives) = (gpu.load(PTX)?, Primitives::load(&gpu)?);
-    let mut ladder = Ladder::new(&gpu, &module, &primitives, n)?;
     // The least that any scan can do is to read each number once and write it once.
-    let mut rates = Rates::of_memory(&gpu, 2 * bytes)?;
+    let mut rates = Rates::of_memory(&gpu, 2 * size_of_val(&values[..]) as u128)?;
     for (step, name) in args.kernel.iter() {
+        // Made afresh, so that no step passes on the tile sums that another has left.
+        let mut ladder = Ladder::new(&gpu, &module, &primitives, n)?;
         check::poison(&mut output)?;
         rates.add(&name, gpu.time(|| ladder.start(step, &input, &mut output))?);
         check::equal(&format!("{name}: output"), &output.as_host_vec()?, &values)?;

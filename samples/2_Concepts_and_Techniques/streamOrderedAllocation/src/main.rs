@@ -21,8 +21,8 @@ fn main() -> ExitCode {
 
 fn stream_ordered_allocation(args: Args, sample: &mut Sample) -> sdk::Result {
     let gpu = sample.open_device()?;
-    let n = args.n.unwrap_or_else(|| sample.default_size(1 << 20, 10_001));
-    gpu.require_memory("--n", 16 * n as u128, 16 * n as u128)?;
+    let n =
+        gpu.fit("--n", args.n, || sample.default_size(1 << 20, 10_001), |n| (16 * n, 16 * n))?;
     let pool = Pool::of(&gpu)?;
     println!("{gpu}\n");
     let [a, b] = [(); 2].map(|()| sample.random(n, -1.0f32..1.0));

@@ -23,8 +23,7 @@ fn main() -> ExitCode {
 
 fn simple_cuda_graphs(args: Args, sample: &mut Sample) -> sdk::Result {
     let gpu = sample.open_device()?;
-    let n = args.n.unwrap_or_else(|| sample.default_size(1 << 14, 301));
-    gpu.require_memory("--n", 28 * n as u128, 24 * n as u128)?;
+    let n = gpu.fit("--n", args.n, || sample.default_size(1 << 14, 301), |n| (28 * n, 24 * n))?;
     println!("{gpu}\n");
     let rings = [(); 2].map(|()| sample.random(n, 1.0f32..2.0));
     // A ring's start, and two buffers that its steps take turns to write.

@@ -21,8 +21,7 @@ fn main() -> ExitCode {
 
 fn warp_aggregated_atomics(args: Args, sample: &mut Sample) -> sdk::Result {
     let gpu = sample.open_device()?;
-    let n = args.n.unwrap_or_else(|| sample.default_size(10_000_000, 3001));
-    gpu.require_memory("--n", 8 * n as u128, 8 * n as u128)?;
+    let n = gpu.fit("--n", args.n, || sample.default_size(10_000_000, 3001), |n| (8 * n, 8 * n))?;
     println!("{gpu}\n");
     let mut values = sample.random(n, i32::MIN..=i32::MAX);
     let input = DeviceBuffer::from_slice(&values)?;

@@ -10,6 +10,8 @@ const MOST_ITERATIONS: u32 = 1000;
 /// The most that the residual may be, as a share of b. The kernel aims at a tenth of it, because the
 /// residual that it keeps drifts from the true one.
 const TOLERANCE: f32 = 1e-5;
+/// The most that one row may be off. Among millions of rows, a wrong one is lost in the residual.
+const ROW_TOLERANCE: f64 = 0.01;
 
 /// Solves a random tridiagonal system by conjugate gradients.
 #[derive(clap::Parser)]
@@ -25,20 +27,20 @@ fn main() -> ExitCode {
 
 fn conjugate_gradient(args: Args, sample: &mut Sample) -> sdk::Result {
     let gpu = sample.open_device()?;
-    let n = args.n.unwrap_or_else(|| sample.default_size(1 << 20, 1501));
-    gpu.require_memory("--n", 48 * n as u128, 48 * n as u128)?;
+    let n = gpu.fit("--n", args.n, || sample.default_size(1 << 20, 1501), |n| (48 * n, 48 * n))?;
     println!("{gpu}\n");
 
     // A symmetric matrix whose diagonal outweighs the rest of its row is positive definite.
     let (diagonal, beside) = (sample.random(n, 2.5f32..4.0), sample.random(n, -1.0f32..1.0));
     let b = sample.random(n, 1.0f32..2.0);
-    let (mut row_starts, mut columns, mut values) = (vec![0], Vec::new(), Vec::new());
+    let (mut columns, mut values) = (Vec::with_capacity(3 * n), Vec::with_capacity(3 * n));
+    let mut row_starts = vec![0; n + 1];
     for row in 0..n {
         for column in row.saturating_sub(1)..n.min(row + 2) {
             columns.push(column as u32);
             values.push(if column == row { diagonal[row] } else { beside[row.min(column)] });
         }
-        row_starts.push(columns.len() as u32);
+        row_starts[row + 1] = columns.len() as u32;
     }
     let matrix = (
         DeviceBuffer::from_slice(&row_starts)?,
@@ -79,6 +81,7 @@ fn conjugate_gradient(args: Args, sample: &mut Sample) -> sdk::Result {
     println!("Test Summary:  Error amount = {}", sdk::format::scientific(residual));
     sample.metric("iterations", iterations.into(), "count");
     sample.metric("residual", residual, "1");
+    check::close_at("b - A x", (0..n).map(|row| (row, error(row), 0.0)), ROW_TOLERANCE)?;
     match residual <= TOLERANCE.into() {
         true => Ok(()),
         false => {

@@ -1,5 +1,7 @@
 //! Applies a finite-difference stencil to a volume, step after step.
 
+mod verify;
+
 use cust::prelude::{CopyDestination, DeviceBuffer, Module};
 use fdtd3d_kernels::{BLOCK, LAYERS, MOST_RADIUS, step};
 use sdk::{Kernel, Sample, check, kernel, launch};
@@ -7,6 +9,7 @@ use std::{ops::RangeInclusive, process::ExitCode};
 
 const PTX: &str = sdk::ptx!(fdtd3d_kernels);
 const SIDE: RangeInclusive<usize> = 1..=1_000_000;
+const MAX_GRID_Y: usize = 65_535;
 
 /// Applies a three-dimensional stencil, as a finite-difference solver does.
 #[derive(clap::Parser)]
@@ -26,6 +29,9 @@ struct Args {
     /// The number of steps
     #[arg(long, default_value_t = 5, value_parser = sdk::count(1..=1000usize))]
     timesteps: usize,
+    /// Threads in a block, which become 4 to 16 rows of 32, and no fewer rows than the radius
+    #[arg(long, default_value_t = BLOCK.0 * BLOCK.1, value_parser = sdk::count(1..=1024usize))]
+    block_size: usize,
 }
 
 type Step = unsafe fn(&[f32], *mut f32, [u32; 3]);
@@ -49,15 +55,13 @@ fn main() -> ExitCode {
 
 fn fdtd3d(args: Args, sample: &mut Sample) -> sdk::Result {
     let gpu = sample.open_device()?;
-    let (given, radius) = ([args.dimx, args.dimy, args.dimz], args.radius);
-    let default = if given.contains(&None) {
-        sample.default_size_on(&gpu, [376; 3], [96; 3], [37, 21, 70])
-    } else {
-        [0; 3]
-    };
-    let size @ [width, height, depth] = [0, 1, 2].map(|axis| given[axis].unwrap_or(default[axis]));
-    let cells = width * height * depth;
-    gpu.require_memory("--dimx, --dimy and --dimz", 8 * cells as u128, 8 * cells as u128)?;
+    let size @ [width, height, depth] = gpu.fit(
+        "--dimx, --dimy and --dimz",
+        [args.dimx, args.dimy, args.dimz],
+        || sample.default_size_on(&gpu, [376; 3], [96; 3], [37, 21, 70]),
+        |[x, y, z]| (8 * x * y * z, 8 * (x * y * z + x + y + z)),
+    )?;
+    let (cells, radius) = (width * height * depth, args.radius);
     println!(
         "{gpu}\n\nFDTD on {width} x {height} x {depth} volume with symmetric filter radius {radius} for {} timesteps",
         args.timesteps
@@ -74,12 +78,16 @@ fn fdtd3d(args: Args, sample: &mut Sample) -> sdk::Result {
     let (module, stream) = (gpu.load(PTX)?, gpu.stream());
     module.get_global(c"WEIGHTS")?.copy_from(&weights)?;
     let step = step_for(&module, radius)?;
+    // A block's first rows load its halo, so it has at least as many as the radius.
+    let least_rows = radius.max(4).max(height.div_ceil(MAX_GRID_Y));
+    let rows = (args.block_size / BLOCK.0).clamp(least_rows, BLOCK.1);
+    println!("Block size: {}x{rows}", BLOCK.0);
     let blocks = (
         width.div_ceil(BLOCK.0) as u32,
-        height.div_ceil(BLOCK.1) as u32,
+        height.div_ceil(rows) as u32,
         depth.div_ceil(LAYERS) as u32,
     );
-    let (threads, sides) = ((BLOCK.0 as u32, BLOCK.1 as u32), size.map(|side| side as u32));
+    let (threads, sides) = ((BLOCK.0 as u32, rows as u32), size.map(|side| side as u32));
     for number in 0..args.timesteps {
         check::poison(&mut output)?;
         // SAFETY: both buffers have that size, and the grid covers it.
@@ -94,25 +102,9 @@ fn fdtd3d(args: Args, sample: &mut Sample) -> sdk::Result {
 
         // A real solver would stay on the device. This one has each step checked against the one before.
         let after = output.as_host_vec()?;
-        let places = check::places(size, 100 * radius * args.timesteps);
-        let values = places
-            .map(|at| (at, after[at].into(), stencil(&before, size, &weights[..=radius], at)));
-        check::close_at(&format!("step {number}"), values, 32.0 * f64::from(f32::EPSILON))?;
+        let name = format!("step {number}");
+        verify::step(&name, [&before, &after], size, &weights[..=radius], args.timesteps)?;
         (before, input, output) = (after, output, input);
     }
     Ok(())
-}
-
-/// The host's value for one cell.
-fn stencil(cells: &[f32], size: [usize; 3], weights: &[f32], at: usize) -> f64 {
-    let mut sum = f64::from(weights[0]) * f64::from(cells[at]);
-    for (side, stride) in size.into_iter().zip([1, size[0], size[0] * size[1]]) {
-        let place = at / stride % side;
-        for (distance, &weight) in weights.iter().enumerate().skip(1) {
-            let behind = if distance <= place { cells[at - distance * stride] } else { 0.0 };
-            let ahead = if place + distance < side { cells[at + distance * stride] } else { 0.0 };
-            sum += f64::from(weight) * (f64::from(behind) + f64::from(ahead));
-        }
-    }
-    sum
 }

@@ -22,9 +22,10 @@ fn main() -> ExitCode {
 
 fn fast_walsh_transform(args: Args, sample: &mut Sample) -> sdk::Result {
     let gpu = sample.open_device()?;
-    let bits = args.log2n.unwrap_or_else(|| sample.default_size(23, 12));
-    let n = 1usize << bits;
-    gpu.require_memory("--log2n", 16 * n as u128, 12 * n as u128)?;
+    let (given, default) =
+        (args.log2n.map(|bits| 1usize << bits), || 1 << sample.default_size(23, 12));
+    let n = gpu.fit("--log2n", given, default, |n| (16 * n, 12 * n))?.max(1 << LOW_BITS);
+    let bits = n.ilog2();
     println!("{gpu}\n\nData length: {n}; kernel length: {FILTER_LEN}");
     let (data, mut filter) =
         (sample.random(n, -1.0f32..1.0), sample.random(FILTER_LEN, -1.0f32..1.0));
@@ -68,11 +69,12 @@ fn fast_walsh_transform(args: Args, sample: &mut Sample) -> sdk::Result {
     let exact =
         |at: usize| (0..FILTER_LEN).map(|i| f64::from(filter[i]) * f64::from(data[at ^ i])).sum();
     let values = check::places([n], 2 * FILTER_LEN).map(|at| (at, result[at].into(), exact(at)));
-    check::close_at(
-        "the result",
-        values,
-        24.0 * f64::from(3 * bits).sqrt() * f64::from(f32::EPSILON),
-    )?;
+    let tolerance = 24.0 * f64::from(3 * bits).sqrt() * f64::from(f32::EPSILON);
+    check::close_at("the result", values, tolerance)?;
+    // Of a long result that takes only some values. Its sum has them all, and their errors cancel.
+    let sum = |values: &[f32]| values.iter().copied().map(f64::from).sum::<f64>();
+    let expected = sum(&data) * sum(&filter);
+    check::close("the result's sum", &[sum(&result)], &[expected], tolerance * (n as f64).sqrt())?;
     println!("Test passed");
     Ok(())
 }

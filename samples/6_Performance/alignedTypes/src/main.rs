@@ -25,8 +25,12 @@ fn main() -> ExitCode {
 
 fn aligned_types(args: Args, sample: &mut Sample) -> sdk::Result {
     let gpu = sample.open_device()?;
-    let len = args.bytes.unwrap_or_else(|| sample.default_size(50_000_000, 10_007));
-    gpu.require_memory("--bytes", 2 * len as u128, 2 * len as u128)?;
+    let len = gpu.fit(
+        "--bytes",
+        args.bytes,
+        || sample.default_size(50_000_000, 10_007),
+        |len| (2 * len, 2 * len),
+    )?;
     println!("{gpu}\n\n{:<16}{:>6}{:>11}{:>12}", "Type", "Size", "Alignment", "GB/s");
     let bytes = sample.random(len, 0..=u8::MAX);
     let (input, module) = (DeviceBuffer::from_slice(&bytes)?, gpu.load(PTX)?);

@@ -43,10 +43,13 @@ fn main() -> ExitCode {
 
 fn transpose(args: Args, sample: &mut Sample) -> sdk::Result {
     let gpu = sample.open_device()?;
-    let (rows, columns) = sample.default_size((1024, 1024), (70, 133));
-    let (rows, columns) = (args.rows.unwrap_or(rows), args.columns.unwrap_or(columns));
+    let [rows, columns] = gpu.fit(
+        "--dimX and --dimY",
+        [args.rows, args.columns],
+        || sample.default_size([1024, 1024], [70, 133]),
+        |[rows, columns]| (8 * rows * columns, 8 * rows * columns),
+    )?;
     let (size, bytes) = (Size { rows, columns }, (rows * columns) as u128 * 4);
-    gpu.require_memory("--dimX and --dimY", 2 * bytes, 2 * bytes)?;
     println!("{gpu}\n\nMatrix size: {columns}x{rows}");
 
     let mut rng = sample.rng();
