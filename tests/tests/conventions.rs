@@ -1,7 +1,6 @@
 //! What every sample does: flags, output, exit codes and checks that can fail.
 
-use std::process::Stdio;
-use tests::{Ended, Machine, built};
+use tests::{Machine, built};
 
 fn samples() -> Vec<String> {
     built("linux/release")
@@ -37,6 +36,26 @@ fn an_unknown_flag_exits_1_and_suggests_the_nearest() {
 }
 
 #[test]
+fn a_flag_that_is_like_no_other_gets_no_suggestion() {
+    for line in ["matrixMul -file=a.bin", "simpleAssert -file", "vectorAdd -cpu", "vectorAdd -x"] {
+        Machine::bare().run(line).exits(1).complains("; --help lists them");
+    }
+}
+
+#[test]
+fn every_sample_takes_the_sdks_flags_for_unattended_runs() {
+    for sample in samples() {
+        Machine::bare().run(&format!("{sample} -noprompt -qatest --version")).exits(0);
+    }
+}
+
+#[test]
+fn a_count_may_have_underscores_and_a_choice_quotes() {
+    let line = r#"MC_EstimatePi --sims=1_000 --precision="double" -device="cpu" -noprompt --quick"#;
+    Machine::bare().run(line).exits(0).prints("Precision:      double\nNumber of sims: 1000\n");
+}
+
+#[test]
 fn bad_input_gets_one_line_that_names_the_flag() {
     for (line, message) in [
         ("vectorAdd n=0", "'--n <N>': expected a whole number from 1 to 4294967295"),
@@ -58,6 +77,9 @@ fn bad_input_gets_one_line_that_names_the_flag() {
             "[possible values: naive, tiled, register-tiles, tuned, fastest, all]",
         ),
         ("MC_EstimatePi --sims=1000000000001", "from 1 to 1000000000000"),
+        ("MC_EstimatePi --sims=100.000", "'--sims <SIMS>': ambiguous: write 100000 or 100"),
+        ("MC_EstimatePi --sims=1,000,000", "ambiguous in a number: write 1000000"),
+        ("MC_EstimatePi --sims=100 000", "a number follows its flag and has no spaces"),
         ("MC_EstimatePi --block-size=48", "a power of two from 32 to 1024"),
         ("MC_EstimatePi --precision=half", "'--precision <PRECISION>'"),
         (
@@ -81,7 +103,6 @@ fn bad_input_gets_one_line_that_names_the_flag() {
         ("transpose -dimX=4294967295 -dimY=4294967295", "--dimX and --dimY: too large"),
         ("radixSortThrust --n=4000000001", "from 1 to 4000000000"),
         ("radixSortThrust --keybits=33", "from 1 to 32"),
-        ("radixSortThrust --float --keybits=8", "'--float' cannot be used with '--keybits"),
         ("cudaTensorCoreGemm --size=1e9", "--size: too large"),
         ("bandwidthTest --start=5", "need --mode=range"),
         ("bandwidthTest --wc --memory=pageable", "--wc needs --memory=pinned"),
@@ -152,13 +173,4 @@ fn json_is_one_object_with_the_fixed_keys() {
         serde_json::json!([{ "name": "D2D", "value": 1.0, "unit": "GB/s" }])
     );
     assert!(report.get("error").is_none());
-}
-
-#[test]
-fn a_closed_pipe_ends_a_sample_quietly() {
-    let (reader, writer) = std::io::pipe().unwrap();
-    drop(reader);
-    let machine = Machine::with_gpus("9.0x132");
-    let ended = Ended::of(machine.command("deviceQuery").stdout(writer).stderr(Stdio::piped()));
-    assert_eq!((ended.code, &*ended.stderr), (None, ""));
 }

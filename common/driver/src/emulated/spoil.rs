@@ -112,8 +112,9 @@ impl Victim {
 /// A float stays finite and near its size, so that it tries the tolerance and not the test for NaN.
 /// It moves away from zero, so that a second launch does not undo it, and a zero moves too.
 fn spoil(value: &mut [u8]) {
-    /// None of its bytes is zero, so the narrow values in a word change too.
-    const STEP: f32 = 1.234_567;
+    /// Over 2, so that it is over 1 as the top of an `f64` too. None of its bytes is zero, so the
+    /// narrow values in a word change as well.
+    const STEP: f32 = 2.345_678;
     let (words, narrow) = value.as_chunks_mut::<4>();
     for word in words {
         let float = f32::from_le_bytes(*word);
@@ -135,7 +136,7 @@ mod tests {
         for value in [0.0, -0.0, 1e-30, 0.5, -1.0, 255.0, -3e9, 3e38f64] {
             let single = f32::from_le_bytes(spoiled((value as f32).to_le_bytes()));
             for got in [single.into(), f64::from_le_bytes(spoiled(value.to_le_bytes()))] {
-                let least = 0.02 * value.abs().max(1.0);
+                let least = 0.5 * value.abs().max(2.0);
                 assert!(got.is_finite() && (got - value).abs() > least, "{value} became {got}");
             }
         }
