@@ -53,3 +53,19 @@ pub fn paths<T: Real>(contract: &Contract, walk: Walk<T>, seed: u64, got: Moment
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn parity_fails_a_wrong_call_at_any_volatility_and_any_claimed_error() {
+        let contract = Contract { rate: 0.0, volatility: 3.0, time: 50.0, ..Contract::EXAMPLE };
+        let holds = |call: f64, square: f64| {
+            let got = Moments { paths: 100_000, payoffs: [call, 0.98], squares: [square, 0.97] };
+            parity(&contract, 13_050, 1.0, got).is_ok()
+        };
+        assert!(holds(0.981, 0.97));
+        assert!(!holds(0.97, 0.97) && !holds(0.9, 1e30) && !holds(f64::NAN, 0.97));
+    }
+}

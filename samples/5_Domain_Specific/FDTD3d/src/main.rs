@@ -69,7 +69,9 @@ fn fdtd3d(args: Args, sample: &mut Sample) -> sdk::Result {
 
     // The weights add up to 1, so the values stay of one size.
     let mut weights = [0.0; MOST_RADIUS + 1];
-    weights[1..=radius].copy_from_slice(&sample.random(radius, 0.0..1.0 / (6 * radius) as f32));
+    // None is so small that its neighbours could be wrong unseen.
+    let most = 1.0 / (6 * radius) as f32;
+    weights[1..=radius].copy_from_slice(&sample.random(radius, most / 4.0..most));
     weights[0] = 1.0 - 6.0 * weights.iter().sum::<f32>();
     let mut before = sample.random(cells, 1.0f32..2.0);
     let (mut input, mut output) =

@@ -11,7 +11,8 @@ pub fn step(
     steps: usize,
 ) -> sdk::Result {
     // The values leak out at the faces, and after many steps a fixed tolerance would pass any of them.
-    let largest = before.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
+    // Near underflow, rounding is no longer relative.
+    let largest = before.iter().copied().fold(1e-30, f32::max);
     let tolerance = 16.0 * f64::from(f32::EPSILON) * f64::from(largest);
     let places = check::places(size, 100 * (weights.len() - 1) * steps);
     let values = places.map(|at| (at, after[at].into(), stencil(before, size, weights, at)));
@@ -48,4 +49,28 @@ fn stencil(cells: &[f32], size: [usize; 3], weights: &[f32], at: usize) -> f64 {
         }
     }
     sum
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_wrong_cell_fails_wherever_it_is_and_however_small_the_values() {
+        let (size, weights) = ([9, 8, 7], [0.4, 0.07, 0.03]);
+        for unit in [1.0, 1e-20] {
+            let before = Vec::from_iter((0..504).map(|i| unit * (1.5 + (i as f32).sin() / 2.0)));
+            let after =
+                Vec::from_iter((0..504).map(|at| stencil(&before, size, &weights, at) as f32));
+            // So many steps leave time for only a few cells of each.
+            let passes =
+                |after: &[f32]| step("x", [&before, after], size, &weights, 1 << 30).is_ok();
+            assert!(passes(&after));
+            for at in 0..504 {
+                let mut wrong = after.clone();
+                wrong[at] *= 1.001;
+                assert!(!passes(&wrong), "{at}");
+            }
+        }
+    }
 }
