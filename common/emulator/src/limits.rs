@@ -18,8 +18,10 @@ pub const SHARED_BYTES: u32 = 48 * 1024;
 pub const SHARED_BYTES_OPT_IN: u32 = 163 * 1024;
 /// A module's constant memory.
 pub const CONSTANT_BYTES: u64 = 64 * 1024;
-/// A kernel's parameters.
+/// A kernel's parameters, before PTX 8.1.
 pub const PARAMETER_BYTES: u32 = 4096;
+/// A kernel's parameters, from PTX 8.1 on.
+pub(crate) const LARGE_PARAMETER_BYTES: u32 = 32_764;
 /// A thread's stack.
 pub const STACK_BYTES: u32 = 512 * 1024;
 /// A device's memory. The host provides it only as it is touched.

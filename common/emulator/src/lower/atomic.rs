@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     code::{Action, Source, Target, window},
-    ptx::{Class, Type},
+    ptx::{Class, Space, Type},
     run::{Access, each_lane},
     softfloat::NEAREST,
 };
@@ -29,6 +29,9 @@ pub fn lower(it: &mut Decoder) -> Decoded<Action> {
     }
 
     let ([ty], space) = (it.types()?, it.space());
+    if !matches!(space, Space::Generic | Space::Global | Space::Shared) {
+        return Err("only global and shared memory have atomics".into());
+    }
     it.has("noftz");
     let operation =
         it.require_one_of(&["add", "min", "max", "inc", "dec", "and", "or", "xor", "exch", "cas"])?;

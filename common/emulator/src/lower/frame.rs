@@ -37,7 +37,7 @@ struct Life {
 }
 
 impl<'a> Frame<'a> {
-    pub fn new(function: &Function<'a>) -> Result<Self, PtxError> {
+    pub fn new(function: &Function<'a>, version: f64) -> Result<Self, PtxError> {
         let mut frame = Self {
             indices: HashMap::new(),
             registers: 0,
@@ -46,7 +46,9 @@ impl<'a> Frame<'a> {
             alignment: 1,
             places: Vec::new(),
         };
-        frame.place_variables(function)?;
+        let parameter_limit =
+            if version < 8.1 { limits::PARAMETER_BYTES } else { limits::LARGE_PARAMETER_BYTES };
+        frame.place_variables(function, parameter_limit)?;
         frame.place_registers(function);
         Ok(frame)
     }
@@ -55,12 +57,16 @@ impl<'a> Frame<'a> {
         self.places[variable].clone()
     }
 
-    fn place_variables(&mut self, function: &Function) -> Result<(), PtxError> {
+    fn place_variables(
+        &mut self,
+        function: &Function,
+        parameter_limit: u32,
+    ) -> Result<(), PtxError> {
         let mut parameter_bytes = 0;
         for (index, variable) in function.variables.iter().enumerate() {
             let (end, limit) = match variable.space {
                 Space::Parameter if function.is_kernel && index < function.parameters => {
-                    (&mut parameter_bytes, limits::PARAMETER_BYTES)
+                    (&mut parameter_bytes, parameter_limit)
                 }
                 Space::Parameter | Space::Local => (&mut self.bytes, limits::STACK_BYTES),
                 Space::Shared => (&mut 0, u32::MAX),

@@ -60,7 +60,7 @@ pub fn lower(unit: &Unit, globals: &mut Globals) -> Result<Program, PtxError> {
     let files = unit.files.iter().map(|(&number, &name)| (number, name.into())).collect();
     let mut program = Program { files, ..Program::default() };
     for (number, &(source, system_call)) in symbols.functions.iter().enumerate() {
-        let frame = Frame::new(source)?;
+        let frame = Frame::new(source, unit.version)?;
         let body = system_call.map_or(Body::At(program.ops.len() as u32), Body::System);
         lower_body(source, number, &frame, &symbols, &mut program)?;
         let places =

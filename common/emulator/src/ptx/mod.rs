@@ -36,6 +36,8 @@ impl std::error::Error for PtxError {}
 
 #[derive(Default)]
 pub struct Unit<'a> {
+    /// The PTX version, such as 6.3.
+    pub version: f64,
     pub files: HashMap<u64, &'a str>,
     pub variables: Vec<Variable<'a>>,
     pub functions: Vec<Function<'a>>,

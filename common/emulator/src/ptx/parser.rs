@@ -3,15 +3,14 @@
 //! Nothing here or in `body` recurses, so no input can overflow the stack.
 
 use super::{
-    Datum, Function, Space, Type, Unit, Variable, body,
+    Datum, Function, Number, Space, Type, Unit, Variable, body,
     lexer::{Lexer, Parsed, Token},
 };
 use crate::limits;
 
 pub fn parse(text: &str) -> Parsed<Unit<'_>> {
     let lexer = &mut Lexer::new(text)?;
-    header(lexer)?;
-    let mut unit = Unit::default();
+    let mut unit = Unit { version: header(lexer)?, ..Unit::default() };
     while lexer.token != Token::End {
         let is_extern = lexer.accept(Token::Directive("extern"))?;
         if matches!(lexer.token, Token::Directive("visible" | "weak" | "common")) {
@@ -41,13 +40,16 @@ pub fn parse(text: &str) -> Parsed<Unit<'_>> {
     Ok(unit)
 }
 
-fn header(lexer: &mut Lexer) -> Parsed {
+/// Returns the PTX version.
+fn header(lexer: &mut Lexer) -> Parsed<f64> {
     let directive = |lexer: &mut Lexer, name| match lexer.accept(Token::Directive(name))? {
         true => Ok(()),
         false => lexer.expected(&format!("`.{name}`")),
     };
     directive(lexer, "version")?;
-    lexer.number()?;
+    let Number::Double(version) = lexer.number()? else {
+        return lexer.expected("a version such as 6.3 before this");
+    };
     directive(lexer, "target")?;
     let (major, minor) = limits::CAPABILITY;
     let number = |target: &str| target.strip_prefix("sm_")?.parse::<u32>().ok();
@@ -60,7 +62,11 @@ fn header(lexer: &mut Lexer) -> Parsed {
         lexer.name()?;
     }
     directive(lexer, "address_size")?;
-    if lexer.accept(Token::Word("64"))? { Ok(()) } else { lexer.expected("64") }
+    if lexer.accept(Token::Word("64"))? {
+        Ok(f64::from_bits(version))
+    } else {
+        lexer.expected("64")
+    }
 }
 
 /// A declaration from its state space on, without the `;`.

@@ -42,7 +42,17 @@ struct Region {
 impl Region {
     fn admits(&self, space: Space, access: Access) -> bool {
         let is_read_only = matches!(self.space, Space::Constant | Space::Parameter);
-        (space == Space::Generic || space == self.space) && !(access.writes && is_read_only)
+        let is_atomic_on_stack = access.reads && access.writes && self.space == Space::Local;
+        (space == Space::Generic || space == self.space)
+            && !(access.writes && is_read_only)
+            && !is_atomic_on_stack
+    }
+
+    fn holds(&self, address: u64, access: Access) -> bool {
+        // A narrower atomic is a compare-and-swap of the word around it, which may pass the end.
+        // The host's memory does not end inside a word.
+        let needed = if access.is_atomic && access.bytes == 4 { 1 } else { access.bytes.into() };
+        self.size.checked_sub(address - self.start).is_some_and(|left| left >= needed)
     }
 }
 
@@ -127,16 +137,14 @@ impl Lanes<'_> {
         access: Access,
     ) -> Step<*mut u8> {
         let bytes = u64::from(access.bytes);
-        let region = self
-            .region(address, lane)
-            .filter(|it| address - it.start < it.size && bytes <= it.size - (address - it.start));
+        let region = self.region(address, lane).filter(|it| it.holds(address, access));
         let problem = match region {
             None if self.is_freed(address) => {
                 Some((FaultKind::IllegalAddress, "a use after free:"))
             }
             None => Some((FaultKind::IllegalAddress, "an out-of-bounds")),
             Some(region) if !region.admits(space, access) => {
-                Some((FaultKind::IllegalAddress, "the wrong state space for a"))
+                Some((FaultKind::IllegalAddress, "the wrong state space for this"))
             }
             Some(_) if !address.is_multiple_of(bytes) => {
                 Some((FaultKind::Misaligned, "a misaligned"))
@@ -150,6 +158,7 @@ impl Lanes<'_> {
 
         let (offset, thread) = (address - region.start, self.threads.first + lane as u32);
         let place = region.host.wrapping_add(offset as usize);
+        let bytes = bytes.min(region.size - offset);
         let finding = match (&mut self.block.shadow, region.recent) {
             (Some(shadow), _) if region.space == Space::Shared => {
                 let start = place.addr() - self.block.shared.as_ptr().addr();
@@ -160,7 +169,7 @@ impl Lanes<'_> {
                 let is_uninitialised = access.reads && allocation.is_untouched(range.clone());
                 if access.writes {
                     allocation.mark_written(range);
-                    let Access { bytes, is_atomic, .. } = access;
+                    let (bytes, is_atomic) = (bytes as u32, access.is_atomic);
                     let write = Write { allocation: region.start, address, bytes, is_atomic };
                     self.grid.launch.on_write.iter().for_each(|listener| listener(write));
                 }
