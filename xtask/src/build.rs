@@ -18,7 +18,7 @@ use toolchain_probe::{ARCH_VARIABLE, Arch, DEBUG_VARIABLE};
 
 #[derive(Clone, Copy, Default, clap::Args)]
 pub struct Settings {
-    /// Build into bin/linux/debug/: an unoptimised host, and kernels that say why they panic
+    /// Build into bin/linux/debug/: an unoptimised host, and kernels that check for overflow and say why they panic
     #[arg(long)]
     debug: bool,
     /// The oldest GPU generation to run on, such as sm_61
@@ -106,7 +106,7 @@ pub fn packages(workspace: &Workspace, names: &[&str], settings: Settings) -> Re
 /// A project shares our target folder, and with it most of our builds.
 fn project(workspace: &Workspace, project: &Sample, settings: Settings) -> Result<Programs> {
     let mut cargo = process::cargo();
-    cargo.args(["build", "--target-dir"]).arg(&workspace.target_dir).current_dir(&project.folder);
+    cargo.arg("build").env("CARGO_TARGET_DIR", &workspace.target_dir).current_dir(&project.folder);
     build(cargo, &workspace.root.join("bin/ptx/projects"), settings)
 }
 

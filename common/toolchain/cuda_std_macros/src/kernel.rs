@@ -44,6 +44,7 @@ fn entry(
         };
         let name = format_ident!("__parameter_{index}");
         let ty = generics.apply(input.ty.to_token_stream());
+        refuse_mutable_reference(&input.ty)?;
         checks.push(quote_spanned!(input.ty.span()=> kernel_parameters_must_be_copy::<#ty>();));
         if let Some(element) = slice_element(&input.ty) {
             let element = generics.apply(element.to_token_stream());
@@ -55,8 +56,12 @@ fn entry(
             checks.push(quote_spanned! {input.ty.span()=>
                 ::core::assert!(!Probe::<#ty>::IS_SLICE, "write a slice parameter as `&[T]`");
             });
-            parameters.push(quote!(#name: #ty));
-            arguments.push(quote!(#name));
+            let passing = quote! {
+                <::cuda_std::__runtime::Passing<{ ::core::mem::align_of::<#ty>() > 16 }>
+                    as ::cuda_std::__runtime::Parameter<#ty>>
+            };
+            parameters.push(quote!(#name: #passing::Passed));
+            arguments.push(quote!(#passing::receive(#name)));
         }
     }
 
@@ -77,7 +82,15 @@ fn entry(
     Ok(quote! {
         #[allow(dead_code, unused_parens, clippy::all, clippy::undocumented_unsafe_blocks)]
         const _: () = {
-            const fn kernel_parameters_must_be_copy<T: Copy>() {}
+            #[diagnostic::on_unimplemented(
+                message = "a kernel cannot take a `{Self}`, which is not `Copy`",
+                label = "every thread gets its own copy of this",
+                note = "take `&[T]` to read a buffer, `*mut T` to write one, or derive `Clone` and `Copy`"
+            )]
+            trait KernelParameter {}
+            #[diagnostic::do_not_recommend]
+            impl<T: Copy> KernelParameter for T {}
+            const fn kernel_parameters_must_be_copy<T: KernelParameter>() {}
             // An inherent constant takes precedence over a trait's.
             struct Probe<T>(T);
             trait Otherwise { const IS_SLICE: bool = false; }
@@ -101,6 +114,25 @@ fn entry(
             }
         };
     })
+}
+
+fn refuse_mutable_reference(ty: &Type) -> Result<()> {
+    match ty {
+        Type::Group(group) => refuse_mutable_reference(&group.elem),
+        Type::Reference(reference) if reference.mutability.is_some() => {
+            let (element, length) = match slice_element(ty) {
+                Some(element) => (element, ", with the length as a `usize` if it is needed"),
+                None => (&*reference.elem, ""),
+            };
+            let message = format!(
+                "a kernel cannot take a `&mut`, since all its threads would hold it at once: write \
+                 `*mut {}`{length}, and let each thread write its own part",
+                element.to_token_stream()
+            );
+            Err(Error::new_spanned(ty, message))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// `T`, if the type is written `&[T]`.

@@ -28,7 +28,23 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
     let function = parse_macro_input!(item as ItemFn);
     let entries = kernel::entries(&function, &options).unwrap_or_else(Error::into_compile_error);
     let inline = (!has(&function.attrs, "inline")).then(|| quote!(#[inline(always)]));
-    quote!(#inline #function #entries).into()
+    let float_import = use_float_import();
+    quote!(#inline #function #entries #float_import).into()
+}
+
+/// Makes an import of `GpuFloat` beside a kernel count as used. Rust-CUDA's kernels have one for
+/// `x.exp()`, which here finds the float's own method first.
+fn use_float_import() -> proc_macro2::TokenStream {
+    quote! {
+        #[allow(dead_code, clippy::all)]
+        const _: () = {
+            // A method that takes `self` comes before one that takes `&self`, if its trait is in scope.
+            trait Otherwise { fn ln_1p(&self) {} }
+            impl<T> Otherwise for T {}
+            fn float() -> impl ::cuda_std::GpuFloat { 0f32 }
+            fn call() { let _ = float().ln_1p(); }
+        };
+    }
 }
 
 /// Compiles a function's body for the GPU only. On the host, calling it panics.

@@ -7,13 +7,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-pub fn watch(ptx: &Path) -> Result<()> {
+pub fn watch(ptx: &Path, target_dir: &Path) -> Result<()> {
     // Cargo lists the sources of the crate and of its path dependencies beside the module.
     let listing = ptx.with_extension("d");
     let rule = fs::read_to_string(&listing)
         .with_context(|| format!("cannot read {}", listing.display()))?;
-    let folder = ptx.parent().context("the module is in no folder")?;
-    let target_dir = folder.ancestors().nth(2).unwrap_or(folder);
     // What the kernel build itself wrote is newer than this script's start, so would always look changed.
     let sources = prerequisites(&rule).filter(|source| !source.starts_with(target_dir));
     let mut files = BTreeSet::new();
@@ -24,16 +22,10 @@ pub fn watch(ptx: &Path) -> Result<()> {
     }
     files.iter().for_each(|file| println!("cargo::rerun-if-changed={}", file.display()));
 
-    // Only rustc's own listings have the variables that `env!` read.
-    let listings = folder.join("deps").read_dir()?.flatten().map(|entry| entry.path());
-    let listings = listings.filter(|path| path.extension().is_some_and(|ending| ending == "d"));
-    for listing in listings.filter_map(|path| fs::read_to_string(path).ok()) {
-        let read =
-            listing.lines().filter_map(|line| line.strip_prefix("# env-dep:")?.split('=').next());
-        // The inner cargo sets its own, whatever the outer one was given.
-        for variable in read.filter(|name| !name.starts_with("CARGO") && *name != "OUT_DIR") {
-            println!("cargo::rerun-if-env-changed={variable}");
-        }
+    // The inner cargo sets its own, whatever the outer one was given.
+    let is_outer = |name: &String| !name.starts_with("CARGO") && name != "OUT_DIR";
+    for variable in rustc_codegen_nvvm::variables_read().into_iter().filter(is_outer) {
+        println!("cargo::rerun-if-env-changed={variable}");
     }
     Ok(())
 }

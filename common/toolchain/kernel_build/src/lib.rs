@@ -24,6 +24,9 @@ use std::{
 };
 use toolchain_probe::{ARCH_VARIABLE, Arch, DEBUG_VARIABLE, Rustc};
 
+/// Where the inner cargo keeps its intermediate files.
+const BUILD_DIR: &str = "CARGO_BUILD_BUILD_DIR";
+
 /// A `CudaBuilder` for the kernel crate in `folder`, set up for stable Rust with no CUDA toolkit.
 ///
 /// Call it before the script does anything else: the kernel build runs the script again as its
@@ -54,7 +57,7 @@ impl Embed for CudaBuilder {
                 fs::copy(&ptx, &copy).with_context(|| format!("cannot write {}", copy.display())),
             );
         }
-        or_stop(inputs::watch(&ptx));
+        or_stop(inputs::watch(&ptx, Path::new(&env::var_os(BUILD_DIR).unwrap_or_default())));
     }
 }
 
@@ -75,13 +78,10 @@ fn configure(folder: &Path) -> Result<CudaBuilder> {
     };
     let panic_messages = setting(DEBUG_VARIABLE).is_some_and(|value| value != "0");
 
-    // OUT_DIR is <target>/<profile>/build/<package>/out. All samples and profiles share one folder.
-    let out_dir = out_dir()?;
-    let target_dir =
-        out_dir.ancestors().nth(4).context("OUT_DIR is too short")?.join("cuda-builder");
+    let target_dir = shared_folder(&out_dir()?, &manifest.build_dir).join("cuda-builder");
     let mut variables = Backend { arch, panic_messages }.environment(&target_dir, &rust_src)?;
     variables.push(("CARGO_TARGET_DIR", target_dir.clone().into()));
-    variables.push(("CARGO_BUILD_BUILD_DIR", target_dir.into()));
+    variables.push((BUILD_DIR, target_dir.into()));
     variables.push(("PATH", path_with_this_cargo()?));
     variables.extend(env::var_os("NUM_JOBS").map(|jobs| ("CARGO_BUILD_JOBS", jobs)));
     // SAFETY: a build script has one thread.
@@ -91,6 +91,17 @@ fn configure(folder: &Path) -> Result<CudaBuilder> {
         env::remove_var("CARGO_MAKEFLAGS");
     }
     Ok(CudaBuilder::new(folder).arch(nearest_known(arch)))
+}
+
+/// The outer build's folder, so that all samples and profiles share one `core`. How deep in it
+/// `OUT_DIR` lies is cargo's own affair.
+fn shared_folder<'a>(out_dir: &'a Path, configured: &'a Path) -> &'a Path {
+    // A folder named by `--target-dir` is not in the configuration, but cargo tags the ones it makes.
+    let is_tagged = |folder: &Path| {
+        fs::read_to_string(folder.join("CACHEDIR.TAG")).is_ok_and(|tag| tag.contains("cargo"))
+    };
+    let mut above = out_dir.ancestors();
+    above.find(|&folder| folder == configured || is_tagged(folder)).unwrap_or(out_dir)
 }
 
 /// `CudaBuilder` also derives `CUDA_ARCH` from this, which `cuda_std` knows up to 800.

@@ -11,6 +11,8 @@ use toolchain_probe::Arch;
 
 pub struct Manifest {
     pub workspace: PathBuf,
+    /// Where cargo is configured to keep intermediate files.
+    pub build_dir: PathBuf,
     /// `arch` under `[package.metadata.kernels]`, in a crate that needs more than the default.
     pub arch: Option<Arch>,
 }
@@ -38,6 +40,7 @@ impl Manifest {
         let arch = package["metadata"]["kernels"]["arch"].as_str().map(str::parse).transpose();
         Ok(Self {
             workspace: metadata["workspace_root"].as_str().unwrap_or_default().into(),
+            build_dir: metadata["build_directory"].as_str().unwrap_or_default().into(),
             arch: arch.map_err(|why| anyhow!("{}: {why}", path.display()))?,
         })
     }

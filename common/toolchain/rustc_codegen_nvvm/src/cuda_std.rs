@@ -7,12 +7,15 @@ use std::{fs, path::Path};
 const OUR_FILES: &[(&str, &str)] = &[
     ("__runtime/mod.rs", include_str!("../device/mod.rs")),
     ("__runtime/bits.rs", include_str!("../device/bits.rs")),
+    ("__runtime/entry.rs", include_str!("../device/entry.rs")),
+    ("__runtime/inherent.rs", include_str!("../device/inherent.rs")),
     ("__runtime/math.rs", include_str!("../device/math.rs")),
     ("__runtime/memory.rs", include_str!("../device/memory.rs")),
     ("__runtime/rounded.rs", include_str!("../device/rounded.rs")),
     ("__runtime/single.rs", include_str!("../device/single.rs")),
     ("__runtime/special.rs", include_str!("../device/special.rs")),
     ("__runtime/threads.rs", include_str!("../device/threads.rs")),
+    ("__runtime/wide.rs", include_str!("../device/wide.rs")),
     ("atomic/intrinsics.rs", include_str!("../device/atomics.rs")),
     ("io.rs", include_str!("../device/io.rs")),
 ];
@@ -44,6 +47,14 @@ const EDITS: &[(&str, &str, &str)] = &[
     // The system-wide atomics had the device's scope.
     ("atomic.rs", "SystemAtomicF32, 4, device", "SystemAtomicF32, 4, system"),
     ("atomic.rs", "SystemAtomicF64, 8, device", "SystemAtomicF64, 8, system"),
+    // The float atomics used `atom` even on the stack. There they now take the host's way.
+    (
+        "atomic.rs",
+        "#[cfg(target_os = \"cuda\")]",
+        "if !crate::__runtime::is_on_stack(self.v.get()) { return",
+    ),
+    ("atomic.rs", "                    #[cfg(not(target_os = \"cuda\"))]", "}"),
+    ("atomic.rs", "#[cfg(not(target_os = \"cuda\"))]", ""),
     // The architecture was compared as a string at run time.
     ("cfg.rs", r#"match env!("CUDA_ARCH") {"#, r#"const { match env!("CUDA_ARCH").as_bytes() {"#),
     ("cfg.rs", "\n            \"", "\n            b\""),
@@ -71,7 +82,8 @@ const EDITS: &[(&str, &str, &str)] = &[
     ),
 ];
 
-const FEATURES: &str = "stdarch_nvptx, core_intrinsics, freeze, allow_internal_unstable,";
+const FEATURES: &str =
+    "stdarch_nvptx, core_intrinsics, freeze, allow_internal_unstable, rustc_attrs,";
 
 const PRELUDE: &str = "extern crate alloc;
 macro_rules! asm { ($($tokens:tt)*) => { core::arch::asm!($($tokens)*) } }

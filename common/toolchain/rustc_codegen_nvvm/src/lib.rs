@@ -4,11 +4,16 @@
 //! the script names itself as `RUSTC_WRAPPER` for the cargo run that `CudaBuilder` starts, and each
 //! compiler call comes back to it. Build scripts use it through `kernel_build`.
 
+mod attributes;
 mod cuda_std;
+mod diagnostics;
 mod link;
 mod llvm;
 mod options;
+mod variables;
 mod wrapper;
+
+pub use variables::variables_read;
 
 use anyhow::{Context, Result};
 use std::{
@@ -20,7 +25,7 @@ use std::{
 };
 use toolchain_probe::Arch;
 
-/// Set only in the cargo run that builds kernels.
+/// Set only for the cargo run that builds kernels, to its target folder.
 const WRAPPER_VARIABLE: &str = "CUDA_SAMPLES_RUSTC_WRAPPER";
 
 /// If cargo started this process as its compiler wrapper, does that job and exits.
@@ -39,7 +44,7 @@ pub fn serve_as_wrapper() {
 pub struct Backend {
     /// The GPU target. It matters when it is later than `compute_80`, where `CudaBuilder`'s list ends.
     pub arch: Arch,
-    /// Whether a panic prints its message before it stops the kernel.
+    /// Whether this is a debug build: overflow and `debug_assert!` panic, and a panic prints its message.
     pub panic_messages: bool,
 }
 
@@ -62,7 +67,7 @@ impl Backend {
         let search: Vec<PathBuf> =
             [folder].into_iter().chain(env::split_paths(&inherited)).collect();
         Ok(vec![
-            (WRAPPER_VARIABLE, "1".into()),
+            (WRAPPER_VARIABLE, target_dir.into()),
             ("RUSTC_WRAPPER", env::current_exe()?.into()),
             ("LD_LIBRARY_PATH", env::join_paths(search)?),
             // `-Zbuild-std` and the `ptx-kernel` calling convention are unstable.

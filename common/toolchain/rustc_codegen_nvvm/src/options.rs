@@ -16,6 +16,8 @@ pub struct Options {
     pub fast_div: bool,
     pub fuse: bool,
     pub override_libm: bool,
+    /// False only for the differential test's proof that it can find a miscompile.
+    pub guard_addresses: bool,
     pub emit_ir: bool,
     pub emit_bitcode: bool,
 }
@@ -23,6 +25,7 @@ pub struct Options {
 impl Options {
     /// Takes `CudaBuilder`'s flags out of a rustc command line.
     pub fn take(arguments: &mut Vec<String>) -> Result<Self> {
+        let guard_addresses = !arguments.iter().any(|it| it == r#"feature="miscompile-addresses""#);
         let mut take = |prefix: &str| {
             let position = arguments.iter().position(|argument| argument.starts_with(prefix))?;
             Some(arguments.remove(position).split_off(prefix.len()))
@@ -41,6 +44,7 @@ impl Options {
             fast_div: false,
             fuse: true,
             override_libm: false,
+            guard_addresses,
             emit_ir: take("--emit=llvm-ir").is_some(),
             emit_bitcode: take("--emit=llvm-bc").is_some(),
         };

@@ -1,6 +1,6 @@
 //! Translates each compiler call of a kernel build, and links the kernel crate's PTX module.
 
-use crate::{cuda_std, link, options::Options};
+use crate::{attributes, cuda_std, diagnostics, link, options::Options, variables};
 use anyhow::{Context, Result, bail, ensure};
 use std::{
     env, fs,
@@ -45,8 +45,24 @@ impl Call {
         }
     }
 
+    /// The crate's root file.
+    fn root(&mut self) -> Result<&mut String> {
+        self.0.iter_mut().find(|it| it.ends_with(".rs")).context("cargo gave rustc no source file")
+    }
+
+    /// What tells this build of the crate from others, in the names of its files.
+    fn variant(&self) -> &str {
+        self.values("-C").find_map(|flag| flag.strip_prefix("extra-filename=")).unwrap_or_default()
+    }
+
+    fn command(&self) -> Command {
+        let mut command = Command::new(&self.0[0]);
+        command.args(&self.0[1..]);
+        command
+    }
+
     fn run(&self) -> Result<i32> {
-        let status = Command::new(&self.0[0]).args(&self.0[1..]).status();
+        let status = self.command().status();
         Ok(status.with_context(|| format!("cannot run {}", self.0[0]))?.code().unwrap_or(1))
     }
 }
@@ -71,6 +87,9 @@ pub fn run(command: Vec<String>) -> Result<i32> {
     // CudaBuilder asks for this feature of `core`, which has since become a panic strategy.
     call.remove("--cfg", |cfg| cfg == r#"feature="panic_immediate_abort""#);
     call.0.retain(|argument| argument != "-Cdebuginfo=1");
+    // The merge names the crate by its rlib alone, which must therefore hold the metadata.
+    call.remove("-Z", |flag| flag.starts_with("embed-metadata"));
+    call.0.retain(|argument| !argument.starts_with("-Zembed-metadata"));
     call.0.push("--crate-type=rlib".into());
     call.0.extend(device_flags(&options));
 
@@ -82,11 +101,15 @@ pub fn run(command: Vec<String>) -> Result<i32> {
         "libm" => call.0.push("-Zcross-crate-inline-threshold=never".into()),
         _ => {}
     }
-    if !call.0.iter().any(|argument| argument.ends_with("force-unstable-if-unmarked"))
-        && name != "cuda_std"
-    {
-        call.0.push("-Zcrate-attr=feature(abi_ptx,asm_experimental_arch)".into());
+    let is_standard = call.0.iter().any(|it| it.ends_with("force-unstable-if-unmarked"));
+    if !is_standard && name != "cuda_std" {
+        // The user's own crates need not say `no_std`. Someone else's that does not, needs `std`.
+        let attributes = attributes::flags(Path::new(call.root()?), !is_dependency);
+        call.0.extend(attributes);
         call.0.push("-Aunused-features".into());
+        if options.panic_messages && name != "libm" {
+            call.0.extend(["-Coverflow-checks=on", "-Cdebug-assertions=on"].map(String::from));
+        }
     }
     // Line tables name the user's files relative to the workspace.
     call.0.push(format!("--remap-path-prefix={}=", env::current_dir()?.display()));
@@ -94,11 +117,16 @@ pub fn run(command: Vec<String>) -> Result<i32> {
         call.0.extend(mark_as_library(&sources, &name));
     }
 
-    let code = call.run()?;
-    if code == 0 && is_module {
+    let code = diagnostics::compile(&mut call.command(), &name)?;
+    if code != 0 {
+        return Ok(code);
+    }
+    let listing = Path::new(call.value("--out-dir")?).join(format!("{name}{}.d", call.variant()));
+    variables::record(&listing).context("cannot list the inputs")?;
+    if is_module {
         link_module(&call, &name, &options)?;
     }
-    Ok(code)
+    Ok(0)
 }
 
 /// How every crate is compiled for the GPU.
@@ -136,12 +164,10 @@ fn mark_as_library(sources: &Path, name: &str) -> Vec<String> {
 
 /// Compiles a mended copy of `cuda_std` in place of the published sources, and returns its folder.
 fn adapt_cuda_std(call: &mut Call, published: &Path, options: &Options) -> Result<PathBuf> {
-    let variant = call.values("-C").find_map(|flag| flag.strip_prefix("extra-filename="));
-    let copy = options.folder.join(format!("cuda_std{}", variant.unwrap_or_default()));
+    let copy = options.folder.join(format!("cuda_std{}", call.variant()));
     cuda_std::write_mended(&published.join("src"), &copy)?;
     let libm = libm_of_vek(call)?;
-    let root = call.0.iter_mut().find(|argument| argument.ends_with("lib.rs"));
-    *root.context("cuda_std has no lib.rs")? = copy.join("lib.rs").display().to_string();
+    *call.root()? = copy.join("lib.rs").display().to_string();
     call.0.push(format!("--extern=libm={}", libm.display()));
     Ok(copy)
 }
@@ -153,14 +179,16 @@ fn libm_of_vek(call: &Call) -> Result<PathBuf> {
     let listing = rustc().arg("-Zls=root").arg(vek).arg(format!("--target={TARGET}")).output()?;
     let listing = String::from_utf8_lossy(&listing.stdout);
     let libm = listing.split_whitespace().find(|word| word.starts_with("libm-"));
-    Ok(vek.with_file_name(format!("lib{}.rmeta", libm.context("vek does not depend on libm")?)))
+    let file = format!("lib{}.rmeta", libm.context("vek does not depend on libm")?);
+    let folders = call.values("-L").filter_map(|it| it.strip_prefix("dependency="));
+    let mut candidates = folders.map(|folder| Path::new(folder).join(&file));
+    candidates.find(|path| path.is_file()).with_context(|| format!("cannot find {file}"))
 }
 
 /// Merges the crate and all that it uses into one bitcode file, and turns that into PTX.
 fn link_module(call: &Call, name: &str, options: &Options) -> Result<()> {
     let out_dir = Path::new(call.value("--out-dir")?);
-    let variant = call.values("-C").find_map(|flag| flag.strip_prefix("extra-filename="));
-    let stem = format!("{name}{}", variant.unwrap_or_default());
+    let stem = format!("{name}{}", call.variant());
     let scratch = options.folder.join(&stem);
     fs::create_dir_all(&scratch)?;
 
@@ -178,7 +206,8 @@ fn link_module(call: &Call, name: &str, options: &Options) -> Result<()> {
     child.stdin.take().context("no stdin")?.write_all(b"#![no_std] extern crate kernels;")?;
     ensure!(child.wait()?.success(), "cannot link the kernels of `{name}`");
 
-    link::write_ptx(&scratch.join("module.bc"), &out_dir.join(format!("{stem}.ptx")), options)?;
+    let ptx = out_dir.join(format!("{stem}.ptx"));
+    link::write_ptx(name, &scratch.join("module.bc"), &ptx, options)?;
     Ok(fs::remove_dir_all(scratch)?)
 }
 

@@ -3,7 +3,7 @@
 //! A store is inlined from `core::ptr`, but the line worth reporting is the one that called it.
 
 use super::LIBRARY_PREFIX;
-use crate::llvm::{Frame, Instruction, LineWriter, Module};
+use crate::llvm::{Frame, Function, Instruction, LineWriter, Module};
 use std::collections::HashSet;
 
 pub fn resolve(module: &Module) {
@@ -19,6 +19,21 @@ pub fn resolve(module: &Module) {
             writer.set(function, instruction, &current);
         }
     }
+}
+
+/// A function's name and first line, for a message.
+pub fn describe(function: Function) -> String {
+    with_position(function, function.instructions().find_map(users_frame))
+}
+
+/// The function and the line that an instruction is in, for a message.
+pub fn describe_place(instruction: Instruction) -> String {
+    with_position(instruction.block().function(), users_frame(instruction))
+}
+
+fn with_position(function: Function, frame: Option<Frame>) -> String {
+    let position = frame.map(|frame| format!(" ({}:{})", frame.file, frame.line));
+    format!("`{}`{}", function.rust_name(), position.unwrap_or_default())
 }
 
 fn users_frame(instruction: Instruction) -> Option<Frame> {

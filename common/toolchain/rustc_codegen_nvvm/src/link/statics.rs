@@ -8,8 +8,8 @@ use crate::llvm::{Global, Module};
 use anyhow::Result;
 
 const GLOBAL: u32 = 1;
-const SHARED: u32 = 3;
-const CONSTANT: u32 = 4;
+pub const SHARED: u32 = 3;
+pub const CONSTANT: u32 = 4;
 
 /// The memory whose size a launch gives.
 pub const DYNAMIC_SHARED: &str = "dynamic_shared";
@@ -42,6 +42,10 @@ pub fn place(module: &Module) -> Result<()> {
         holder.calls().into_iter().for_each(|call| call.remove_call_attribute("noinline"));
     }
     Ok(())
+}
+
+pub fn in_space(module: &Module, space: u32) -> Vec<Global> {
+    module.globals().into_iter().filter(|global| global.address_space() == space).collect()
 }
 
 fn shared(module: &Module, size: u64, alignment: u32) -> Global {

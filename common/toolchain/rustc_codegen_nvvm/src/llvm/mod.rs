@@ -5,14 +5,23 @@
 //! them. That is the reason behind every `unsafe` block here.
 #![allow(clippy::undocumented_unsafe_blocks)]
 
+mod builder;
 mod debug;
+mod function;
+mod global;
+mod instruction;
+mod isolate;
 mod module;
 mod value;
 
 pub use debug::{Frame, LineWriter};
-pub use llvm_sys::LLVMOpcode as Opcode;
+pub use function::{Block, Function};
+pub use global::Global;
+pub use instruction::Instruction;
+pub use isolate::{Crash, isolated};
+pub use llvm_sys::{LLVMAtomicOrdering as Ordering, LLVMOpcode as Opcode};
 pub use module::Module;
-pub use value::{Block, Function, Global, Instruction};
+pub use value::Value;
 
 use std::{
     ffi::{CString, c_char},

@@ -3,13 +3,20 @@
 use super::{Function, Global, c_string, list, text};
 use anyhow::{Result, bail, ensure};
 use llvm_sys::{
-    LLVMLinkage, analysis::*, bit_reader::LLVMParseBitcodeInContext2,
-    bit_writer::LLVMWriteBitcodeToFile, core::*, error::LLVMGetErrorMessage, prelude::*,
-    support::LLVMParseCommandLineOptions, target::*, target_machine::*,
+    LLVMLinkage,
+    analysis::*,
+    bit_reader::LLVMParseBitcodeInContext2,
+    bit_writer::LLVMWriteBitcodeToFile,
+    core::*,
+    error::{LLVMErrorRef, LLVMGetErrorMessage},
+    prelude::*,
+    support::LLVMParseCommandLineOptions,
+    target::*,
+    target_machine::*,
     transforms::pass_builder::*,
 };
 use std::{
-    ffi::{CStr, c_char},
+    ffi::{CStr, CString, c_char},
     fs,
     os::unix::ffi::OsStrExt,
     path::Path,
@@ -18,38 +25,34 @@ use std::{
 
 pub struct Module {
     pub(super) raw: LLVMModuleRef,
+    cpu: CString,
     machine: LLVMTargetMachineRef,
 }
 
 impl Module {
     /// Reads a bitcode file. `flags` are LLVM's own command-line options, which are process-wide.
-    pub fn read(bitcode: &Path, cpu: &str, features: &str, flags: &[&CStr]) -> Result<Self> {
+    pub fn read(bitcode: &Path, cpu: &str, flags: &[&CStr]) -> Result<Self> {
         let bitcode = fs::read(bitcode)?;
         let flags: Vec<_> = [c"link"].iter().chain(flags).map(|flag| flag.as_ptr()).collect();
-        let triple = c"nvptx64-nvidia-cuda".as_ptr();
-        let (mut raw, mut target) = (null_mut(), null_mut());
+        let mut raw = null_mut();
         unsafe {
             LLVMInitializeNVPTXTargetInfo();
             LLVMInitializeNVPTXTarget();
             LLVMInitializeNVPTXTargetMC();
             LLVMInitializeNVPTXAsmPrinter();
             LLVMParseCommandLineOptions(flags.len() as i32, flags.as_ptr(), c"".as_ptr());
-            check(|error| LLVMGetTargetFromTriple(triple, &mut target, error))?;
-            let machine = LLVMCreateTargetMachine(
-                target,
-                triple,
-                c_string(cpu).as_ptr(),
-                c_string(features).as_ptr(),
-                LLVMCodeGenOptLevel::LLVMCodeGenLevelAggressive,
-                LLVMRelocMode::LLVMRelocDefault,
-                LLVMCodeModel::LLVMCodeModelDefault,
-            );
             let (start, name) = (bitcode.as_ptr().cast(), c"kernels".as_ptr());
             let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(start, bitcode.len(), name);
             let failed = LLVMParseBitcodeInContext2(LLVMContextCreate(), buffer, &mut raw);
             ensure!(failed == 0, "LLVM cannot read rustc's bitcode");
-            Ok(Self { raw, machine })
         }
+        Ok(Self { raw, cpu: c_string(cpu), machine: machine(&c_string(cpu), c"")? })
+    }
+
+    /// Writes this PTX version, 71 for 7.1, in place of the lowest that has the target.
+    pub fn set_ptx_version(&mut self, version: u32) -> Result<()> {
+        self.machine = machine(&self.cpu, &c_string(format!("+ptx{version}")))?;
+        Ok(())
     }
 
     pub fn functions(&self) -> Vec<Function> {
@@ -86,14 +89,16 @@ impl Module {
 
     /// Runs a pipeline written as for `opt -passes=`.
     pub fn optimise(&mut self, passes: &CStr) -> Result<()> {
-        unsafe {
-            let options = LLVMCreatePassBuilderOptions();
-            let error = LLVMRunPasses(self.raw, passes.as_ptr(), self.machine, options);
-            if !error.is_null() {
-                bail!("{}", CStr::from_ptr(LLVMGetErrorMessage(error)).to_string_lossy());
-            }
-        }
-        Ok(())
+        check_passes(|options| unsafe {
+            LLVMRunPasses(self.raw, passes.as_ptr(), self.machine, options)
+        })
+    }
+
+    /// Runs function passes on one function. Handles into the others stay valid.
+    pub fn optimise_function(&self, function: Function, passes: &CStr) -> Result<()> {
+        check_passes(|options| unsafe {
+            LLVMRunPassesOnFunction(function.0, passes.as_ptr(), self.machine, options)
+        })
     }
 
     pub fn write_ir(&self, path: &Path) -> Result<()> {
@@ -108,7 +113,8 @@ impl Module {
         Ok(())
     }
 
-    pub fn into_ptx(self) -> Result<String> {
+    /// Generates the code, which changes the module for good.
+    pub fn emit_ptx(&self) -> Result<String> {
         let (action, kind) = (
             LLVMVerifierFailureAction::LLVMReturnStatusAction,
             LLVMCodeGenFileType::LLVMAssemblyFile,
@@ -128,6 +134,30 @@ impl Module {
             Ok(text(LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)))
         }
     }
+}
+
+fn machine(cpu: &CStr, features: &CStr) -> Result<LLVMTargetMachineRef> {
+    let (triple, mut target) = (c"nvptx64-nvidia-cuda".as_ptr(), null_mut());
+    unsafe {
+        check(|error| LLVMGetTargetFromTriple(triple, &mut target, error))?;
+        Ok(LLVMCreateTargetMachine(
+            target,
+            triple,
+            cpu.as_ptr(),
+            features.as_ptr(),
+            LLVMCodeGenOptLevel::LLVMCodeGenLevelAggressive,
+            LLVMRelocMode::LLVMRelocDefault,
+            LLVMCodeModel::LLVMCodeModelDefault,
+        ))
+    }
+}
+
+fn check_passes(run: impl FnOnce(LLVMPassBuilderOptionsRef) -> LLVMErrorRef) -> Result<()> {
+    let error = run(unsafe { LLVMCreatePassBuilderOptions() });
+    if !error.is_null() {
+        bail!("{}", unsafe { CStr::from_ptr(LLVMGetErrorMessage(error)) }.to_string_lossy());
+    }
+    Ok(())
 }
 
 /// Calls a function that returns true on failure and leaves a message behind.

@@ -1,0 +1,65 @@
+//! What the entry points that `#[kernel]` writes are made of.
+
+// The link step replaces each call of these with what it stands for.
+extern "C" {
+    pub fn __link_launch_bounds(max_threads: u32, min_blocks: u32, cluster_blocks: u32);
+    pub fn __link_read_only(parameter: *const u8);
+}
+
+/// Tells whether a `&[T]` promises that nothing writes its elements: atomics and cells do not.
+/// The inherent constant takes precedence over the trait's where it applies.
+pub struct Elements<T>(T);
+
+impl<T: core::marker::Freeze> Elements<T> {
+    pub const ARE_READ_ONLY: bool = true;
+}
+
+pub trait Otherwise {
+    const ARE_READ_ONLY: bool = false;
+}
+
+impl<T> Otherwise for Elements<T> {}
+
+/// Joins the two halves of a kernel's slice parameter.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __slice_parameter {
+    ($element:ty, $pointer:ident, $length:ident) => {{
+        #[allow(unused_imports)]
+        use $crate::__runtime::Otherwise as _;
+        if const { $crate::__runtime::Elements::<$element>::ARE_READ_ONLY } {
+            $crate::__runtime::__link_read_only($pointer as *const u8);
+        }
+        &*::core::ptr::slice_from_raw_parts($pointer, $length)
+    }};
+}
+
+/// How an entry point takes a value, by whether that is aligned to more than 16 bytes.
+pub struct Passing<const IS_OVER_ALIGNED: bool>;
+
+pub trait Parameter<T> {
+    type Passed;
+    fn receive(passed: Self::Passed) -> T;
+}
+
+impl<T> Parameter<T> for Passing<false> {
+    type Passed = T;
+
+    #[inline(always)]
+    fn receive(passed: T) -> T {
+        passed
+    }
+}
+
+/// The same bytes, with the largest alignment that rustc can give a parameter.
+#[repr(C, packed(16))]
+pub struct Packed<T>(T);
+
+impl<T> Parameter<T> for Passing<true> {
+    type Passed = Packed<T>;
+
+    #[inline(always)]
+    fn receive(passed: Packed<T>) -> T {
+        passed.0
+    }
+}
