@@ -11,7 +11,7 @@ mod rust_src;
 mod test;
 mod workspace;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use build::Settings;
 use std::{
     ffi::OsString,
@@ -68,6 +68,12 @@ enum Task {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         args: Vec<OsString>,
     },
+    /// Compare generated functions on the host and as kernels; `fuzz --help` has its flags
+    #[command(disable_help_flag = true)]
+    Fuzz {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        args: Vec<OsString>,
+    },
     /// Pack the binaries for a machine without Rust
     Dist {
         #[command(flatten)]
@@ -106,6 +112,7 @@ fn perform(task: Task, workspace: &Workspace) -> Result<ExitCode> {
         Task::Docs { check } => docs::samples_page(workspace, check)?,
         Task::Test => test::run(workspace)?,
         Task::Bench { args } => return bench(workspace, args),
+        Task::Fuzz { args } => return fuzz(workspace, args),
         Task::Dist { settings } => dist::pack(workspace, settings)?,
     }
     Ok(ExitCode::SUCCESS)
@@ -119,6 +126,16 @@ fn bench(workspace: &Workspace, args: Vec<OsString>) -> Result<ExitCode> {
     bench.arg("--samples").arg(built.folder).arg("--docs").arg(workspace.root.join("docs"));
     bench.arg("--out").arg(workspace.target_dir.join("bench"));
     Err(bench.args(args).exec()).context("cannot start the benchmark")
+}
+
+fn fuzz(workspace: &Workspace, args: Vec<OsString>) -> Result<ExitCode> {
+    rust_src::ensure()?;
+    let programs = build::packages(workspace, &["fuzz"], Settings::default())?;
+    ensure!(programs.len() == 2, "did not build: fuzz");
+    let mut fuzz = Command::new(&programs["fuzz"]);
+    fuzz.arg("--root").arg(&workspace.root).arg("--target-dir").arg(&workspace.target_dir);
+    fuzz.arg("--replay").arg(&programs["replay"]);
+    Err(fuzz.args(args).exec()).context("cannot start the differential test")
 }
 
 fn list(workspace: &Workspace) -> io::Result<()> {

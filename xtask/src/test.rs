@@ -14,9 +14,10 @@ pub fn run(workspace: &Workspace) -> Result<()> {
     rust_src::ensure()?;
     docs::samples_page(workspace, true)?;
     process::run(cargo().args(["fmt", "--all", "--check"]))?;
-    // These files belong to no package: the toolchain compiles them as part of `cuda_std`.
+    // These files belong to no package. They are compiled as part of `cuda_std`, or of a fuzz case.
     let mut rustfmt = Command::new("rustfmt");
     rustfmt.args(["--check", "--edition=2024"]).current_dir(&workspace.root);
+    rustfmt.args(["shared", "device", "host"].map(|name| format!("tests/fuzz/prelude/{name}.rs")));
     let device = "common/toolchain/rustc_codegen_nvvm/device";
     process::run(
         rustfmt.args(["mod.rs", "io.rs", "atomics.rs"].map(|file| format!("{device}/{file}"))),
