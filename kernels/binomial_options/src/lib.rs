@@ -36,9 +36,12 @@ pub struct Put {
 pub unsafe fn roll_back(puts: &[Put], steps: u32, payoffs: *mut f32) {
     let number = grid::thread_index() as usize / 32;
     let Some(&Put { spot, strike, rise, chance }) = puts.get(number) else { return };
+    let payoff = |rises: f32| (strike - spot * GpuFloat::exp(rises * rise)).max(0.0);
+    // Deep in the money, neighbouring payoffs differ by a few ulps, and every step would round them the
+    // same way. So the nodes hold only the difference from the likeliest payoff.
+    let likeliest = payoff(steps as f32 * (2.0 * chance - 1.0));
     let mut values: [f32; NODES] = array_from_fn(|i| {
-        let rises = 2.0 * (warp::lane() as usize * NODES + i) as f32 - steps as f32;
-        (strike - spot * GpuFloat::exp(rises * rise)).max(0.0)
+        payoff(2.0 * (warp::lane() as usize * NODES + i) as f32 - steps as f32) - likeliest
     });
     for _ in (0..steps).unroll_by::<1>() {
         // SAFETY: the whole warp is here. What the last lane gets is wrong, but never reaches node 0.
@@ -50,6 +53,6 @@ pub unsafe fn roll_back(puts: &[Put], steps: u32, payoffs: *mut f32) {
     }
     if warp::lane() == 0 {
         // SAFETY: the place is this warp's.
-        unsafe { payoffs.add(number).write(values[0]) };
+        unsafe { payoffs.add(number).write(likeliest + values[0]) };
     }
 }

@@ -100,15 +100,11 @@ fn verify(
     contract_of: impl Fn(usize) -> Contract,
     price: impl Fn(usize) -> f64,
 ) -> sdk::Result {
-    // Each step rounds a node once, and a step's nodes average the price. The other errors are those of
-    // the lattice's terms, in proportion to the most that the option can be worth.
-    let (count, tolerance) = (f64::from(steps), f64::from(f32::EPSILON));
-    let scale =
-        |price: f64, bound: f64| count / 2.0 * price.min(bound) + (16.0 + count.sqrt()) * bound;
+    let tolerance = f64::from(f32::EPSILON);
     let errors = check::places([n], 64 * steps as usize).map(|option| {
         let (it, kind) = (contract_of(option), option % 2);
         let exact = lattice::prices(&it, steps)[kind];
-        let scale = scale(exact, it.upper_bounds()[kind]);
+        let scale = error_scale(&it, steps, exact, it.upper_bounds()[kind]);
         (option, price(option) / scale, exact / scale)
     });
     check::close_at("the scaled prices", errors, tolerance)?;
@@ -116,9 +112,36 @@ fn verify(
     // Of many options that takes only some. Put-call parity is cheap enough for them all.
     let parities = (0..n / 2).map(|pair| {
         let (call, put) = (price(2 * pair), price(2 * pair + 1));
-        let [spot, strike] = contract_of(2 * pair).upper_bounds();
-        let scale = scale(call.abs() + put.abs(), spot + strike);
+        let it = contract_of(2 * pair);
+        let [spot, strike] = it.upper_bounds();
+        let scale = error_scale(&it, steps, call.abs() + put.abs(), spot + strike);
         (pair, (call - put) / scale, (spot - strike) / scale)
     });
     check::close_at("the scaled call less the put", parities, tolerance)
+}
+
+/// How many epsilons a `price` may be off by, if the option is worth at most `bound`.
+///
+/// Each step rounds a node once, and a step's nodes average the price. The other errors are those of the
+/// lattice's terms, in proportion to the bound. Deep in the money that is too generous, so it has a cap.
+fn error_scale(contract: &Contract, steps: u32, price: f64, bound: f64) -> f64 {
+    let count = f64::from(steps);
+    let cap = f64::from(steps / 4 + 16) * contract.scale();
+    (count / 2.0 * price.min(bound) + (16.0 + count.sqrt()) * bound).min(cap)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_call_deep_in_the_money_is_held_to_its_cap() {
+        let contract = Contract { spot: 100.0, strike: 0.01, ..Contract::EXAMPLE };
+        let exact = lattice::prices(&contract, 2048);
+        let passes = |epsilons: f64| {
+            let error = epsilons * f64::from(f32::EPSILON) * contract.scale();
+            verify(2, 2048, |_| contract, |kind| exact[kind] + [error, 0.0][kind]).is_ok()
+        };
+        assert!(passes(527.0) && !passes(529.0));
+    }
 }
