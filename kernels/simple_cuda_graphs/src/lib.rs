@@ -4,7 +4,7 @@
 use cuda_std::kernel;
 use support::grid;
 
-/// One step of heat spreading round a ring. The host calls it too, to know what to expect.
+/// One step of heat spreading round a ring.
 pub fn spread(ring: &[f32], at: usize) -> f32 {
     let (before, after) =
         (at.checked_sub(1).unwrap_or(ring.len() - 1), if at + 1 < ring.len() { at + 1 } else { 0 });

@@ -4,7 +4,7 @@
 use cuda_std::kernel;
 use support::grid;
 
-/// Some arithmetic whose cost is set by `rounds`. The host calls it too, to know what to expect.
+/// Some arithmetic whose cost is set by `rounds`.
 pub fn scramble(value: u32, rounds: u32) -> u32 {
     (0..rounds).fold(value, |value, _| (value ^ value >> 15).wrapping_mul(0x2c1b_3c6d))
 }

@@ -8,7 +8,7 @@ use cust::{
     stream::Stream,
 };
 use sdk::{Mapped, Sample, StreamExt, check, kernel, launch};
-use simple_streams_kernels::{scramble, scramble_all};
+use simple_streams_kernels::scramble_all;
 use std::process::ExitCode;
 use waiting::SyncMethod;
 
@@ -48,7 +48,7 @@ fn simple_streams(args: Args, sample: &mut Sample) -> sdk::Result {
     let in_place = args.in_place && !args.from_driver;
     println!("Host memory:\t{}", if in_place { "pinned in place" } else { "from the driver" });
     let values = sample.random(n, 0..=u32::MAX);
-    let expected: Vec<u32> = values.iter().map(|&value| scramble(value, ROUNDS)).collect();
+    let expected: Vec<u32> = values.iter().copied().map(reference).collect();
     // A copy can overlap other work only if the host's memory is pinned.
     let input = Mapped::new(&gpu, values, in_place)?;
     let mut output = Mapped::new(&gpu, vec![0; n], in_place)?;
@@ -94,4 +94,13 @@ fn simple_streams(args: Args, sample: &mut Sample) -> sdk::Result {
     println!("Speed-up:\t{:.2}", one.div_duration_f64(several));
     sample.metric("speed_up", one.div_duration_f64(several), "1");
     Ok(())
+}
+
+/// What the kernel should make of a value, worked out in 64 bits.
+fn reference(value: u32) -> u32 {
+    let mut wide = u64::from(value);
+    for _ in 0..ROUNDS {
+        wide = (wide ^ (wide >> 15)) * 0x2c1b_3c6d % (1 << 32);
+    }
+    wide as u32
 }

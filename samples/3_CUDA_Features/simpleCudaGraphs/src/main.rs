@@ -2,7 +2,7 @@
 
 use cust::prelude::DeviceBuffer;
 use sdk::{Graph, Sample, check, kernel, launch};
-use simple_cuda_graphs_kernels::{spread, step, subtract};
+use simple_cuda_graphs_kernels::{step, subtract};
 use std::process::ExitCode;
 
 const PTX: &str = sdk::ptx!(simple_cuda_graphs_kernels);
@@ -31,9 +31,7 @@ fn simple_cuda_graphs(args: Args, sample: &mut Sample) -> sdk::Result {
         sdk::Result::Ok([DeviceBuffer::from_slice(ring)?, check::poisoned(n)?, check::poisoned(n)?])
     };
     let (a, b, mut result) = (buffers(&rings[0])?, buffers(&rings[1])?, check::poisoned::<f32>(n)?);
-    let [end_a, end_b] = rings.map(|start| {
-        (0..STEPS).fold(start, |ring, _| (0..n).map(|at| spread(&ring, at)).collect())
-    });
+    let [end_a, end_b] = rings.map(reference);
     let expected: Vec<f32> = end_a.iter().zip(end_b).map(|(a, b)| a - b).collect();
 
     let (module, stream, blocks) = (gpu.load(PTX)?, gpu.stream(), (n as u32).div_ceil(THREADS));
@@ -75,4 +73,15 @@ fn simple_cuda_graphs(args: Args, sample: &mut Sample) -> sdk::Result {
         println!("{name:<16}{:>9.4} ms", sample.milliseconds(name, time));
     }
     Ok(())
+}
+
+/// The ring after all its steps. Scaling by a power of two is exact, so the GPU's result is the same
+/// to the bit, whether or not it fuses a multiplication with an addition.
+fn reference(mut ring: Vec<f32>) -> Vec<f32> {
+    let n = ring.len();
+    for _ in 0..STEPS {
+        let mean = |i| (ring[(i + n - 1) % n] + ring[(i + 1) % n] + 2.0 * ring[i]) / 4.0;
+        ring = (0..n).map(mean).collect();
+    }
+    ring
 }
