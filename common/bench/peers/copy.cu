@@ -2,7 +2,6 @@
 #include "timing.cuh"
 #include <algorithm>
 #include <random>
-#include <vector>
 
 int main(int argc, char **argv) {
     CHECK(argc != 4);
@@ -21,4 +20,5 @@ int main(int argc, char **argv) {
     };
     char *from = buffer(direction.front()), *to = buffer(direction.back());
     bench.serve([&] { CHECK(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, bench.stream)); });
+    REQUIRE(on_host(to, bytes) == on_host(from, bytes));
 }

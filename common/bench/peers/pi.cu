@@ -5,14 +5,21 @@
 
 using Count = unsigned long long;
 
+// From 0 to 1. As the mantissa of a number from 1 to 2, the bits need no conversion instruction.
+__device__ float uniform(unsigned bits) { return __uint_as_float(0x3f800000 | bits >> 9) - (1 - 0x1p-24f); }
+
+// The sign bit of x^2 + y^2 - 1, which is cheaper than a comparison.
+__device__ unsigned is_inside(float x, float y) { return __float_as_uint(fmaf(x, x, fmaf(y, y, -1.f))) >> 31; }
+
 // One draw gives four numbers, which are two points.
-__global__ void count_inside(unsigned draws, Count *hits) {
+__global__ void count_inside(int draws, Count *hits) {
     curandStatePhilox4_32_10_t state;
     curand_init(1234, blockIdx.x * blockDim.x + threadIdx.x, 0, &state);
     unsigned mine = 0;
-    for (unsigned i = 0; i < draws; i++) {
-        float4 u = curand_uniform4(&state);
-        mine += (u.x * u.x + u.y * u.y < 1) + (u.z * u.z + u.w * u.w < 1);
+#pragma unroll 4
+    for (int i = 0; i < draws; i++) {
+        uint4 bits = curand4(&state);
+        mine += is_inside(uniform(bits.x), uniform(bits.y)) + is_inside(uniform(bits.z), uniform(bits.w));
     }
     for (int lanes = 16; lanes > 0; lanes /= 2) mine += __shfl_xor_sync(~0u, mine, lanes);
     if (threadIdx.x % 32 == 0) atomicAdd(hits, mine);
@@ -20,18 +27,18 @@ __global__ void count_inside(unsigned draws, Count *hits) {
 
 int main(int argc, char **argv) {
     CHECK(argc != 2);
-    int multiprocessors, threads = 256;
+    int multiprocessors, threads = 1024;
     CHECK(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0));
-    int blocks = multiprocessors * 64;
-    unsigned draws = std::ceil(std::atof(argv[1]) / 2 / blocks / threads);
+    int blocks = multiprocessors * 16;
+    int draws = std::ceil(std::atof(argv[1]) / 2 / blocks / threads);
     double points = 2.0 * draws * blocks * threads;
 
     Bench bench;
-    Count *counter = on_device<Count>(1), hits;
+    Count *hits = on_device<Count>(1);
     bench.serve([&] {
-        CHECK(cudaMemsetAsync(counter, 0, sizeof hits, bench.stream));
-        count_inside<<<blocks, threads, 0, bench.stream>>>(draws, counter);
+        CHECK(cudaMemsetAsync(hits, 0, sizeof *hits, bench.stream));
+        count_inside<<<blocks, threads, 0, bench.stream>>>(draws, hits);
     });
-    CHECK(cudaMemcpy(&hits, counter, sizeof hits, cudaMemcpyDeviceToHost));
-    CHECK(std::abs(4 * hits / points - M_PI) > 10 / std::sqrt(points));
+    // That is six standard errors.
+    REQUIRE(std::abs(4 * on_host(hits, 1)[0] / points - M_PI) < 10 / std::sqrt(points));
 }

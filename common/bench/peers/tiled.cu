@@ -1,5 +1,5 @@
 // tiled: the SDK's algorithm, 32 x 32 tiles with no edge tests, at its default size.
-#include "timing.cuh"
+#include "product.cuh"
 
 constexpr int SIDE = 32;
 
@@ -26,4 +26,5 @@ int main() {
     bench.serve([&] {
         multiply<<<dim3(n / SIDE, m / SIDE), dim3(SIDE, SIDE), 0, bench.stream>>>(a, b, c, n, k);
     });
+    check_product(a, b, c, {m, n, k}, ROW_MAJOR, FLT_EPSILON);
 }

@@ -4,11 +4,14 @@ use anyhow::{Context, Result, ensure};
 use std::{fs, path::Path, process::Command};
 use tempfile::TempDir;
 
-const HEADER: &str = include_str!("../peers/timing.cuh");
+const HEADERS: &[(&str, &str)] = &[
+    ("timing.cuh", include_str!("../peers/timing.cuh")),
+    ("product.cuh", include_str!("../peers/product.cuh")),
+];
 
 /// Each program's name, source and libraries.
 const PROGRAMS: &[(&str, &str, &[&str])] = &[
-    ("gemm", include_str!("../peers/gemm.cu"), &["-lcublas"]),
+    ("gemm", include_str!("../peers/gemm.cu"), &["-lcublas", "-lcublasLt"]),
     ("cub", include_str!("../peers/cub.cu"), &[]),
     ("tiled", include_str!("../peers/tiled.cu"), &[]),
     ("pi", include_str!("../peers/pi.cu"), &[]),
@@ -29,7 +32,9 @@ impl Peers {
         let version = about.split("release ").nth(1).and_then(|rest| rest.split(',').next());
 
         let folder = TempDir::new()?;
-        fs::write(folder.path().join("timing.cuh"), HEADER)?;
+        for (name, header) in HEADERS {
+            fs::write(folder.path().join(name), header)?;
+        }
         let mut builds = Vec::new();
         for (name, source, libraries) in PROGRAMS.iter().filter(|(name, ..)| wanted(name)) {
             let file = format!("{name}.cu");
