@@ -3,15 +3,25 @@
 //! A [`Picture`] is planes of `f32`s, whatever its file was, so a kernel has one case to handle.
 
 mod animation;
+mod colour;
+mod destination;
+mod encode;
+mod files;
 mod read;
+mod reference;
+mod signals;
 mod test_card;
 mod write;
 
 pub use animation::Animation;
+pub use files::{Files, TestCard};
+pub use reference::{Expected, Reference};
 pub use write::Output;
 
-use sdk::{Error, Gpu, Result, Sample};
-use std::{os::unix::fs::MetadataExt, path::PathBuf, time::Duration};
+use colour::ColourSpace;
+use destination::Destination;
+use sdk::{Error, Result, Sample};
+use std::time::Duration;
 
 /// The most pixels that a picture may have.
 pub const MOST_PIXELS: usize = 1 << 28;
@@ -28,20 +38,19 @@ pub struct Picture {
     pub values: Vec<f32>,
     /// Whether a file should keep 16 bits of each value.
     is_deep: bool,
-    /// The ICC profile that says which colours the values stand for.
-    profile: Option<Vec<u8>>,
+    space: ColourSpace,
 }
 
 impl Picture {
     /// One whose `values` are 1 to 4 planes of that size.
     pub fn new(width: usize, height: usize, values: Vec<f32>) -> Self {
-        Self { width, height, values, is_deep: false, profile: None }
+        Self { width, height, values, is_deep: false, space: ColourSpace::default() }
     }
 
     /// One of the same size and depth, with other `values`: perhaps in fewer planes.
     #[must_use]
     pub fn with_values(&self, values: Vec<f32>) -> Self {
-        Self { values, profile: self.profile.clone(), ..*self }
+        Self { values, space: self.space.clone(), ..*self }
     }
 
     /// The values of one plane.
@@ -52,6 +61,21 @@ impl Picture {
     /// How many planes it has.
     pub fn planes(&self) -> usize {
         self.values.len() / self.pixels()
+    }
+
+    /// How many of its planes are not alpha.
+    fn colours(&self) -> usize {
+        if self.planes() < 3 { 1 } else { 3 }
+    }
+
+    fn alpha(&self) -> Option<&[f32]> {
+        self.values.chunks(self.pixels()).nth(self.colours())
+    }
+
+    /// Whether a background would show through any pixel.
+    pub fn has_transparency(&self) -> bool {
+        // A filter's rounding errors leave an opaque pixel's alpha a little under 1.
+        self.alpha().is_some_and(|alpha| alpha.iter().any(|&it| it < 0.999))
     }
 
     /// The value at a place, or at the nearest one inside the picture.
@@ -69,6 +93,15 @@ impl Picture {
             grey.iter_mut().zip(plane).for_each(|(sum, value)| *sum += weight * value);
         }
         self.with_values(grey)
+    }
+
+    /// [`Picture::grey`], where what is transparent is white.
+    #[must_use]
+    pub fn grey_on_white(&self) -> Self {
+        let mut grey = self.grey();
+        let alphas = self.alpha().unwrap_or_default();
+        grey.values.iter_mut().zip(alphas).for_each(|(value, alpha)| *value += 1.0 - alpha);
+        grey
     }
 
     /// Prints the SDK's line about a filter's speed on this picture, and adds that to the JSON report.
@@ -113,70 +146,6 @@ impl std::fmt::Display for Picture {
         let kind = ["grey", "grey with alpha", "colour", "colour with alpha"]
             .get(self.planes().wrapping_sub(1));
         write!(f, "{} x {}, {}", self.width, self.height, kind.unwrap_or(&"empty"))
-    }
-}
-
-/// The flags of a sample that takes a picture and makes one.
-#[derive(Clone, Debug, clap::Args)]
-#[command(about = None, long_about = None)]
-pub struct Files {
-    /// A PNG, JPEG, BMP, PGM or PPM file of up to 268435456 pixels [default: a test picture]
-    #[arg(long, value_name = "FILE")]
-    input: Option<PathBuf>,
-    /// The width of the test picture
-    #[arg(long, conflicts_with = "input", value_parser = sdk::count(1..=MOST_PIXELS))]
-    width: Option<usize>,
-    /// The height of the test picture
-    #[arg(long, conflicts_with = "input", value_parser = sdk::count(1..=MOST_PIXELS))]
-    height: Option<usize>,
-    /// Where the result goes.
-    #[command(flatten)]
-    pub output: Output,
-}
-
-/// The test picture that a sample takes by default.
-#[derive(Clone, Copy, Debug)]
-pub enum TestCard {
-    /// One plane of this width and height.
-    Grey(usize, usize),
-    /// Three planes.
-    Colour(usize, usize),
-}
-
-impl Files {
-    /// The `--input`, or else a test picture. It first makes sure that the output can be written, and
-    /// that there is room for this many `copies` of the picture on the device and on the host.
-    pub fn read(
-        &self,
-        gpu: &Gpu,
-        sample: &Sample,
-        default: TestCard,
-        copies: u32,
-    ) -> Result<Picture> {
-        self.output.require_usable()?;
-        let require_room = |flags: &str, width: usize, height: usize, planes: usize| {
-            require_size(flags, width, height)?;
-            let bytes = (width * height * planes * size_of::<f32>()) as u128;
-            gpu.require_memory(flags, bytes * u128::from(copies), bytes * u128::from(copies.max(3)))
-        };
-        let Some(input) = &self.input else {
-            let (width, height, planes) = match default {
-                TestCard::Grey(width, height) => (width, height, 1),
-                TestCard::Colour(width, height) => (width, height, 3),
-            };
-            let (width, height) = sample.default_size((width, height), (97, 61));
-            let (width, height) = (self.width.unwrap_or(width), self.height.unwrap_or(height));
-            require_room("--width and --height", width, height, planes)?;
-            return Ok(test_card::draw(width, height, planes, sample.seed()));
-        };
-
-        let identity = |path: &PathBuf| path.metadata().ok().map(|file| (file.dev(), file.ino()));
-        if identity(input)
-            .is_some_and(|it| self.output.path.as_ref().and_then(identity) == Some(it))
-        {
-            return Err(Error::new("--output is the same file as --input"));
-        }
-        read::file(input, |width, height, planes| require_room("--input", width, height, planes))
     }
 }
 

@@ -11,6 +11,11 @@ pub const MOST_RADIUS: usize = 25;
 #[address_space(constant)]
 static mut NEARNESS: [f32; MOST_RADIUS + 1] = [0.0; MOST_RADIUS + 1];
 
+/// The first pixel that a launch filters, and the one past its last. The host narrows it to cut up long work
+/// on a card with the display watchdog.
+#[address_space(constant)]
+static mut SPAN: [usize; 2] = [0, usize::MAX];
+
 /// Replaces each pixel with a mean of its neighbours, in which those count most that are near it and
 /// like it. The weight for likeness is e^(-`fussiness` × the square of the difference in colour).
 ///
@@ -35,7 +40,9 @@ pub unsafe fn bilateral<const PLANES: usize>(
     // SAFETY: the distance is at most the radius, and the host sets the table between launches.
     let nearness = |distance: i32| unsafe { NEARNESS[distance.unsigned_abs() as usize] };
 
-    for at in grid::stride(pixels) {
+    // SAFETY: the host sets it between launches.
+    let [start, end] = unsafe { SPAN };
+    for at in grid::stride(end.min(pixels) - start).map(|at| start + at) {
         let (x, y) = (at as i32 % width, at as i32 / width);
         let (own, mut sums, mut total) = (pixel(x, y), [0.0; PLANES], 0.0);
         for j in -radius..radius + 1 {

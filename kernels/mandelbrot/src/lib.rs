@@ -1,7 +1,7 @@
 //! The kernel of `Mandelbrot`.
 #![no_std]
 
-use cuda_std::{GpuFloat, kernel};
+use cuda_std::{GpuFloat, address_space, kernel};
 use support::{Real, fma, grid};
 
 /// What to draw. Each pair is a point of the complex plane.
@@ -52,6 +52,11 @@ pub fn colour<T: Real>(view: &View<T>, x: u32, y: u32) -> [f32; 3] {
     [0.0; 3]
 }
 
+/// The first pixel that a launch draws, and the one past its last. The host narrows it to cut up long work
+/// on a card with the display watchdog.
+#[address_space(constant)]
+static mut SPAN: [usize; 2] = [0, usize::MAX];
+
 /// Draws the view as three planes: red, green and blue.
 ///
 /// # Safety
@@ -60,7 +65,9 @@ pub fn colour<T: Real>(view: &View<T>, x: u32, y: u32) -> [f32; 3] {
 pub unsafe fn draw<T: Real>(view: View<T>, planes: *mut f32) {
     let [width, height] = view.size;
     let pixels = width as usize * height as usize;
-    for at in grid::stride(pixels) {
+    // SAFETY: the host sets it between launches.
+    let [start, end] = unsafe { SPAN };
+    for at in grid::stride(end.min(pixels) - start).map(|at| start + at) {
         for (plane, value) in
             colour(&view, at as u32 % width, at as u32 / width).into_iter().enumerate()
         {

@@ -1,7 +1,7 @@
 //! The kernels of `nbody`.
 #![no_std]
 
-use cuda_std::{kernel, shared::dynamic_shared_mem, thread};
+use cuda_std::{address_space, kernel, shared::dynamic_shared_mem, thread};
 use cust_core::DeviceCopy;
 use support::{
     Real, Unroll, array_from_fn, fast, fma, grid,
@@ -14,6 +14,11 @@ pub const SOFTENING: f32 = 0.1;
 pub const BODIES: usize = 4;
 /// How many of the others one turn of the inner loop takes.
 const AT_ONCE: usize = 16;
+
+/// The first body that a launch computes, and the one past its last. The host narrows it to share the
+/// bodies among devices, and to cut up long work on a card with the display watchdog.
+#[address_space(constant)]
+static mut SPAN: [u32; 2] = [0, u32::MAX];
 
 /// x, y, z and the mass; or for a velocity, x, y, z and a zero. Four numbers move with one instruction.
 pub type Vector<T> = [T; 4];
@@ -66,8 +71,9 @@ fn between<T: Number>(from: Vector<T>, to: Vector<T>) -> ([T; 3], T) {
 /// Takes a step. Positions go to a second array, because other blocks still need the old ones.
 ///
 /// # Safety
-/// The launch is one-dimensional, of whole warps, with a thread for each [`BODIES`] and a `Vector` of
-/// dynamic shared memory for each thread. The arrays have one length, and start at multiples of 16 bytes.
+/// The launch is one-dimensional, of whole warps, with a thread for each [`BODIES`] of the `SPAN`, and a
+/// `Vector` of dynamic shared memory for each thread. Its last block may move bodies past the span.
+/// The arrays have one length, and start at multiples of 16 bytes.
 #[kernel(instances(<f32>, <f64>))]
 pub unsafe fn advance<T: Number>(
     bodies: &[Vector<T>],
@@ -76,7 +82,9 @@ pub unsafe fn advance<T: Number>(
     step: Step,
 ) {
     let (me, threads) = (thread::thread_idx_x() as usize, thread::block_dim_x() as usize);
-    let index = |i: usize| (thread::block_idx_x() as usize * BODIES + i) * threads + me;
+    // SAFETY: the host sets it between launches.
+    let first = unsafe { SPAN[0] } as usize;
+    let index = |i: usize| first + (thread::block_idx_x() as usize * BODIES + i) * threads + me;
     // Past the end there are bodies of no mass, which pull nothing.
     let read = |at: usize| match bodies.get(at) {
         // SAFETY: a body is aligned.
@@ -132,7 +140,9 @@ pub unsafe fn advance<T: Number>(
 /// The launch is one-dimensional, and `potentials` is as long as `bodies`.
 #[kernel(instances(<f32>, <f64>))]
 pub unsafe fn potential<T: Number>(bodies: &[Vector<T>], potentials: *mut T) {
-    for at in grid::stride(bodies.len()) {
+    // SAFETY: the host sets it between launches.
+    let [start, end] = unsafe { SPAN }.map(|it| it as usize);
+    for at in grid::stride(end.min(bodies.len()) - start).map(|at| start + at) {
         // Summed in parts, so that small terms are not lost beside a large total.
         let part = |others: &[Vector<T>]| {
             others

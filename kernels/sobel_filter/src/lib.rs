@@ -1,8 +1,8 @@
-//! The kernel of `SobelFilter`.
+//! The kernels of `SobelFilter`.
 #![no_std]
 
 use cuda_std::{GpuFloat, kernel, thread};
-use support::shared;
+use support::{grid, shared, texture::Sampler};
 
 /// The side of a block's square of pixels, each of which has a thread.
 pub const SIDE: u32 = 16;
@@ -46,4 +46,46 @@ pub unsafe fn sobel(input: &[f32], output: *mut f32, width: u32, height: u32, sc
                 scale * GpuFloat::sqrt(dx * dx + dy * dy)
         };
     }
+}
+
+/// [`sobel`] with no tile. Each thread fetches all its neighbours: the texture cache serves the overlap,
+/// and the texture's address mode clamps at the edges.
+///
+/// # Safety
+/// `input` is a two-dimensional texture. It and `output` are `width` by `height`, and the launch is
+/// one-dimensional.
+#[kernel]
+pub unsafe fn sobel_texture(input: Sampler, output: *mut f32, width: u32, height: u32, scale: f32) {
+    for at in grid::stride(width as usize * height as usize) {
+        // SAFETY: as the caller promises.
+        let pixel = |i: i32, j: i32| unsafe { fetch(input, at as u32, [i, j], width, height) };
+        let column = |i| pixel(i, -1) + 2.0 * pixel(i, 0) + pixel(i, 1);
+        let row = |j| pixel(-1, j) + 2.0 * pixel(0, j) + pixel(1, j);
+        let (dx, dy) = (column(1) - column(-1), row(1) - row(-1));
+        // SAFETY: the pixel is this thread's alone.
+        unsafe { *output.add(at) = scale * GpuFloat::sqrt(dx * dx + dy * dy) };
+    }
+}
+
+/// Copies the picture out of the texture, unfiltered.
+///
+/// # Safety
+/// As for [`sobel_texture`].
+#[kernel]
+pub unsafe fn copy_texture(input: Sampler, output: *mut f32, width: u32, height: u32) {
+    for at in grid::stride(width as usize * height as usize) {
+        // SAFETY: as the caller promises, and the pixel is this thread's alone.
+        unsafe { *output.add(at) = fetch(input, at as u32, [0, 0], width, height) };
+    }
+}
+
+/// The texel that is `i` to the right of pixel number `at`, and `j` below it.
+///
+/// # Safety
+/// `input` is a two-dimensional texture.
+#[inline(always)]
+unsafe fn fetch(input: Sampler, at: u32, [i, j]: [i32; 2], width: u32, height: u32) -> f32 {
+    let (x, y) = ((at % width) as i32 + i, (at / width) as i32 + j);
+    // SAFETY: as the caller promises. The coordinates are normalised, and aim at the texel's centre.
+    unsafe { input.sample_2d((x as f32 + 0.5) / width as f32, (y as f32 + 0.5) / height as f32)[0] }
 }

@@ -1,6 +1,6 @@
 //! Rotates a picture, and leaves the interpolation and the edges to the texture unit.
 
-use picture::{Files, TestCard};
+use picture::{Files, Reference, TestCard};
 use sdk::{
     Sample, check, kernel, launch,
     texture::{Filter, Outside, Texture},
@@ -19,6 +19,10 @@ struct Args {
     angle: f64,
     #[command(flatten)]
     files: Files,
+    #[command(flatten)]
+    reference: Reference,
+    #[command(flatten)]
+    regression: sdk::Regression,
 }
 
 fn main() -> ExitCode {
@@ -27,6 +31,7 @@ fn main() -> ExitCode {
 
 fn simple_texture(args: Args, sample: &mut Sample) -> sdk::Result {
     let gpu = sample.open_device()?;
+    let reference = args.reference.read(&gpu, &args.files.output)?;
     let picture = args.files.read(&gpu, sample, TestCard::Colour(512, 512), 2)?;
     println!("{gpu}\n\nPicture: {picture}");
     let (size, (sin, cos)) = ([picture.width, picture.height], args.angle.sin_cos());
@@ -74,7 +79,12 @@ fn simple_texture(args: Args, sample: &mut Sample) -> sdk::Result {
             .sum()
     };
     let rotated = picture.with_values(output.as_host_vec()?);
-    let tolerance = 2.0 / 256.0 + 4.0 * (w + h) * f64::from(f32::EPSILON);
+    let (low, high) =
+        picture.values.iter().fold((1f32, 0f32), |(low, high), &it| (low.min(it), high.max(it)));
+    let misplacement = 2.0 / 256.0 + 4.0 * (w + h) * f64::from(f32::EPSILON);
+    let tolerance = misplacement * f64::from(high - low) + 1e-4 * f64::from(high);
     println!("Compared with the host: {}", rotated.check(tolerance, 64, expected)?);
+    reference.compare(&rotated)?;
+    args.regression.save(&rotated.values)?;
     args.files.output.write(&rotated)
 }

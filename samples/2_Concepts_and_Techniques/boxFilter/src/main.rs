@@ -2,8 +2,8 @@
 
 use box_filter_kernels::{Lines, blur};
 use cust::prelude::DeviceBuffer;
-use picture::{Files, TestCard};
-use sdk::{Sample, check, kernel, launch};
+use picture::{Files, Reference, TestCard};
+use sdk::{Flops, Sample, check, kernel, launch};
 use std::process::ExitCode;
 
 const PTX: &str = sdk::ptx!(box_filter_kernels);
@@ -25,6 +25,8 @@ struct Args {
     benchmark: bool,
     #[command(flatten)]
     files: Files,
+    #[command(flatten)]
+    reference: Reference,
 }
 
 fn main() -> ExitCode {
@@ -33,6 +35,7 @@ fn main() -> ExitCode {
 
 fn box_filter(args: Args, sample: &mut Sample) -> sdk::Result {
     let gpu = sample.open_device()?;
+    let reference = args.reference.read(&gpu, &args.files.output)?;
     let mut picture = args.files.read(&gpu, sample, TestCard::Colour(1024, 1024), 3)?;
     let (radius, len) = (args.radius, picture.values.len());
     println!("{gpu}\n\nPicture: {picture}; radius {radius}");
@@ -41,9 +44,18 @@ fn box_filter(args: Args, sample: &mut Sample) -> sdk::Result {
     let rows = Lines { len: picture.width, step: 1, radius };
     let columns = Lines { len: picture.height, step: picture.width, radius };
     let along = |lines: Lines, input: &DeviceBuffer<f32>, output: &mut DeviceBuffer<f32>| {
-        let blocks = lines.threads(len).div_ceil(args.threads as usize) as u32;
-        // SAFETY: both buffers are whole planes, and so whole rows and whole columns.
-        unsafe { launch!(blur<<<blocks, args.threads, 0, stream>>>(input, output, lines)) }
+        // A launch takes whole rows, or whole planes of columns: all at once, unless there is a watchdog.
+        let unit = lines.len * lines.step;
+        let loads = lines.threads(unit) * (2 * radius + 1) + 2 * unit;
+        gpu.launches(len / unit, Flops::F32(30.0 * loads as f64)).try_for_each(|units| {
+            let part = units.start * unit..units.end * unit;
+            let (input, mut output) = (input.index(part.clone()), output.index(part));
+            let blocks = lines.threads(input.len()).div_ceil(args.threads as usize) as u32;
+            // SAFETY: both slices are the same whole lines.
+            unsafe {
+                launch!(blur<<<blocks, args.threads, 0, stream>>>(&input, &mut output, lines))
+            }
+        })
     };
 
     for pass in 1..=args.passes {
@@ -72,5 +84,6 @@ fn box_filter(args: Args, sample: &mut Sample) -> sdk::Result {
         );
         picture = blurred;
     }
+    reference.compare(&picture)?;
     args.files.output.write(&picture)
 }

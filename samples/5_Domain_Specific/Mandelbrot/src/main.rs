@@ -1,8 +1,11 @@
 //! Draws the Mandelbrot set, or a Julia set.
 
-use mandelbrot_kernels::{View, colour, draw};
-use picture::{Output, Picture};
-use sdk::{Error, Sample, check, kernel, launch};
+mod verify;
+
+use cust::prelude::CopyDestination;
+use mandelbrot_kernels::{View, draw};
+use picture::{Output, Picture, Reference};
+use sdk::{Error, Flops, Gpu, Sample, check, kernel, launch};
 use std::process::ExitCode;
 use support::Real;
 
@@ -48,6 +51,8 @@ struct Args {
     benchmark: bool,
     #[command(flatten)]
     output: Output,
+    #[command(flatten)]
+    reference: Reference,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -59,80 +64,73 @@ enum Mode {
 }
 
 fn main() -> ExitCode {
-    sdk::run(|args: Args, sample| {
-        let (width, height) = sample.default_size((800, 600), (97, 61));
-        let size = [args.width.unwrap_or(width), args.height.unwrap_or(height)];
-        let is_julia = args.mode == Mode::Julia;
-        let (centre, step) = (
-            [args.x.unwrap_or(if is_julia { 0.0 } else { -0.5 }), args.y],
-            args.scale / f64::from(size[0]),
-        );
-        let view = View {
-            centre,
-            step,
-            constant: [args.cx, args.cy],
-            size,
-            iterations: args.iterations,
-            is_julia,
-        };
-
-        // Neighbouring pixels should be a few roundings apart.
-        let least_step =
-            |epsilon: f64| 4.0 * epsilon * centre[0].abs().max(centre[1].abs()).max(1.0);
-        if step < least_step(f64::EPSILON) {
-            let least = least_step(f64::EPSILON) * f64::from(size[0]);
-            return Err(Error::new(format!(
-                "--scale: below {least:.1e}, even f64 cannot tell the pixels apart"
-            )));
-        }
-        if args.fp64 || step < least_step(f32::EPSILON.into()) {
-            return mandelbrot(view, &args.output, sample);
-        }
-        let [centre, constant] = [centre, view.constant].map(|point| point.map(|part| part as f32));
-        mandelbrot(
-            View {
-                centre,
-                step: step as f32,
-                constant,
-                size,
-                iterations: args.iterations,
-                is_julia,
-            },
-            &args.output,
-            sample,
-        )
-    })
+    sdk::run(mandelbrot)
 }
 
-fn mandelbrot<T: Real>(view: View<T>, output: &Output, sample: &mut Sample) -> sdk::Result {
+fn mandelbrot(args: Args, sample: &mut Sample) -> sdk::Result {
+    args.output.require_usable()?;
+    let gpu = sample.open_device()?;
+    let reference = args.reference.read(&gpu, &args.output)?;
+    let size = args.output.fit(
+        &gpu,
+        [args.width, args.height],
+        || sample.default_size([800, 600], [97, 61]),
+        0,
+    )?;
+    let (is_julia, iterations) = (args.mode == Mode::Julia, args.iterations);
+    let centre = [args.x.unwrap_or(if is_julia { 0.0 } else { -0.5 }), args.y];
+    let (step, constant) = (args.scale / f64::from(size[0]), [args.cx, args.cy]);
+
+    // Neighbouring pixels should be a few roundings apart.
+    let least_step = |epsilon: f64| 4.0 * epsilon * centre[0].abs().max(centre[1].abs()).max(1.0);
+    if step < least_step(f64::EPSILON) {
+        let least = least_step(f64::EPSILON) * f64::from(size[0]);
+        return Err(Error::new(format!(
+            "--scale: below {least:.1e}, even f64 cannot tell the pixels apart"
+        )));
+    }
+    let flops = 10.0 * f64::from(iterations);
+    let picture = if args.fp64 || step < least_step(f32::EPSILON.into()) {
+        let view = View { centre, step, constant, size, iterations, is_julia };
+        render(&gpu, view, Flops::F64(flops), sample)?
+    } else {
+        let [centre, constant] = [centre, constant].map(|point| point.map(|part| part as f32));
+        let view = View { centre, step: step as f32, constant, size, iterations, is_julia };
+        render(&gpu, view, Flops::F32(flops), sample)?
+    };
+    reference.compare(&picture)?;
+    args.output.write(&picture)
+}
+
+fn render<T: Real>(
+    gpu: &Gpu,
+    view: View<T>,
+    per_pixel: Flops,
+    sample: &mut Sample,
+) -> sdk::Result<Picture> {
     let [width, height] = view.size.map(|side| side as usize);
-    picture::require_size("--width and --height", width, height)?;
-    output.require_usable()?;
-    let (gpu, pixels, precision) =
-        (sample.open_device()?, width * height, std::any::type_name::<T>());
-    gpu.require_memory("--width and --height", 12 * pixels as u128, 16 * pixels as u128)?;
+    let (pixels, precision) = (width * height, std::any::type_name::<T>());
     println!("{gpu}\n\nDrawing {width} x {height} pixels in {precision}");
     sample.detail("precision", precision);
     let mut planes = check::poisoned(3 * pixels)?;
 
     let module = gpu.load(PTX)?;
-    let (draw, stream, blocks) =
-        (kernel!(module, draw::<T>)?, gpu.stream(), (pixels as u32).div_ceil(THREADS));
-    // SAFETY: there is room for three planes.
-    let time =
-        gpu.time(|| unsafe { launch!(draw<<<blocks, THREADS, 0, stream>>>(view, &mut planes)) })?;
-    println!(
-        "{:.1} MegaPixels Per Second",
-        1e3 * sample.billions("performance", pixels as f64, time, "Gpixels/s")
-    );
+    let (draw, stream) = (kernel!(module, draw::<T>)?, gpu.stream());
+    let time = gpu.time(|| {
+        // One launch, unless the card has a watchdog.
+        gpu.launches(pixels, per_pixel).try_for_each(|span| {
+            if span.len() < pixels {
+                module.get_global(c"SPAN")?.copy_from(&[span.start, span.end])?;
+            }
+            let blocks = (span.len() as u32).div_ceil(THREADS);
+            // SAFETY: there is room for three planes.
+            unsafe { launch!(draw<<<blocks, THREADS, 0, stream>>>(view, &mut planes)) }
+        })
+    })?;
+    let rate = sample.billions("performance", pixels as f64, time, "Gpixels/s");
+    println!("{:.1} MegaPixels Per Second", 1e3 * rate);
 
-    // The counts must be the same. The colours may differ by the last bits of a logarithm and a cosine.
     let picture = Picture::new(width, height, planes.as_host_vec()?);
-    let expected =
-        |plane: usize, x: isize, y: isize| colour(&view, x as u32, y as u32)[plane].into();
-    println!(
-        "Compared with the host: {}",
-        picture.check(1e-3, 2 * view.iterations as usize, expected)?
-    );
-    output.write(&picture)
+    println!("Compared with the host: {}", verify::picture(&picture, &view)?);
+    Ok(picture)
 }

@@ -1,21 +1,43 @@
 //! Finds the edges in a picture.
 
 use cust::prelude::DeviceBuffer;
-use picture::{Files, TestCard};
-use sdk::{Sample, check, kernel, launch};
-use sobel_filter_kernels::{SIDE, sobel};
-use std::process::ExitCode;
+use picture::{Files, Picture, Reference, TestCard};
+use sdk::{
+    Gpu, Sample, check, kernel, launch,
+    texture::{Filter, Outside, Texture},
+};
+use sobel_filter_kernels::{SIDE, copy_texture, sobel, sobel_texture};
+use std::{process::ExitCode, time::Duration};
+use support::texture::Sampler;
 
 const PTX: &str = sdk::ptx!(sobel_filter_kernels);
 
 /// Finds the edges in a picture with Sobel's operator.
 #[derive(clap::Parser)]
 struct Args {
+    /// What to compute, and how. The SDK's 0, 1 and 2 work too
+    #[arg(long, value_enum, default_value = "shared")]
+    mode: Mode,
     /// How bright the edges are drawn. At 0.25, a step from black to white is white
     #[arg(long, default_value_t = 0.5, value_parser = sdk::real(0.0..=100.0))]
     scale: f64,
     #[command(flatten)]
     files: Files,
+    #[command(flatten)]
+    reference: Reference,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Mode {
+    /// The picture in grey, unfiltered
+    #[value(alias = "0")]
+    Original,
+    /// The edges, from a texture
+    #[value(alias = "1")]
+    Texture,
+    /// The edges, from a tile in shared memory
+    #[value(alias = "2")]
+    Shared,
 }
 
 fn main() -> ExitCode {
@@ -24,30 +46,67 @@ fn main() -> ExitCode {
 
 fn sobel_filter(args: Args, sample: &mut Sample) -> sdk::Result {
     let gpu = sample.open_device()?;
-    let picture = args.files.read(&gpu, sample, TestCard::Grey(1024, 1024), 2)?.grey();
-    println!("{gpu}\n\nPicture: {picture}");
-    let (input, mut output) =
-        (DeviceBuffer::from_slice(&picture.values)?, check::poisoned(picture.pixels())?);
+    let reference = args.reference.read(&gpu, &args.files.output)?;
+    let picture = args.files.read(&gpu, sample, TestCard::Grey(1024, 1024), 2)?;
+    // A black logo has no edges on black, and a white one none on white. So a picture with transparency
+    // is filtered on both, and the stronger edge counts.
+    let on_black =
+        (picture.has_transparency() && args.mode != Mode::Original).then(|| picture.grey());
+    let on_white = picture.grey_on_white();
+    drop(picture);
+    println!("{gpu}\n\nPicture: {on_white}");
 
-    let module = gpu.load(PTX)?;
-    let (sobel, stream) = (kernel!(module, sobel)?, gpu.stream());
-    let (width, height) = (picture.width as u32, picture.height as u32);
-    let blocks = width.div_ceil(SIDE) * height.div_ceil(SIDE);
-    // SAFETY: both buffers have the picture's size, and each tile has a block.
-    let time = gpu.time(|| unsafe {
-        launch!(sobel<<<blocks, (SIDE, SIDE), 0, stream>>>(&input, &mut output, width, height, args.scale as f32))
-    })?;
-    picture.report_rate("SobelFilter", time, sample);
+    let (mut edges, time) = filter(&gpu, &on_white, &args)?;
+    edges.report_rate("SobelFilter", time, sample);
+    println!("Compared with the host: {}", verify(&edges, &on_white, &args)?);
+    if let Some(on_black) = on_black {
+        let (more, _) = filter(&gpu, &on_black, &args)?;
+        verify(&more, &on_black, &args)?;
+        edges.values.iter_mut().zip(more.values).for_each(|(edge, other)| *edge = edge.max(other));
+    }
+    reference.compare(&edges)?;
+    args.files.output.write(&edges)
+}
 
+fn filter(gpu: &Gpu, grey: &Picture, args: &Args) -> sdk::Result<(Picture, Duration)> {
+    let (module, stream) = (gpu.load(PTX)?, gpu.stream());
+    let (width, height, scale) = (grey.width as u32, grey.height as u32, args.scale as f32);
+    let mut output = check::poisoned(grey.pixels())?;
+    let time = if args.mode == Mode::Shared {
+        let (sobel, input) = (kernel!(module, sobel)?, DeviceBuffer::from_slice(&grey.values)?);
+        let blocks = width.div_ceil(SIDE) * height.div_ceil(SIDE);
+        // SAFETY: both buffers have the picture's size, and each tile has a block.
+        gpu.time(|| unsafe {
+            launch!(sobel<<<blocks, (SIDE, SIDE), 0, stream>>>(&input, &mut output, width, height, scale))
+        })?
+    } else {
+        let size = [grey.width, grey.height];
+        let texture = Texture::new(gpu, &grey.values, &size, Filter::Nearest, Outside::Clamp)?;
+        let (sobel, copy) = (kernel!(module, sobel_texture)?, kernel!(module, copy_texture)?);
+        let (input, blocks) = (texture.handle::<Sampler>(), (width * height).div_ceil(256));
+        // SAFETY: the texture and the buffer have the picture's size.
+        gpu.time(|| unsafe {
+            match args.mode {
+                Mode::Original => launch!(copy<<<blocks, 256, 0, stream>>>(input, &mut output, width, height)),
+                _ => launch!(sobel<<<blocks, 256, 0, stream>>>(input, &mut output, width, height, scale)),
+            }
+        })?
+    };
+    Ok((grey.with_values(output.as_host_vec()?), time))
+}
+
+fn verify(result: &Picture, grey: &Picture, args: &Args) -> sdk::Result<String> {
+    if args.mode == Mode::Original {
+        return result.check(0.0, 1, |_, x, y| grey.clamped(0, x, y));
+    }
     let expected = |_, x: isize, y: isize| {
         let slope = |difference: &dyn Fn(isize) -> f64| {
             difference(-1) + 2.0 * difference(0) + difference(1)
         };
-        let dx = slope(&|j| picture.clamped(0, x + 1, y + j) - picture.clamped(0, x - 1, y + j));
-        let dy = slope(&|i| picture.clamped(0, x + i, y + 1) - picture.clamped(0, x + i, y - 1));
+        let dx = slope(&|j| grey.clamped(0, x + 1, y + j) - grey.clamped(0, x - 1, y + j));
+        let dy = slope(&|i| grey.clamped(0, x + i, y + 1) - grey.clamped(0, x + i, y - 1));
         args.scale * dx.hypot(dy)
     };
-    let edges = picture.with_values(output.as_host_vec()?);
-    println!("Compared with the host: {}", edges.check(4e-6 * args.scale, 64, expected)?);
-    args.files.output.write(&edges)
+    // Below the smallest normal number, an `f32`'s rounding error no longer shrinks with the scale.
+    result.check(4e-6 * args.scale + f64::from(f32::MIN_POSITIVE), 64, expected)
 }

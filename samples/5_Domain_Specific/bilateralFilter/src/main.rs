@@ -2,8 +2,8 @@
 
 use bilateral_filter_kernels::{MOST_RADIUS, bilateral};
 use cust::prelude::{CopyDestination, DeviceBuffer};
-use picture::{Files, TestCard};
-use sdk::{Sample, check, kernel, launch};
+use picture::{Files, Reference, TestCard};
+use sdk::{Flops, Sample, check, kernel, launch};
 use std::process::ExitCode;
 
 const PTX: &str = sdk::ptx!(bilateral_filter_kernels);
@@ -31,6 +31,8 @@ struct Args {
     benchmark: bool,
     #[command(flatten)]
     files: Files,
+    #[command(flatten)]
+    reference: Reference,
 }
 
 fn main() -> ExitCode {
@@ -39,6 +41,7 @@ fn main() -> ExitCode {
 
 fn bilateral_filter(args: Args, sample: &mut Sample) -> sdk::Result {
     let gpu = sample.open_device()?;
+    let reference = args.reference.read(&gpu, &args.files.output)?;
     let mut picture = args.files.read(&gpu, sample, TestCard::Colour(640, 480), 2)?;
     println!("{gpu}\n\nPicture: {picture}; radius {}", args.radius);
     let (module, stream) = (gpu.load(PTX)?, gpu.stream());
@@ -54,15 +57,24 @@ fn bilateral_filter(args: Args, sample: &mut Sample) -> sdk::Result {
     module.get_global(c"NEARNESS")?.copy_from(&nearness)?;
     let [width, height, radius] =
         [picture.width, picture.height, args.radius].map(|size| size as i32);
-    let (blocks, fussiness) =
-        ((picture.pixels() as u32).div_ceil(THREADS), (0.5 / args.difference.powi(2)) as f32);
+    let (fussiness, window) =
+        ((0.5 / args.difference.powi(2)) as f32, (2 * args.radius + 1).pow(2));
+    let spans: Vec<_> = gpu.launches(picture.pixels(), Flops::F32(60.0 * window as f64)).collect();
 
     for pass in 1..=args.passes {
         let (input, mut output) =
             (DeviceBuffer::from_slice(&picture.values)?, check::poisoned(picture.values.len())?);
-        // SAFETY: both buffers are the picture's planes, and the flag limits the radius.
-        let mut work = || unsafe {
-            launch!(filter<<<blocks, THREADS, 0, stream>>>(&input, &mut output, width, height, radius, fussiness))
+        let mut work = || {
+            spans.iter().try_for_each(|span| {
+                if spans.len() > 1 {
+                    module.get_global(c"SPAN")?.copy_from(&[span.start, span.end])?;
+                }
+                let blocks = (span.len() as u32).div_ceil(THREADS);
+                // SAFETY: both buffers are the picture's planes, and the flag limits the radius.
+                unsafe {
+                    launch!(filter<<<blocks, THREADS, 0, stream>>>(&input, &mut output, width, height, radius, fussiness))
+                }
+            })
         };
         if pass == 1 {
             picture.report_rate("bilateralFilter", gpu.time(work)?, sample)
@@ -70,7 +82,7 @@ fn bilateral_filter(args: Args, sample: &mut Sample) -> sdk::Result {
             work()?
         }
 
-        let (reach, window) = (-(radius as isize)..=radius as isize, (2 * args.radius + 1).pow(2));
+        let reach = -(radius as isize)..=radius as isize;
         let expected = |plane, x, y| {
             let (mut sum, mut total) = (0.0, 0.0);
             for (i, j) in reach.clone().flat_map(|j| reach.clone().map(move |i| (i, j))) {
@@ -93,5 +105,6 @@ fn bilateral_filter(args: Args, sample: &mut Sample) -> sdk::Result {
         );
         picture = smooth;
     }
+    reference.compare(&picture)?;
     args.files.output.write(&picture)
 }

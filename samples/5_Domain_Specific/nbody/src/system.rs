@@ -1,98 +1,78 @@
-//! The bodies on the device.
+//! A system of bodies, wherever it is simulated.
 
-use cust::{
-    function::FunctionAttribute,
-    prelude::{DeviceBuffer, Module},
-};
-use nbody_kernels::{BODIES, Number, Step, Vector, advance, potential};
-use sdk::{Error, Gpu, Kernel, kernel, launch};
+use nbody_kernels::{Number, Step, Vector};
+use sdk::Flops;
+use std::time::Duration;
 
-type Advance<T> = unsafe fn(&[Vector<T>], *mut Vector<T>, *mut Vector<T>, Step);
-type Potential<T> = unsafe fn(&[Vector<T>], *mut T);
+/// What the host needs of `f32` and `f64`.
+pub trait Precision: Number + Send + Sync {
+    const NAME: &str;
+    /// By custom an interaction counts as 20 operations, and as 30 in `f64`.
+    const FLOPS: f64;
 
-pub struct System<'a, T: Number> {
-    gpu: &'a Gpu,
-    threads: u32,
-    kernels: (Kernel<'a, Advance<T>>, Kernel<'a, Potential<T>>),
-    bodies: DeviceBuffer<Vector<T>>,
-    moved: DeviceBuffer<Vector<T>>,
-    velocities: DeviceBuffer<Vector<T>>,
+    fn from_f64(value: f64) -> Self;
+    fn flops(count: f64) -> Flops;
 }
 
-fn widened<T: Number>(vectors: &DeviceBuffer<Vector<T>>) -> sdk::Result<Vec<Vector<f64>>> {
-    Ok(vectors.as_host_vec()?.into_iter().map(|vector| vector.map(Into::into)).collect())
+impl Precision for f32 {
+    const NAME: &str = "single";
+    const FLOPS: f64 = 20.0;
+
+    fn from_f64(value: f64) -> Self {
+        value as f32
+    }
+
+    fn flops(count: f64) -> Flops {
+        Flops::F32(count)
+    }
 }
 
-impl<'a, T: Number> System<'a, T> {
-    pub fn new(
-        gpu: &'a Gpu,
-        module: &'a Module,
-        bodies: &[Vector<T>],
-        velocities: &[Vector<T>],
-        block_size: Option<u32>,
-    ) -> sdk::Result<Self> {
-        let advance = kernel!(module, advance::<T> as Advance<T>)?;
-        let most =
-            1 << advance.function().get_attribute(FunctionAttribute::MaxThreadsPerBlock)?.ilog2();
-        // Large blocks are faster, as long as nearly every multiprocessor gets one.
-        let share = (bodies.len() / BODIES / gpu.info().multiprocessors as usize) as u32;
-        let threads =
-            block_size.unwrap_or(1 << (share + share / 8).clamp(32, most.min(512)).ilog2());
-        if threads > most {
-            return Err(Error::new(format!(
-                "--blockSize: this kernel's registers allow up to {most}"
-            )));
-        }
-        Ok(Self {
-            gpu,
-            threads,
-            kernels: (advance, kernel!(module, potential::<T> as Potential<T>)?),
-            bodies: DeviceBuffer::from_slice(bodies)?,
-            moved: DeviceBuffer::from_slice(&vec![[f32::NAN.into(); 4]; bodies.len()])?,
-            velocities: DeviceBuffer::from_slice(velocities)?,
-        })
+impl Precision for f64 {
+    const NAME: &str = "double";
+    const FLOPS: f64 = 30.0;
+
+    fn from_f64(value: f64) -> Self {
+        value
     }
 
-    /// Queues a step.
-    pub fn advance(&mut self, step: Step) -> sdk::Result {
-        let Self { gpu, threads, kernels: (advance, _), bodies, moved, velocities } = self;
-        let (blocks, stream) =
-            (bodies.len().div_ceil(BODIES * *threads as usize) as u32, gpu.stream());
-        let shared_bytes = *threads * size_of::<Vector<T>>() as u32;
-        // SAFETY: the buffers have one length, and the launch is as the kernel asks.
-        unsafe {
-            launch!(advance<<<blocks, *threads, shared_bytes, stream>>>(&*bodies, &mut *moved, velocities, step))
-        }?;
-        std::mem::swap(bodies, moved);
-        Ok(())
+    fn flops(count: f64) -> Flops {
+        Flops::F64(count)
     }
+}
 
-    pub fn bodies(&self) -> sdk::Result<Vec<Vector<f64>>> {
-        widened(&self.bodies)
-    }
+/// Each body's position and mass, and its velocity.
+#[derive(Clone)]
+pub struct State<T> {
+    pub bodies: Vec<Vector<T>>,
+    pub velocities: Vec<Vector<T>>,
+}
 
-    pub fn velocities(&self) -> sdk::Result<Vec<Vector<f64>>> {
-        widened(&self.velocities)
-    }
+pub fn widened<T: Number>(vectors: &[Vector<T>]) -> Vec<Vector<f64>> {
+    vectors.iter().map(|vector| vector.map(Into::into)).collect()
+}
 
-    pub fn potentials(&self) -> sdk::Result<Vec<f64>> {
-        let (potential, stream, n) = (&self.kernels.1, self.gpu.stream(), self.bodies.len());
-        let mut potentials = DeviceBuffer::from_slice(&vec![T::from(f32::NAN); n])?;
-        // SAFETY: each body has a place.
-        unsafe {
-            launch!(potential<<<n.div_ceil(128) as u32, 128, 0, stream>>>(&self.bodies, &mut potentials))
-        }?;
-        Ok(potentials.as_host_vec()?.into_iter().map(Into::into).collect())
-    }
+/// A step of no length does all the work and changes nothing, so it can be repeated.
+pub const STANDSTILL: Step = Step { kick: 0.0, drift: 0.0 };
+
+/// A simulation, on devices or on the host.
+pub trait System {
+    /// Takes a step, and waits for it.
+    fn advance(&mut self, step: Step) -> sdk::Result;
+
+    /// How long a [`STANDSTILL`] takes: the mean of `repeats`, if that is given.
+    fn time_step(&mut self, repeats: Option<u32>) -> sdk::Result<Duration>;
+
+    fn state(&self) -> sdk::Result<State<f64>>;
+
+    /// The gravitational potential at each body.
+    fn potentials(&self) -> sdk::Result<Vec<f64>>;
 
     /// The kinetic and the potential energy.
-    pub fn energy(&self) -> sdk::Result<(f64, f64)> {
-        let masses: Vec<f64> = self.bodies()?.iter().map(|body| body[3]).collect();
-        let half_of = |values: Vec<f64>| {
-            values.iter().zip(&masses).map(|(it, mass)| it * mass).sum::<f64>() / 2.0
-        };
-        let squares =
-            self.velocities()?.iter().map(|it| it.iter().map(|part| part * part).sum()).collect();
-        Ok((half_of(squares), half_of(self.potentials()?)))
+    fn energy(&self) -> sdk::Result<(f64, f64)> {
+        let (State { bodies, velocities }, potentials) = (self.state()?, self.potentials()?);
+        let squares = velocities.iter().map(|it| it.iter().map(|part| part * part).sum::<f64>());
+        let kinetic: f64 = bodies.iter().zip(squares).map(|(body, square)| body[3] * square).sum();
+        let potential: f64 = bodies.iter().zip(potentials).map(|(body, it)| body[3] * it).sum();
+        Ok((kinetic / 2.0, potential / 2.0))
     }
 }

@@ -1,19 +1,24 @@
 //! Draws a volume by casting a ray through it for each pixel.
 
+mod camera;
+mod verify;
 mod volume;
 
-use picture::{Output, Picture};
+use cust::prelude::CopyDestination;
+use picture::{Output, Picture, Reference};
 use sdk::{
-    Sample, check, kernel, launch,
+    Flops, Sample, check, kernel, launch,
     texture::{Filter, Outside, Texture},
 };
 use std::process::ExitCode;
 use support::texture::Sampler;
-use volume::{Source, blend};
-use volume_render_kernels::{Camera, STEPS, render, trace};
+use volume::Source;
+use volume_render_kernels::{STEPS, render};
 
 const PTX: &str = sdk::ptx!(volume_render_kernels);
 const SIDE: u32 = 16;
+/// Along the longest side. A ray across the diagonal still gets more than one, so it skips no voxel.
+const SAMPLES_PER_VOXEL: usize = 3;
 
 /// For densities from low to high: red, green, blue, and the opacity of a unit of length.
 const PALETTE: [[f32; 4]; 8] = [
@@ -43,6 +48,8 @@ struct Args {
     angle: f64,
     #[command(flatten)]
     output: Output,
+    #[command(flatten)]
+    reference: Reference,
 }
 
 fn main() -> ExitCode {
@@ -52,40 +59,35 @@ fn main() -> ExitCode {
 fn volume_render(args: Args, sample: &mut Sample) -> sdk::Result {
     args.output.require_usable()?;
     let gpu = sample.open_device()?;
-    let side = if args.width.and(args.height).is_none() {
-        sample.default_size_on(&gpu, 512, 160, 23)
-    } else {
-        0
-    };
-    let size = [args.width.unwrap_or(side), args.height.unwrap_or(side)];
-    let [width, height] = size.map(|side| side as usize);
-    picture::require_size("--width and --height", width, height)?;
-    let (voxels, sides) = args.source.read(&gpu)?;
-    gpu.require_memory(
-        "--width and --height",
-        12 * (width * height) as u128,
-        16 * (width * height) as u128,
-    )?;
-    println!(
-        "{gpu}\n\nDrawing {} x {} x {} voxels as {width} x {height} pixels",
-        sides[0], sides[1], sides[2]
-    );
+    let reference = args.reference.read(&gpu, &args.output)?;
+    let volume = args.source.read(&gpu, &args.output)?;
+    let default = || [sample.default_size_on(&gpu, 512, 160, 23); 2];
+    let size =
+        args.output.fit(&gpu, [args.width, args.height], default, volume.voxels.len() as u128)?;
+    let ([width, height], [x, y, z]) = (size.map(|side| side as usize), volume.sides);
+    println!("{gpu}\n\nDrawing {x} x {y} x {z} voxels as {width} x {height} pixels");
 
-    let ((sin, cos), (rise, run)) = ((args.angle as f32).sin_cos(), 0.35f32.sin_cos());
-    let axes = [[cos, 0.0, -sin], [-rise * sin, run, -rise * cos], [run * sin, rise, run * cos]];
-    let longest = sides.into_iter().max().unwrap_or(1);
-    let camera = Camera { axes, extent: sides.map(|side| side as f32 / longest as f32), size };
-    let volume = Texture::new(&gpu, &voxels, &sides, Filter::Linear, Outside::Clamp)?;
+    let camera = camera::framing(&volume, args.angle as f32, size);
+    let samples = STEPS.max(SAMPLES_PER_VOXEL * x.max(y).max(z));
+    let densities =
+        Texture::new(&gpu, &volume.voxels, &volume.sides, Filter::Linear, Outside::Clamp)?;
     let palette = Texture::new(&gpu, &PALETTE, &[PALETTE.len()], Filter::Linear, Outside::Clamp)?;
     let mut planes = check::poisoned(3 * width * height)?;
 
     let module = gpu.load(PTX)?;
-    let (render, stream, blocks) =
-        (kernel!(module, render)?, gpu.stream(), (size[0].div_ceil(SIDE), size[1].div_ceil(SIDE)));
-    let (volume, palette) = (volume.handle::<Sampler>(), palette.handle::<Sampler>());
-    // SAFETY: the textures have three dimensions and one, and the launch covers the planes.
-    let time = gpu.time(|| unsafe {
-        launch!(render<<<blocks, (SIDE, SIDE), 0, stream>>>(camera, volume, palette, &mut planes))
+    module.get_global(c"SAMPLES")?.copy_from(&(samples as u32))?;
+    let (render, stream) = (kernel!(module, render)?, gpu.stream());
+    let (densities, palette) = (densities.handle::<Sampler>(), palette.handle::<Sampler>());
+    let time = gpu.time(|| {
+        // One launch, unless the card has a watchdog.
+        gpu.launches(height, Flops::F32(80.0 * (samples * width) as f64)).try_for_each(|rows| {
+            if rows.len() < height {
+                module.get_global(c"SPAN")?.copy_from(&[rows.start as u32, rows.end as u32])?;
+            }
+            let blocks = (size[0].div_ceil(SIDE), (rows.len() as u32).div_ceil(SIDE));
+            // SAFETY: the textures have three dimensions and one, and the launch covers the rows.
+            unsafe { launch!(render<<<blocks, (SIDE, SIDE), 0, stream>>>(camera, densities, palette, &mut planes)) }
+        })
     })?;
     let rate = sample.billions("performance", (width * height) as f64, time, "Gpixels/s");
     println!(
@@ -94,15 +96,8 @@ fn volume_render(args: Args, sample: &mut Sample) -> sdk::Result {
         time.as_secs_f64()
     );
 
-    // The host blends by hand. The texture unit's weights have 8 bits, and the palette magnifies that.
-    let material = |place: [f32; 3]| {
-        let density = blend(sides, place, |at| f32::from(voxels[at]) / 255.0);
-        [0, 1, 2, 3].map(|channel| blend([PALETTE.len()], [density], |at| PALETTE[at][channel]))
-    };
     let picture = Picture::new(width, height, planes.as_host_vec()?);
-    let expected = |plane: usize, x: isize, y: isize| {
-        trace(&camera, x as u32, y as u32, material)[plane].into()
-    };
-    println!("Compared with the host: {}", picture.check(0.02, 100 * STEPS, expected)?);
+    println!("Compared with the host: {}", verify::picture(&picture, &volume, &camera, samples)?);
+    reference.compare(&picture)?;
     args.output.write(&picture)
 }

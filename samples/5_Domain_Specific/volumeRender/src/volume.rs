@@ -1,9 +1,16 @@
-//! The volume: read from a file or made up, and blended as the texture unit does it.
+//! The volume: read from a file or made up.
 
+use picture::Output;
 use sdk::{Error, Gpu};
-use std::{fs, ops::RangeInclusive, path::PathBuf};
+use std::{fmt::Display, fs, ops::RangeInclusive, path::PathBuf};
 
 const SIDE: RangeInclusive<usize> = 1..=2048;
+
+/// Densities, with x changing fastest.
+pub struct Volume {
+    pub voxels: Vec<u8>,
+    pub sides: [usize; 3],
+}
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
@@ -26,36 +33,31 @@ pub struct Source {
 }
 
 impl Source {
-    /// The voxels and the sides.
-    pub fn read(&self, gpu: &Gpu) -> sdk::Result<(Vec<u8>, [usize; 3])> {
-        let unreadable = |why: String| {
-            Error::new(format!(
-                "--volume: cannot read {:?}: {why}",
-                self.volume.clone().unwrap_or_default()
-            ))
+    /// The volume, unless its file is the `output`.
+    pub fn read(&self, gpu: &Gpu, output: &Output) -> sdk::Result<Volume> {
+        let given = [self.xsize, self.ysize, self.zsize].map(|side| side.or(self.size));
+        let Some(path) = &self.volume else {
+            let flags = "--size, --xsize, --ysize and --zsize";
+            let sides = gpu.fit(flags, given, || [64; 3], |[x, y, z]| (x * y * z, x * y * z))?;
+            return Ok(Volume { voxels: molecule(sides), sides });
         };
-        let about = self
-            .volume
-            .as_ref()
-            .map(fs::metadata)
-            .transpose()
-            .map_err(|error| unreadable(error.to_string()))?;
-        let bytes = about.map(|about| about.len());
-        let default =
-            self.size.unwrap_or(bytes.map_or(64, |bytes| {
-                ((bytes as f64).cbrt().round() as usize).clamp(1, *SIDE.end())
-            }));
-        let sides @ [x, y, z] =
-            [self.xsize, self.ysize, self.zsize].map(|side| side.unwrap_or(default));
-        if let Some(bytes) = bytes.filter(|&bytes| bytes != (x * y * z) as u64) {
-            return Err(unreadable(format!(
-                "it has {bytes} bytes, and {x} x {y} x {z} voxels take {}",
-                x * y * z
-            )));
+        output.require_distinct("--volume", path)?;
+        let unreadable =
+            |why: &dyn Display| Error::new(format!("--volume: cannot read {path:?}: {why}"));
+        let metadata = fs::metadata(path).map_err(|error| unreadable(&error))?;
+        if !metadata.is_file() {
+            return Err(unreadable(&"it is not a regular file"));
         }
-        gpu.require_memory("--size", (x * y * z) as u128, (x * y * z) as u128)?;
-        let voxels = self.volume.as_ref().map_or_else(|| Ok(molecule(sides)), fs::read);
-        Ok((voxels.map_err(|error| unreadable(error.to_string()))?, sides))
+        let bytes = metadata.len() as usize;
+        let cube_root = ((bytes as f64).cbrt().round() as usize).clamp(1, *SIDE.end());
+        let sides @ [x, y, z] = given.map(|side| side.unwrap_or(cube_root));
+        if bytes != x * y * z {
+            let why =
+                format!("it has {bytes} bytes, and {x} x {y} x {z} voxels take {}", x * y * z);
+            return Err(unreadable(&why));
+        }
+        gpu.require_memory("--volume", bytes as u128, bytes as u128)?;
+        Ok(Volume { voxels: fs::read(path).map_err(|error| unreadable(&error))?, sides })
     }
 }
 
@@ -78,23 +80,4 @@ fn molecule([width, height, depth]: [usize; 3]) -> Vec<u8> {
         (255.0 * (0.75 * atoms + 0.32 * shell + 1.1 * ball([0.0; 3], 0.3))) as u8
     };
     (0..width * height * depth).map(density).collect()
-}
-
-/// A linear blend of the texels around a `place`, whose coordinates run from 0 to 1.
-pub fn blend<const AXES: usize>(
-    sides: [usize; AXES],
-    place: [f32; AXES],
-    texel: impl Fn(usize) -> f32,
-) -> f32 {
-    let corner = |corner: usize| {
-        let (mut at, mut weight) = (0, 1.0);
-        for axis in (0..AXES).rev() {
-            let exact = place[axis] * sides[axis] as f32 - 0.5;
-            let index = exact.floor() + (corner >> axis & 1) as f32;
-            weight *= 1.0 - (exact - index).abs();
-            at = at * sides[axis] + (index as usize).min(sides[axis] - 1);
-        }
-        weight * texel(at)
-    };
-    (0..1 << AXES).map(corner).sum()
 }

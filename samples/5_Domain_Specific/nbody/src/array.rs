@@ -1,0 +1,45 @@
+//! An array that kernels work on, in device memory or, with `--hostmem`, in the host's.
+
+use cust::{
+    memory::{DeviceCopy, DeviceSlice},
+    prelude::{CopyDestination, DeviceBuffer},
+};
+use sdk::{Gpu, Mapped};
+use std::ops::Range;
+
+/// The host may read or write it only while no kernel is at work on it.
+pub enum Array<T: DeviceCopy> {
+    Device(DeviceBuffer<T>),
+    Host(Mapped<T>),
+}
+
+impl<T: DeviceCopy + Default> Array<T> {
+    pub fn new(gpu: &Gpu, values: &[T], on_host: bool) -> sdk::Result<Self> {
+        Ok(match on_host {
+            true => Self::Host(Mapped::new(gpu, values.to_vec(), false)?),
+            false => Self::Device(DeviceBuffer::from_slice(values)?),
+        })
+    }
+
+    pub fn on_device(&self) -> DeviceSlice<T> {
+        match self {
+            Self::Device(buffer) => buffer.index(..),
+            Self::Host(mapped) => mapped.on_device(),
+        }
+    }
+
+    pub fn read(&self, range: Range<usize>) -> sdk::Result<Vec<T>> {
+        Ok(match self {
+            Self::Device(buffer) => buffer.index(range).as_host_vec()?,
+            Self::Host(mapped) => mapped[range].to_vec(),
+        })
+    }
+
+    pub fn write(&mut self, values: &[T]) -> sdk::Result {
+        match self {
+            Self::Device(buffer) => buffer.copy_from(values)?,
+            Self::Host(mapped) => mapped.copy_from_slice(values),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,123 @@
+//! The flags, and the devices and bodies that they ask for.
+
+use crate::{
+    film, galaxies,
+    system::{Precision, State},
+    tipsy::Snapshot,
+};
+use sdk::{Error, Gpu, Sample};
+use std::path::PathBuf;
+
+const MAX_BODIES: usize = 1 << 26;
+/// One step of these already takes the host many minutes.
+const MAX_BODIES_ON_CPU: usize = 1 << 20;
+
+/// Simulates gravity among all pairs of bodies.
+#[derive(clap::Parser)]
+pub struct Args {
+    /// The number of bodies [default: 1024 for each multiprocessor; with --compare or --cpu, 4096]
+    #[arg(long, value_parser = sdk::count(1..=MAX_BODIES))]
+    numbodies: Option<usize>,
+    /// Take the bodies from this tipsy file, in units where G is 1
+    #[arg(long, value_name = "FILE")]
+    pub tipsy: Option<PathBuf>,
+    /// The number of steps [default: 10; with --output, 2400]
+    #[arg(long = "i", value_name = "STEPS", value_parser = sdk::count(1..=1_000_000_000u32))]
+    pub steps: Option<u32>,
+    /// The length of a step
+    #[arg(long, default_value_t = 0.005, value_parser = sdk::real(1e-20..=1e20))]
+    pub timestep: f64,
+    /// Use f64
+    #[arg(long)]
+    pub fp64: bool,
+    /// Threads in a block: a power of two from 32 up [default: the largest that keeps the GPU busy]
+    #[arg(long = "blockSize", value_parser = sdk::block_size)]
+    pub block_size: Option<u32>,
+    /// Keep the bodies in host memory, which the kernel reaches over the bus
+    #[arg(long)]
+    pub hostmem: bool,
+    /// Share the bodies among this many devices
+    #[arg(long, default_value_t = 1, value_parser = sdk::count(1..=1024usize))]
+    numdevices: usize,
+    /// Simulate in plain Rust on the host, with no kernel and no device
+    #[arg(long)]
+    pub cpu: bool,
+    /// Only time a step, or the mean of --i steps, and check its forces
+    #[arg(long, conflicts_with = "output")]
+    pub benchmark: bool,
+    /// Check every body against the host, however long that takes
+    #[arg(long, alias = "qatest")]
+    pub compare: bool,
+    /// Film the simulation as this .gif file
+    #[arg(long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+}
+
+impl Args {
+    /// With `--cpu` there are none.
+    pub fn open_devices(&self, sample: &mut Sample) -> sdk::Result<Vec<Gpu>> {
+        match self.numdevices {
+            _ if self.cpu => Ok(Vec::new()),
+            1 => Ok(vec![sample.open_device()?]),
+            wanted => {
+                let devices = sample.all_devices()?;
+                let too_few = || {
+                    Error::new(format!("--numdevices={wanted}: only {} available", devices.len()))
+                };
+                devices
+                    .get(..wanted)
+                    .ok_or_else(too_few)?
+                    .iter()
+                    .map(|device| sample.open(device))
+                    .collect()
+            }
+        }
+    }
+
+    /// The bodies at the start, once it is known that there is memory for them.
+    pub fn initial_state<T: Precision>(
+        &self,
+        gpus: &[Gpu],
+        sample: &Sample,
+    ) -> sdk::Result<State<T>> {
+        let Some(path) = &self.tipsy else {
+            let n = self.fit::<T>("--numbodies", self.numbodies, gpus, sample)?;
+            return Ok(galaxies::colliding(n, &mut sample.rng()));
+        };
+        let snapshot = Snapshot::open(path)?;
+        if self.numbodies.is_some_and(|n| n != snapshot.len()) {
+            eprintln!("note: --tipsy sets the number of bodies, so --numbodies is passed over");
+        }
+        self.fit::<T>("--tipsy", Some(snapshot.len()), gpus, sample)?;
+        snapshot.read()
+    }
+
+    fn fit<T>(
+        &self,
+        flag: &str,
+        given: Option<usize>,
+        gpus: &[Gpu],
+        sample: &Sample,
+    ) -> sdk::Result<usize> {
+        let (max, with) =
+            if self.cpu { (MAX_BODIES_ON_CPU, " with --cpu") } else { (MAX_BODIES, "") };
+        if let Some(n) = given.filter(|&n| n > max) {
+            return Err(Error::new(format!(
+                "{flag}: too large: {n} bodies, and the limit{with} is {max}"
+            )));
+        }
+        let multiprocessors: usize =
+            gpus.iter().map(|gpu| gpu.info().multiprocessors as usize).sum();
+        let usual = if self.compare { 4096 } else { 1024 * multiprocessors };
+        let n = given.unwrap_or_else(|| match gpus.first() {
+            Some(gpu) => sample.default_size_on(gpu, usual, 1024, 301),
+            None => sample.default_size(4096, 301),
+        });
+        // Each device has three arrays of vectors, and for the potentials a fourth and a number.
+        let (number, film) =
+            (size_of::<T>() as u128, if self.output.is_some() { film::BYTES } else { 0 });
+        let (on_device, pinned) = if self.hostmem { (5, 12 * gpus.len() as u128) } else { (17, 0) };
+        let bytes = |n| (on_device * number * n, ((20 + pinned) * number + 112) * n + film);
+        gpus.iter().try_fold(n, |n, gpu| gpu.fit(flag, given, || n, bytes))
+    }
+}
