@@ -30,6 +30,7 @@ mod graph;
 mod ladder;
 #[doc(hidden)]
 pub mod launch;
+mod launch_bounds;
 mod load;
 mod mapped;
 mod memory;

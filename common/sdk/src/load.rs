@@ -1,6 +1,6 @@
 //! Loads PTX, or says what the card or the driver lacks for it.
 
-use crate::{Error, Gpu, Result, choice::WAY_OUT, devices};
+use crate::{Error, Gpu, Result, choice::WAY_OUT, devices, launch_bounds};
 use cust::{
     context::{CurrentContext, ResourceLimit},
     module::{Module, ModuleJitOption},
@@ -26,7 +26,8 @@ impl Gpu {
                     Error::new(format!("cannot give each thread a stack of {bytes} bytes: {error}"))
                 })?;
         }
-        Module::from_ptx(ptx, &[ModuleJitOption::GenerateLineInfo(true)]).map_err(|error| {
+        let fitted = launch_bounds::fitted(ptx, self.info())?;
+        Module::from_ptx(fitted, &[ModuleJitOption::GenerateLineInfo(true)]).map_err(|error| {
             let version = directive(ptx, ".version ").unwrap_or("?");
             Error::new(format!("a module of PTX {version} did not load: {}", Error::from(error)))
         })

@@ -16,8 +16,9 @@ pub const TILE: Tile = Tile { rows: SIDE, columns: SIDE, threads: SIDE * SIDE, s
 ///
 /// # Safety
 /// The crate's launch contract, with [`TILE`].
-// Two blocks to a multiprocessor, so that one computes while the other waits for its tiles.
-#[kernel(max_threads = TILE.threads, min_blocks = 2)]
+// No `min_blocks`: a GeForce's multiprocessor holds only one block of this size. Where two fit, so
+// that one computes while the other waits for its tiles, ptxas leaves them the registers anyway.
+#[kernel(max_threads = TILE.threads)]
 pub unsafe fn tiled(a: &[f32], b: &[f32], c: *mut f32, shape: Shape) {
     // SAFETY: as the caller promises.
     unsafe { multiply(a, b, c, shape) }

@@ -23,6 +23,7 @@ pub const fn tile(has_values: bool) -> usize {
 /// There is a block of [`DIGITS`] threads for each [`tile`]. `counts` has what `count_digits` wrote
 /// for this place. `scratch` is zeros: [`DIGITS`], and as many more for each block. The other arrays
 /// are as long as `keys`, but that without `PAIRS` no values are touched.
+// Four blocks need 160 KiB of shared memory. On a card with less, `Gpu::load` lowers the bound.
 #[kernel(
     max_threads = THREADS,
     min_blocks = 4,
