@@ -1,6 +1,6 @@
 //! Describes a matrix to Hopper's copy engine. The driver's function for that is newer than `cust`.
 
-use crate::{Error, Result, raw};
+use crate::{Error, Result, devices, raw};
 use cust::{
     memory::{DeviceBuffer, DeviceCopy},
     sys,
@@ -26,24 +26,30 @@ type Encode = unsafe extern "C" fn(
     u32,
 ) -> i32;
 
+const FIRST_CUDA: (u32, u32) = (12, 0);
 const SWIZZLE_128_BYTES: u32 = 3;
 const FETCH_128_BYTES_TO_L2: u32 = 2;
 
 /// The words of a `support::hopper::TensorMap` for a row-major `matrix`, whose rows are a multiple of
-/// 16 bytes. It is copied in boxes of `box_rows` by `box_columns`, which are 128 bytes wide.
+/// 16 bytes. It is copied in boxes of `box_rows` by `box_columns`, which are 128 bytes wide. A driver
+/// older than CUDA 12.0 waives the sample.
 pub fn tensor_map<T: DeviceCopy>(
     matrix: &DeviceBuffer<T>,
     columns: usize,
     (box_rows, box_columns): (usize, usize),
 ) -> Result<[u64; 16]> {
+    if devices::driver_version()? < FIRST_CUDA {
+        let advice = diagnosis::driver_advice(FIRST_CUDA);
+        return Err(Error::waived(format!("the driver has no tensor maps\n{advice}")));
+    }
     let mut address: *mut c_void = ptr::null_mut();
-    // SAFETY: the name is terminated, and `address` is a place for the answer.
+    // SAFETY: the name is terminated, and `address` is an out-parameter.
     raw(unsafe {
         sys::cuGetProcAddress(c"cuTensorMapEncodeTiled".as_ptr(), &mut address, 12_000, 0)
     })?;
     // SAFETY: that is the function's signature in CUDA 12.0, the version asked for.
     let encode = unsafe { mem::transmute::<*mut c_void, Option<Encode>>(address) }
-        .ok_or_else(|| Error::waived("the driver has no tensor maps, which came with CUDA 12.0"))?;
+        .ok_or_else(|| Error::waived("the driver has no tensor maps"))?;
 
     // The engine only moves the elements, so it is told of unsigned numbers of their size.
     let kind = match size_of::<T>() {

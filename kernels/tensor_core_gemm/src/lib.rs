@@ -6,11 +6,13 @@
 //!
 //! # The launch contract
 //!
-//! Every kernel takes `(a, b, c, shape)`. A and C are row-major, and B is column-major, as in the SDK.
+//! Every step takes `(a, b, c, shape)`. A and C are row-major, and B is column-major, as in the SDK.
 //! They have the sizes that `shape` gives, and start at multiples of 16 bytes. `shape.k` elements are a
 //! multiple of 16 bytes too, and `shape.n` is even. The launch is the one that the step's [`Tile`] states.
+//! [`padding`] brings other matrices to such sizes.
 #![no_std]
 
+pub mod padding;
 mod patch;
 pub mod pipelined;
 pub mod simple;

@@ -10,8 +10,8 @@ const BUDGET: usize = 1 << 27;
 /// What C = A x B must be, where A is `m` by `k` and B is `k` by `n`.
 ///
 /// A small product is computed in full. For a large one that would take minutes, so its edges and
-/// some random elements are computed, and Freivalds' test covers the rest: for a vector x of random
-/// signs, C x must equal A (B x), which costs only three matrix-vector products.
+/// some random elements are computed, and Freivalds' test covers the rest: for a random vector
+/// x, C x must equal A (B x), which costs only three matrix-vector products.
 #[derive(Debug)]
 pub struct Product {
     sizes: [usize; 3],
@@ -25,6 +25,20 @@ impl Product {
     /// An upper bound on the memory that one takes.
     pub fn bytes([m, n, k]: [usize; 3]) -> u128 {
         (16 * (m * n).min(BUDGET / k.max(32) + 4) + 8 * (2 * m + n + k)) as u128
+    }
+
+    /// Whether sums of precision `epsilon` round so much that the check could miss a wrong term, which
+    /// is off by about a quarter. Then check with [`Product::exact_input`]s, and an `epsilon` of 0.
+    pub fn needs_exact_inputs([_, n, k]: [usize; 3], epsilon: f64) -> bool {
+        let unit = k as f64 * epsilon;
+        4.0 * unit > 1.0 / 16.0 || (4.0 + (n as f64).sqrt()) * unit > 1.0
+    }
+
+    /// A random eighth from -1 to 1, but never 0. Every floating-point type holds it, and an `f32` sum
+    /// of up to 2^32 products of them does not round unless it strays by ten standard deviations.
+    pub fn exact_input(rng: &mut impl Rng) -> f32 {
+        let eighths = rng.random_range(-8..8);
+        (eighths + i32::from(eighths >= 0)) as f32 / 8.0
     }
 
     /// `a` and `b` give the element in a row and a column.
@@ -48,10 +62,16 @@ impl Product {
             let places = [(row, column), (0, column), (m - 1, column), (row, 0), (row, n - 1)];
             indices.extend(places.map(|(row, column)| row * n + column));
         }
-        let signs: Vec<f64> = (0..n).map(|_| if rng.random() { 1.0 } else { -1.0 }).collect();
-        let expected = times(m, &a, &times(k, &b, &signs));
+        // Signs alone would miss every second swap of two columns. These weights have few enough bits
+        // that sums of whole numbers stay exact.
+        let mut weight = || {
+            let sign = if rng.random() { 1.0 } else { -1.0 };
+            sign * f64::from(rng.random_range(768..1280u32)) / 1024.0
+        };
+        let weights: Vec<f64> = (0..n).map(|_| weight()).collect();
+        let expected = times(m, &a, &times(k, &b, &weights));
         let known = indices.into_iter().map(element).collect();
-        Self { sizes, known, freivalds: Some((signs, expected)) }
+        Self { sizes, known, freivalds: Some((weights, expected)) }
     }
 
     /// How it checks, in words.
@@ -67,19 +87,22 @@ impl Product {
     /// Checks the `c` that the kernel called `name` computed, from inputs between -1 and 1 and with
     /// sums of precision `epsilon`. For whole numbers, whose sums are exact, that is 0.
     pub fn check(&self, name: &str, c: impl Fn(usize, usize) -> f64, epsilon: f64) -> Result {
+        if self.known.is_empty() {
+            return Ok(()); // C has no elements
+        }
         // The rounding errors of a sum of k products have a standard deviation near k ε / 20, and
-        // ten times that for the sums that stray furthest from zero. One wrong product is off by
-        // about a quarter.
+        // ten times that for the sums that stray furthest from zero. That outgrows the elements
+        // themselves, which are near √k / 3, so none may be off by more than an eighth of that.
         let [m, n, k] = self.sizes;
-        let unit = k as f64 * epsilon;
+        let unit = (k as f64 * epsilon).min((k as f64).sqrt() / 3.0 / 32.0);
         let elements = self.known.iter().map(|&(at, value)| (at, c(at / n, at % n), value));
         close_at(&format!("{name}: C"), elements, 4.0 * unit)?;
-        if let Some((signs, expected)) = &self.freivalds {
+        if let Some((weights, expected)) = &self.freivalds {
             // The n errors in a row are independent, so they add up as the square root. The host's
             // own sums of n terms matter only beside a kernel that works in `f64`.
             let own = 2.0 * n as f64 * (k as f64).sqrt() * f64::EPSILON;
             let tolerance = (4.0 + (n as f64).sqrt()) * unit + own;
-            close(&format!("{name}: (C x)"), &times(m, &c, signs), expected, tolerance)?;
+            close(&format!("{name}: (C x)"), &times(m, &c, weights), expected, tolerance)?;
         }
         Ok(())
     }
@@ -114,6 +137,40 @@ mod tests {
             }
         }
         (Product::new(sizes, |i, j| a[i * k + j].into(), |i, j| b[i * n + j].into(), &mut rng), c)
+    }
+
+    #[test]
+    fn the_tolerance_stays_below_the_elements() {
+        let (product, c) = case([4, 4, 100_000]);
+        let check = |scale: f64| product.check("", |i, j| scale * f64::from(c[i * 4 + j]), 0.01);
+        check(1.0).unwrap();
+        assert!(check(0.0).is_err() && check(0.75).is_err());
+    }
+
+    #[test]
+    fn exact_inputs_show_one_lost_term_of_a_million() {
+        let (sizes @ [.., k], epsilon) = ([1, 1, 1_000_000], f32::EPSILON.into());
+        assert!(Product::needs_exact_inputs(sizes, epsilon));
+        assert!(!Product::needs_exact_inputs([8192; 3], epsilon));
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(7);
+        let [a, b] =
+            [(); 2].map(|()| Vec::from_iter((0..k).map(|_| Product::exact_input(&mut rng))));
+        let product = Product::new(sizes, |_, i| a[i].into(), |i, _| b[i].into(), &mut rng);
+        let sum_from = |first| f64::from((first..k).map(|i| a[i] * b[i]).sum::<f32>());
+        product.check("", |_, _| sum_from(0), 0.0).unwrap();
+        assert!(product.check("", |_, _| sum_from(1), 0.0).is_err());
+    }
+
+    #[test]
+    fn freivalds_test_sees_two_elements_swapped() {
+        let sizes @ [_, n, _] = [2100, 2050, 9];
+        let (mut product, c) = case(sizes);
+        product.known.truncate(4);
+        for first in (1000 * n + 100..).step_by(2).take(8) {
+            let moved = |at| if at / 2 == first / 2 { at ^ 1 } else { at };
+            let swapped = |i: usize, j: usize| c[moved(i * n + j)].into();
+            assert!(product.check("", swapped, f32::EPSILON.into()).is_err(), "{first}");
+        }
     }
 
     #[test]

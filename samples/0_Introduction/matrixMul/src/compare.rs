@@ -4,7 +4,7 @@
 //! grows faster than the copies do, so from some size on the GPU wins.
 
 use crate::{
-    Args, PTX,
+    Args, PTX, SIZE_FLAGS,
     ladder::{Choice, Ladder, Matrices},
     number::Number,
     problem::Problem,
@@ -15,21 +15,23 @@ use rayon::prelude::*;
 use sdk::{Gpu, Sample, check};
 use std::time::Duration;
 
-const SMALL: Shape = Shape { m: 20, k: 30, n: 40 };
-const LARGE: Shape = Shape { m: 2000, k: 3000, n: 4000 };
+/// The m, n and k of the two races.
+const SMALL: [usize; 3] = [20, 40, 30];
+const LARGE: [usize; 3] = [2000, 4000, 3000];
 
 /// A thread is not worth waking for fewer multiply-adds than this.
 const LEAST_WORK: usize = 1 << 19;
 
 pub fn with_cpu<T: Number>(args: &Args, sample: &mut Sample) -> sdk::Result {
+    let given = args.sides()?;
     let gpu = sample.open_device()?;
-    let shapes = if args.has_size() {
-        vec![args.shape(SMALL)?]
-    } else {
-        let tenth = Shape { m: 200, k: 300, n: 400 };
-        vec![SMALL, sample.default_size_on(&gpu, LARGE, tenth, Shape { m: 70, k: 52, n: 132 })]
-    };
-    shapes.iter().try_for_each(|&it| Problem::<T>::require_memory(&gpu, args.size_flags(), it))?;
+    let fit = |default| gpu.fit(SIZE_FLAGS, given, || default, Problem::<T>::bytes);
+    let mut shapes = vec![fit(SMALL)?];
+    if given == [None; 3] {
+        shapes.push(fit(sample.default_size_on(&gpu, LARGE, [200, 400, 300], [70, 132, 52]))?);
+    }
+    let usual = || sample.default_size(if gpu.info().is_emulator { 256 } else { 2048 }, 32);
+    let most = gpu.fit("--compare-cpu", None, usual, |side| Problem::<T>::bytes([side; 3]))?;
     let module = gpu.load(PTX)?;
     println!(
         "{gpu}\nCPU: the matrixmultiply crate, on up to {} threads\n",
@@ -37,8 +39,8 @@ pub fn with_cpu<T: Number>(args: &Args, sample: &mut Sample) -> sdk::Result {
     );
 
     println!("{:<20}{:>12}{:>24}  Faster", "M x K x N", "CPU msec", "GPU msec, with copies");
-    for shape @ Shape { m, n, k } in shapes {
-        let (cpu, on_gpu) = race::<T>(&gpu, &module, shape, sample)?;
+    for [m, n, k] in shapes {
+        let (cpu, on_gpu) = race::<T>(&gpu, &module, Shape { m, n, k }, sample)?;
         let (name, winner) = (format!("{m}x{k}x{n}"), if on_gpu < cpu { "GPU" } else { "CPU" });
         let factor = cpu.max(on_gpu) / cpu.min(on_gpu);
         println!("{name:<20}{cpu:>12.4}{on_gpu:>24.4}  {winner}, {factor:.1} times");
@@ -46,7 +48,6 @@ pub fn with_cpu<T: Number>(args: &Args, sample: &mut Sample) -> sdk::Result {
         sample.metric(&format!("gpu {name}"), on_gpu, "ms");
     }
 
-    let most = sample.default_size(if gpu.info().is_emulator { 256 } else { 2048 }, 32);
     let gpu_wins = |side| {
         let shape = Shape { m: side, n: side, k: side };
         race::<T>(&gpu, &module, shape, sample).map(|(cpu, on_gpu)| on_gpu < cpu)
@@ -86,7 +87,8 @@ fn race<T: Number>(
     shape: Shape,
     sample: &Sample,
 ) -> sdk::Result<(f64, f64)> {
-    let problem @ Problem { a, b, .. } = &Problem::<T>::random(shape, &mut sample.rng());
+    let problem = Problem::<T>::random(shape, &mut sample.rng());
+    let inputs @ [a, b] = problem.checked_inputs();
     let timer = gpu.timer().on_host_clock(true).within(Duration::from_millis(100));
     let mut c = vec![T::from(f32::NAN); shape.m * shape.n];
     let cpu = timer.median(|| {
@@ -95,13 +97,12 @@ fn race<T: Number>(
     })?;
     problem.check("the CPU", &c)?;
 
-    let mut matrices = Matrices::upload(a, b, shape)?;
+    let mut matrices = Matrices::upload(inputs, shape)?;
     let step = Ladder::new(module, shape)?.choose(Choice::Fastest, gpu, &mut matrices)?.remove(0);
     check::poison(&mut matrices.c)?;
     let on_gpu = timer.median(|| {
-        matrices.a.copy_from(a)?;
-        matrices.b.copy_from(b)?;
-        step.launch(gpu.stream(), &mut matrices)?;
+        matrices.replace_inputs(inputs)?;
+        step.launch(gpu, &mut matrices)?;
         Ok(matrices.c.copy_to(&mut c)?)
     })?;
     problem.check(&step.name, &c)?; // the copy has replaced the CPU's result

@@ -1,7 +1,7 @@
 //! The steps of the ladder: how each is launched, and which one suits a shape.
 
 use crate::number::Number;
-use cust::prelude::{DeviceBuffer, Module, Stream};
+use cust::prelude::{CopyDestination, DeviceBuffer, Module};
 use matrix_mul_kernels::{Shape, Tile, naive, register_tiles, tiled, tuned};
 use sdk::{Error, Gpu, Kernel, check, launch};
 use std::time::Duration;
@@ -36,9 +36,14 @@ pub struct Matrices<T: Number> {
 }
 
 impl<T: Number> Matrices<T> {
-    pub fn upload(a: &[T], b: &[T], shape: Shape) -> sdk::Result<Self> {
+    pub fn upload([a, b]: &[Vec<T>; 2], shape: Shape) -> sdk::Result<Self> {
         let (a, b) = (DeviceBuffer::from_slice(a)?, DeviceBuffer::from_slice(b)?);
         Ok(Self { a, b, c: check::poisoned(shape.m * shape.n)?, shape })
+    }
+
+    pub fn replace_inputs(&mut self, [a, b]: &[Vec<T>; 2]) -> sdk::Result {
+        self.a.copy_from(a)?;
+        Ok(self.b.copy_from(b)?)
     }
 }
 
@@ -50,13 +55,35 @@ pub struct Step<'module, T> {
 }
 
 impl<T: Number> Step<'_, T> {
-    pub fn launch(&self, stream: &Stream, matrices: &mut Matrices<T>) -> sdk::Result {
-        let (Self { kernel, tile, .. }, Matrices { a, b, c, shape }) = (self, matrices);
-        let blocks = u32::try_from(tile.blocks(*shape))
-            .map_err(|_| Error::new(format!("C has too many tiles for {}", self.name)))?;
+    /// Queues the product: one launch, or under the display watchdog one for each band of C's rows.
+    pub fn launch(&self, gpu: &Gpu, matrices: &mut Matrices<T>) -> sdk::Result {
+        let Self { kernel, tile, .. } = self;
+        let Matrices { ref a, ref b, ref mut c, shape: Shape { m, n, k } } = *matrices;
         let (threads, shared_bytes) = (tile.threads as u32, tile.shared_bytes as u32);
-        // SAFETY: the buffers were made for this shape, and the launch is the tile's.
-        unsafe { launch!(kernel<<<blocks, threads, shared_bytes, stream>>>(&*a, &*b, c, *shape)) }
+        let stream = gpu.stream();
+        let tile_row = T::flops(2.0 * tile.rows as f64 * (n * k) as f64 * self.slowness());
+        for band in gpu.launches(m.div_ceil(tile.rows), tile_row) {
+            let (top, bottom) = (band.start * tile.rows, m.min(band.end * tile.rows));
+            let (a, mut c) = (a.index(top * k..bottom * k), c.index(top * n..bottom * n));
+            let shape = Shape { m: bottom - top, n, k };
+            let blocks = u32::try_from(tile.blocks(shape))
+                .map_err(|_| Error::new(format!("C has too many tiles for {}", self.name)))?;
+            // SAFETY: the slices have this shape and start at aligned rows, and the launch is the tile's.
+            unsafe {
+                launch!(kernel<<<blocks, threads, shared_bytes, stream>>>(&a, b, &mut c, shape))
+            }?;
+        }
+        Ok(())
+    }
+
+    /// Its time at worst, over that of a kernel at a tenth of the peak, which `Gpu::launches` assumes.
+    fn slowness(&self) -> f64 {
+        match self.choice {
+            Choice::Naive => 4.0,
+            Choice::Tiled => 2.0,
+            Choice::RegisterTiles => 1.0,
+            _ => 0.5,
+        }
     }
 }
 
@@ -102,9 +129,8 @@ impl<'module, T: Number> Ladder<'module, T> {
         }
         if steps.len() > 1 {
             let timer = gpu.timer().within(Duration::from_millis(10));
-            let race = |step: Step<'module, T>| {
-                Ok((timer.median(|| step.launch(gpu.stream(), matrices))?, step))
-            };
+            let race =
+                |step: Step<'module, T>| Ok((timer.median(|| step.launch(gpu, matrices))?, step));
             let timed = steps.into_iter().map(race).collect::<sdk::Result<Vec<_>>>()?;
             steps = Vec::from_iter(
                 timed.into_iter().min_by_key(|(time, _)| *time).map(|(_, step)| step),

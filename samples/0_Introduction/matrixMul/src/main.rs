@@ -14,6 +14,7 @@ use std::{ops::RangeInclusive, process::ExitCode};
 
 const PTX: &str = sdk::ptx!(matrix_mul_kernels);
 const SIDE: RangeInclusive<usize> = 1..=u32::MAX as usize;
+const SIZE_FLAGS: &str = "--size, --hA, --wA, --hB and --wB";
 
 /// Multiplies two matrices, C = A x B, and reports the rate.
 #[derive(clap::Parser)]
@@ -45,25 +46,13 @@ struct Args {
 }
 
 impl Args {
-    fn has_size(&self) -> bool {
-        [self.a_width, self.a_height, self.b_width, self.b_height, self.size]
-            .iter()
-            .any(Option::is_some)
-    }
-
-    fn size_flags(&self) -> &'static str {
-        if self.size.is_some() { "--size" } else { "--hA, --wA and --wB" }
-    }
-
-    fn shape(&self, default: Shape) -> sdk::Result<Shape> {
+    /// The m, n and k that the flags give.
+    fn sides(&self) -> sdk::Result<[Option<usize>; 3]> {
         if let Some((width, height)) = self.a_width.zip(self.b_height).filter(|(w, h)| w != h) {
             return Err(Error::new(format!("--wA={width} and --hB={height} must be equal")));
         }
-        Ok(Shape {
-            m: self.a_height.or(self.size).unwrap_or(default.m),
-            n: self.b_width.or(self.size).unwrap_or(default.n),
-            k: self.a_width.or(self.b_height).or(self.size).unwrap_or(default.k),
-        })
+        let sides = [self.a_height, self.b_width, self.a_width.or(self.b_height)];
+        Ok(sides.map(|side| side.or(self.size)))
     }
 }
 
@@ -77,16 +66,16 @@ fn main() -> ExitCode {
 }
 
 fn matrix_mul<T: Number>(args: Args, sample: &mut Sample) -> sdk::Result {
-    let default =
-        sample.default_size(Shape { m: 320, n: 640, k: 320 }, Shape { m: 70, n: 132, k: 52 });
-    let shape @ Shape { m, n, k } = args.shape(default)?;
+    let given = args.sides()?;
     let gpu = sample.open_device()?;
-    Problem::<T>::require_memory(&gpu, args.size_flags(), shape)?;
+    let default = || sample.default_size([320, 640, 320], [70, 132, 52]);
+    let [m, n, k] = gpu.fit(SIZE_FLAGS, given, default, Problem::<T>::bytes)?;
+    let shape = Shape { m, n, k };
     println!("[Matrix Multiply Using CUDA] - Starting...\n{gpu}\n");
     println!("MatrixA({k},{m}), MatrixB({n},{k})");
 
     let problem = Problem::<T>::random(shape, &mut sample.rng());
-    let mut matrices = Matrices::upload(&problem.a, &problem.b, shape)?;
+    let mut matrices = Matrices::upload(&problem.inputs, shape)?;
 
     // Each of the m * n sums takes k multiplications and k additions.
     let operations = 2 * (m * n) as u128 * k as u128;
@@ -96,8 +85,8 @@ fn matrix_mul<T: Number>(args: Args, sample: &mut Sample) -> sdk::Result {
     let steps = Ladder::new(&module, shape)?.choose(args.kernel, &gpu, &mut matrices)?;
     for step in &steps {
         check::poison(&mut matrices.c)?;
-        rates.add(&step.name, gpu.time(|| step.launch(gpu.stream(), &mut matrices))?);
-        problem.check(&step.name, &matrices.c.as_host_vec()?)?;
+        rates.add(&step.name, gpu.time(|| step.launch(&gpu, &mut matrices))?);
+        problem.check_step(step, &gpu, &mut matrices)?;
     }
     println!("done");
 

@@ -2,7 +2,7 @@
 
 use crate::number::Number;
 use cust::prelude::{DeviceBuffer, Module};
-use sdk::{Attribute, Error, Gpu, Kernel, kernel, launch};
+use sdk::{Attribute, Error, Gpu, Kernel, devices, kernel, launch};
 use std::time::Duration;
 use support::mma::{Element, Sum};
 use tensor_core_gemm_kernels::{Shape, THREADS, Tile, pipelined, simple, staged};
@@ -17,13 +17,13 @@ pub type Product<T> = unsafe fn(&[T], &[T], *mut Sum<T>, Shape);
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
 pub enum Choice {
     /// 16 x 16 sums to a warp, from global memory
-    #[value(alias = "2")]
+    #[value(aliases = numbers(&["2"], &["3"]))]
     Simple,
     /// Slabs in shared memory, read with ldmatrix
-    #[value(alias = "1")]
+    #[value(aliases = numbers(&["1"], &["2"]))]
     Staged,
     /// cp.async, two slabs ahead, with the tile that is faster for the shape
-    #[value(alias = "0")]
+    #[value(aliases = numbers(&["0"], &["0", "1"]))]
     Pipelined,
     /// The copy engine, wgmma and persistent blocks, on Hopper
     Hopper,
@@ -32,6 +32,11 @@ pub enum Choice {
     Fastest,
     /// Each in turn, with a table
     All,
+}
+
+/// The SDK's numbers for a step. Its `dmmaTensorCoreGemm` has two pipelined kernels, and the others one.
+fn numbers<'a>(usual: &'a [&'a str], of_dmma: &'a [&'a str]) -> &'a [&'a str] {
+    if sdk::program_name() == "dmmaTensorCoreGemm" { of_dmma } else { usual }
 }
 
 /// A product's matrices on the device, padded as the kernels need them.
@@ -58,24 +63,41 @@ impl<T: Element> Step<'_, T> {
 
 pub struct Ladder<'a> {
     gpu: &'a Gpu,
+    choice: Choice,
     module: Module,
-    /// Code for `sm_90a` runs on that one generation, and on no later one.
+    /// It is loaded only if the Hopper step is wanted, and can run.
     hopper: Option<Module>,
 }
 
 impl<'a> Ladder<'a> {
-    pub fn load(gpu: &'a Gpu) -> sdk::Result<Self> {
-        let hopper = (gpu.info().capability == (9, 0)).then(|| gpu.load(HOPPER_PTX)).transpose()?;
-        Ok(Self { gpu, module: gpu.load(PTX)?, hopper })
+    pub fn load<T: Number>(gpu: &'a Gpu, choice: Choice) -> sdk::Result<Self> {
+        if choice == Choice::Hopper && T::hopper().is_none() {
+            return Err(Error::new("--kernel=hopper takes f16, bf16 or f64"));
+        }
+        let mut hopper = None;
+        if [Choice::Hopper, Choice::Fastest, Choice::All].contains(&choice) && T::hopper().is_some()
+        {
+            // Code for `sm_90a` runs on that one generation, and on no later one.
+            if gpu.info().capability != (9, 0) {
+                skip_hopper(choice, "needs a GPU of compute capability 9.0")?;
+            } else if !gpu.can_load(HOPPER_PTX) {
+                let (major, minor) = devices::driver_version()?;
+                skip_hopper(choice, &format!("needs a driver for CUDA 12.0, not {major}.{minor}"))?;
+            } else {
+                hopper = Some(gpu.load(HOPPER_PTX)?);
+            }
+        }
+        Ok(Self { gpu, choice, module: gpu.load(PTX)?, hopper })
     }
 
-    /// The steps to run. Where `choice` allows several, a short race on the real input decides.
-    pub fn choose<T: Number>(
-        &self,
-        choice: Choice,
-        matrices: &mut Matrices<T>,
-    ) -> sdk::Result<Vec<Step<'_, T>>> {
-        let module = &self.module;
+    /// The kernels of every step but Hopper's.
+    pub fn module(&self) -> &Module {
+        &self.module
+    }
+
+    /// The steps to run. Where the choice allows several, a short race on the real input decides.
+    pub fn choose<T: Number>(&self, matrices: &mut Matrices<T>) -> sdk::Result<Vec<Step<'_, T>>> {
+        let (choice, module) = (self.choice, &self.module);
         let wants = |step| [step, Choice::All].contains(&choice);
         let mut steps = Vec::new();
         if wants(Choice::Simple) {
@@ -93,23 +115,15 @@ impl<'a> Ladder<'a> {
                 steps.extend(self.tiled("pipelined-256", kernel?, pipelined::tile(256))?);
             }
         }
-        if wants(Choice::Hopper) || choice == Choice::Fastest {
-            match (T::hopper(), &self.hopper) {
-                (Some(hopper), Some(module)) => {
-                    let launch = hopper.prepare(self.gpu, module, matrices)?;
-                    steps.push(Step { name: "hopper", launch });
-                }
-                (None, _) if choice == Choice::Hopper => {
-                    return Err(Error::new("--kernel=hopper takes f16, bf16 or f64"));
-                }
-                (None, _) => {}
-                (Some(_), None) => {
-                    let why = "the hopper step needs a GPU of compute capability 9.0";
-                    if choice == Choice::Hopper {
-                        return Err(Error::waived(why));
-                    }
-                    println!("Skipped: {why}");
-                }
+        if let Some((hopper, module)) = T::hopper().zip(self.hopper.as_ref()) {
+            // Its persistent blocks take all of C in one launch. It runs at over half of the tensor
+            // cores' peak, and the estimate is for a tenth of the plain cores'.
+            let Shape { m, n, k } = matrices.shape;
+            if self.gpu.per_launch(T::flops(2.0 * (n * k) as f64 / 10.0)) < m {
+                skip_hopper(choice, "is one launch, which the display watchdog could stop")?;
+            } else {
+                let launch = hopper.prepare(self.gpu, module, matrices)?;
+                steps.push(Step { name: "hopper", launch });
             }
         }
         if steps.is_empty() {
@@ -126,7 +140,7 @@ impl<'a> Ladder<'a> {
     }
 
     /// A step with a block for each tile, unless the device has too little shared memory for it.
-    fn tiled<'b, T: Element + 'b>(
+    fn tiled<'b, T: Number>(
         &'b self,
         name: &'static str,
         kernel: Kernel<'b, Product<T>>,
@@ -139,14 +153,32 @@ impl<'a> Ladder<'a> {
             return Ok(None);
         }
         kernel.allow_shared_bytes(shared_bytes)?;
-        let launch = move |Matrices { a, b, c, shape }: &mut Matrices<T>| {
-            let blocks = u32::try_from(tile.blocks(*shape))
-                .map_err(|_| Error::new(format!("C has too many tiles for {name}")))?;
-            // SAFETY: the buffers were made and padded for this shape, and the launch is the tile's.
-            unsafe {
-                launch!(kernel<<<blocks, THREADS as u32, shared_bytes, stream>>>(&*a, &*b, c, *shape))
+        let launch = move |matrices: &mut Matrices<T>| {
+            let Matrices { ref a, ref b, ref mut c, shape: Shape { m, n, k } } = *matrices;
+            // One launch, or under the display watchdog one for each band of C's rows.
+            let tile_row = T::flops(2.0 * tile.rows as f64 * (n * k) as f64);
+            for band in self.gpu.launches(m.div_ceil(tile.rows), tile_row) {
+                let (top, bottom) = (band.start * tile.rows, m.min(band.end * tile.rows));
+                let (a, mut c) = (a.index(top * k..bottom * k), c.index(top * n..bottom * n));
+                let (shape, threads) = (Shape { m: bottom - top, n, k }, THREADS as u32);
+                let blocks = u32::try_from(tile.blocks(shape))
+                    .map_err(|_| Error::new(format!("C has too many tiles for {name}")))?;
+                // SAFETY: the slices have this shape and padded rows, and the launch is the tile's.
+                unsafe {
+                    launch!(kernel<<<blocks, threads, shared_bytes, stream>>>(&a, b, &mut c, shape))
+                }?;
             }
+            Ok(())
         };
         Ok(Some(Step { name, launch: Box::new(launch) }))
     }
+}
+
+/// Says why the Hopper step does not run, or waives the sample if that step was asked for by name.
+fn skip_hopper(choice: Choice, why: &str) -> sdk::Result {
+    if choice == Choice::Hopper {
+        return Err(Error::waived(format!("the hopper step {why}")));
+    }
+    println!("Skipped: the hopper step {why}");
+    Ok(())
 }

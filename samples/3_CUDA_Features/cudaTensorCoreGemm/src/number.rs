@@ -3,7 +3,7 @@
 use crate::{hopper::Hopper, ladder::Product};
 use cust::{memory::bytemuck::Pod, prelude::Module};
 use rand::{Rng, RngExt};
-use sdk::{DeviceInfo, Kernel, kernel};
+use sdk::{DeviceInfo, Flops, Kernel, check, kernel};
 use support::mma::{Element, Tf32, bf16, f16};
 use tensor_core_gemm_kernels::pipelined::pipelined;
 
@@ -43,9 +43,19 @@ pub trait Number: Element<Sum: Pod> + 'static {
     /// Between -1 and 1, or any `i8`.
     fn random(rng: &mut impl Rng) -> Self;
 
+    /// One whose sums of products are exact. Only a type with `f32` sums ever needs that.
+    fn exact(rng: &mut impl Rng) -> Self {
+        Self::random(rng)
+    }
+
+    /// This many operations, as the plain cores would count them. Every card's tensor cores keep up.
+    fn flops(count: f64) -> Flops {
+        Flops::F32(count)
+    }
+
     /// The precision of a sum of `k` products.
     ///
-    /// The tensor cores cut an `f32` sum short in place of rounding it. Those errors all lean one way,
+    /// The tensor cores truncate an `f32` sum in place of rounding it. Those errors all lean one way,
     /// so they grow with `k` times the sum, which is near its square root.
     fn epsilon(k: usize) -> f64 {
         f64::from(f32::EPSILON) * (1.0 + (k as f64).sqrt() / 16.0)
@@ -82,6 +92,10 @@ impl Number for f16 {
         Self::from_f32(rng.random_range(-1.0..1.0))
     }
 
+    fn exact(rng: &mut impl Rng) -> Self {
+        Self::from_f32(check::Product::exact_input(rng))
+    }
+
     fn hopper() -> Option<Hopper<Self>> {
         Some(Hopper::new())
     }
@@ -94,6 +108,10 @@ impl Number for bf16 {
 
     fn random(rng: &mut impl Rng) -> Self {
         Self::from_f32(rng.random_range(-1.0..1.0))
+    }
+
+    fn exact(rng: &mut impl Rng) -> Self {
+        Self::from_f32(check::Product::exact_input(rng))
     }
 
     fn hopper() -> Option<Hopper<Self>> {
@@ -109,6 +127,10 @@ impl Number for Tf32 {
     fn random(rng: &mut impl Rng) -> Self {
         Self::from_f32(rng.random_range(-1.0..1.0))
     }
+
+    fn exact(rng: &mut impl Rng) -> Self {
+        Self::from_f32(check::Product::exact_input(rng))
+    }
 }
 
 impl Number for f64 {
@@ -118,6 +140,10 @@ impl Number for f64 {
 
     fn random(rng: &mut impl Rng) -> Self {
         rng.random_range(-1.0..1.0)
+    }
+
+    fn flops(count: f64) -> Flops {
+        Flops::F64(count)
     }
 
     fn epsilon(_: usize) -> f64 {
