@@ -5,6 +5,9 @@ use primitives::{Key, Primitives, Records, Scan, Sort};
 use radix_sort_kernels::{Pass, digits, split};
 use sdk::{Gpu, Kernel, check, kernel, launch};
 
+/// More than the tables that a step needs however few the keys are.
+const FIXED_BYTES: u128 = 8 * 1024;
+
 /// The values of `--kernel`.
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Step {
@@ -18,11 +21,12 @@ pub enum Step {
 
 impl Step {
     /// An upper bound on what it needs for `n` keys, besides a spare copy of the records.
-    pub fn scratch_bytes(self, n: usize) -> u128 {
-        match self {
-            Self::Split => 9 * n as u128,
-            Self::Digits | Self::Onesweep => n as u128 / 3,
-        }
+    pub fn scratch_bytes(self, n: u128) -> u128 {
+        let growing = match self {
+            Self::Split => 9 * n,
+            Self::Digits | Self::Onesweep => n / 3,
+        };
+        FIXED_BYTES + growing
     }
 }
 

@@ -5,11 +5,11 @@ mod verify;
 
 use cust::prelude::DeviceBuffer;
 use ladder::{Sorter, Step};
-use primitives::{Key, Primitives, Records, Sort};
+use primitives::{Primitives, Records, Sort};
 use rand::{Rng, RngExt};
 use sdk::{Rates, Sample, Steps};
 use std::process::ExitCode;
-use verify::Fingerprint;
+use verify::{Fingerprint, Ordered};
 
 const PTX: &str = sdk::ptx!(radix_sort_kernels);
 
@@ -19,8 +19,8 @@ struct Args {
     /// The number of keys [default: 1048576]
     #[arg(long, value_parser = sdk::count(1..=Sort::<u32>::MOST_KEYS))]
     n: Option<usize>,
-    /// How many of each key's low bits are used
-    #[arg(long, default_value_t = 32, conflicts_with = "float", value_parser = sdk::count(1..=32u32))]
+    /// How many of each key's low bits are used. A float uses them all
+    #[arg(long, default_value_t = 32, value_parser = sdk::count(1..=32u32))]
     keybits: u32,
     /// Sort keys without values
     #[arg(long)]
@@ -31,13 +31,20 @@ struct Args {
     /// Time this many sorts [default: as many as fit in 0.3 s]
     #[arg(long, value_parser = sdk::count(1..=1_000_000u32))]
     iterations: Option<u32>,
+    /// Print only the result, without the device and the problem
+    #[arg(long)]
+    quiet: bool,
     /// The step of the ladder to run
     #[arg(long, default_value = "onesweep")]
     kernel: Steps<Step>,
 }
 
 fn main() -> ExitCode {
-    sdk::run(|args: Args, sample| {
+    sdk::run(|mut args: Args, sample| {
+        if args.float && args.keybits != u32::BITS {
+            eprintln!("note: --keybits is ignored with --float, as in the SDK");
+            args.keybits = u32::BITS;
+        }
         let (mut rng, unused_bits) = (sample.rng(), u32::BITS - args.keybits);
         match args.float {
             true => sort(args, sample, || rng.random_range(-1e6f32..1e6)),
@@ -46,15 +53,18 @@ fn main() -> ExitCode {
     })
 }
 
-fn sort<K: Key>(args: Args, sample: &mut Sample, random_key: impl FnMut() -> K) -> sdk::Result {
+fn sort<K: Ordered>(args: Args, sample: &mut Sample, random_key: impl FnMut() -> K) -> sdk::Result {
     let gpu = sample.open_device()?;
-    let n = args.n.unwrap_or_else(|| sample.default_size(1 << 20, 9001));
-    let bytes = n as u128 * if args.keysonly { 4 } else { 8 };
-    let scratch = args.kernel.iter().map(|(step, _)| step.scratch_bytes(n)).max().unwrap_or(0);
-    gpu.require_memory("--n", 3 * bytes + scratch, bytes)?;
+    let record = if args.keysonly { 4 } else { 8 };
+    // The device has the input, the output and a spare copy.
+    let scratch = |n| args.kernel.iter().map(|(step, _)| step.scratch_bytes(n)).max().unwrap_or(0);
+    let bytes = |n| (3 * n * record + scratch(n), n * record);
+    let n = gpu.fit("--n", args.n, || sample.default_size(1 << 20, 9001), bytes)?;
     let kind = if args.float { "float" } else { "unsigned int" };
     let with = if args.keysonly { "(only)" } else { "and values" };
-    println!("{gpu}\n\nSorting {n} {}-bit {kind} keys {with}", args.keybits);
+    if !args.quiet {
+        println!("{gpu}\n\nSorting {n} {}-bit {kind} keys {with}", args.keybits);
+    }
 
     // Each value is its key's position, which shows whether equal keys have kept their order.
     let (input, fingerprint) = {
@@ -68,7 +78,7 @@ fn sort<K: Key>(args: Args, sample: &mut Sample, random_key: impl FnMut() -> K) 
     };
 
     // At the peak, memory would do nothing but read and write each record once for each byte of its key.
-    let bytes_a_key = 2.0 * f64::from(args.keybits.div_ceil(8)) * bytes as f64 / n as f64;
+    let bytes_a_key = 2.0 * f64::from(args.keybits.div_ceil(8)) * record as f64;
     let peak = gpu.info().peak_bandwidth()?.map(|bandwidth| bandwidth / bytes_a_key);
     let mut rates = Rates::new("Gkeys/s", n as f64, peak);
     let (module, primitives) = (gpu.load(PTX)?, Primitives::load(&gpu)?);
