@@ -71,6 +71,19 @@ pub(crate) fn started_devices() -> Result<Vec<DeviceInfo>> {
     (0..Device::num_devices()?).map(|index| DeviceInfo::query(index, is_emulator)).collect()
 }
 
+/// Starts the emulator's thread pool, which would panic if it failed to start on its first use.
+fn start_threads() -> Result {
+    let error = rayon::ThreadPoolBuilder::new().build_global().err();
+    // An error with no source says that the program has started the pool itself.
+    match error.as_ref().and_then(std::error::Error::source) {
+        Some(why) => Err(Error::new(format!(
+            "cannot start the emulator's threads: {why}\n\
+             Ask for fewer with RAYON_NUM_THREADS, or raise `ulimit -v` or `ulimit -u`."
+        ))),
+        None => Ok(()),
+    }
+}
+
 /// A variable's value, if it has one.
 fn setting<T, E: std::fmt::Display>(
     variable: &str,
@@ -117,6 +130,7 @@ impl Choice {
         };
         if is_emulator {
             let count = setting(EMULATED_DEVICES_VARIABLE, crate::count(1..=16))?;
+            start_threads()?;
             driver::start_emulator(count.unwrap_or(1), sanitize);
         }
         IS_EMULATOR.get_or_init(|| is_emulator);

@@ -2,10 +2,25 @@
 //!
 //! Rust aborts then, and its hook for that is unstable. A global allocator could not tell such an
 //! allocation from a fallible one, and would clash with a program's own. So this handles the abort's
-//! signal, and knows the cause by the `errno` that `malloc` has just left.
+//! signal, and knows the cause by `handle_alloc_error` being on the stack.
 
 use crate::Error;
-use std::{ffi::c_int, os::fd::RawFd, sync::OnceLock};
+use diagnosis::memory::Limit;
+use std::{
+    alloc,
+    ffi::{c_int, c_void},
+    os::fd::RawFd,
+    sync::OnceLock,
+};
+
+// The unwinder that Rust's panics use. It allocates nothing.
+unsafe extern "C" {
+    fn _Unwind_Backtrace(
+        visit: extern "C" fn(*mut c_void, &mut bool) -> c_int,
+        found: &mut bool,
+    ) -> c_int;
+    fn _Unwind_GetRegionStart(frame: *mut c_void) -> *const ();
+}
 
 /// What to write to each descriptor. A signal handler cannot format or allocate.
 static LAST_WORDS: OnceLock<[(RawFd, String); 2]> = OnceLock::new();
@@ -16,12 +31,35 @@ pub fn report_to(out: RawFd, report: impl FnOnce(Error) -> String) {
     let error = Error::new("too large: the host ran out of memory");
     let complaint = format!("error: {error}\n");
     LAST_WORDS.get_or_init(|| [(libc::STDERR_FILENO, complaint), (out, report(error) + "\n")]);
-    // SAFETY: the handler makes only async-signal-safe calls.
+    // SAFETY: the handler neither allocates nor uses a stream.
     unsafe { libc::signal(libc::SIGABRT, on_abort as extern "C" fn(c_int) as libc::sighandler_t) };
 }
 
+/// glibc reserves 64 MiB of addresses for each thread's heap, so the threads of a large machine would
+/// use up an address-space limit. Under one, this has them share a heap.
+pub fn save_addresses() {
+    #[cfg(target_env = "gnu")]
+    if diagnosis::memory::free().iter().any(|&(limit, _)| limit == Limit::AddressSpace) {
+        // SAFETY: it only changes a setting.
+        unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };
+    }
+}
+
+fn has_allocation_failed() -> bool {
+    extern "C" fn visit(frame: *mut c_void, found: &mut bool) -> c_int {
+        // SAFETY: the frame is the unwinder's own.
+        *found |=
+            unsafe { _Unwind_GetRegionStart(frame) } == alloc::handle_alloc_error as *const ();
+        0 // go on
+    }
+    let mut found = false;
+    // SAFETY: `visit` takes what it is given here.
+    unsafe { _Unwind_Backtrace(visit, &mut found) };
+    found
+}
+
 extern "C" fn on_abort(_: c_int) {
-    let is_exhausted = std::io::Error::last_os_error().raw_os_error() == Some(libc::ENOMEM);
+    let is_exhausted = has_allocation_failed();
     // SAFETY: each text is as long as stated, and none of these calls takes a lock.
     unsafe {
         if let Some(words) = LAST_WORDS.get().filter(|_| is_exhausted) {

@@ -33,6 +33,7 @@ pub fn run<A: Parser>(body: impl FnOnce(A, &mut Sample) -> Result) -> ExitCode {
             let _ = reporter.json.set(output::take_stdout()?);
         }
         reporter.watch_memory();
+        exhausted::save_addresses();
         let (args, common) = parsed?;
         sample.run(common, |sample| body(args, sample).and_then(|()| require_spoiled()))
     })();
