@@ -82,6 +82,12 @@ unsafe fn is_too_new(ptx: *const c_char) -> bool {
     1000 * (major + 4) + 10 * minor > version()
 }
 
+/// The size in a declaration such as `.b8 WEIGHTS[44];`. A module's handle is its text.
+unsafe fn array_bytes(module: *const c_char, name: *const c_char) -> Option<usize> {
+    let [ptx, name] = [module, name].map(|text| CStr::from_ptr(text).to_string_lossy());
+    ptx.split_once(&format!(".b8 {name}["))?.1.split_once(']')?.0.parse().ok()
+}
+
 macro_rules! functions {
     ($($name:ident($($argument:tt: $ty:ty),*) $body:block)*) => {$(
         #[unsafe(no_mangle)]
@@ -164,8 +170,8 @@ functions! {
     cuTexObjectCreate() {}
     cuTexObjectDestroy() {}
 
-    cuModuleLoadDataEx(module: *mut Handle, ptx: *const c_char, count: u32, keys: *const u32, values: *const *mut u8) {
-        *module = ptr::dangling_mut();
+    cuModuleLoadDataEx(module: *mut *mut c_char, ptx: *const c_char, count: u32, keys: *const u32, values: *const *mut u8) {
+        *module = CStr::from_ptr(ptx).to_owned().into_raw();
         write_log(count, keys, values);
         log("FAKE_PTX", &CStr::from_ptr(ptx).to_string_lossy());
         if is_too_new(ptx) {
@@ -173,6 +179,11 @@ functions! {
         }
     }
     cuModuleGetFunction(function: *mut *mut c_char, _: Handle, name: *const c_char) { *function = CStr::from_ptr(name).to_owned().into_raw() }
+    cuModuleGetGlobal_v2(start: *mut *mut u8, bytes: *mut usize, module: *const c_char, name: *const c_char) {
+        let Some(size) = array_bytes(module, name) else { return NOT_FOUND };
+        *bytes = size;
+        *start = allocate(*bytes)
+    }
     cuModuleUnload() {}
     cuFuncGetAttribute(value: *mut i32, number: i32) { *value = if number == 0 { 1024 } else { 0 } }
     cuFuncSetAttribute() {}

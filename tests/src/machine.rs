@@ -25,6 +25,17 @@ impl Machine {
         Self { library, ..Self::bare() }.env("FAKE_DEVICES", devices)
     }
 
+    /// Uses a copy of the driver library in which a function goes by another name.
+    pub fn without_function(self, name: &str) -> Self {
+        let mut bytes = fs::read(&self.library).unwrap();
+        while let Some(at) = bytes.windows(name.len()).position(|it| it == name.as_bytes()) {
+            bytes[at] = b'_';
+        }
+        let library = self.files.path().join("libcuda.so.1");
+        fs::write(&library, bytes).unwrap();
+        Self { library, ..self }
+    }
+
     /// Sets a variable.
     pub fn env(mut self, name: &str, value: &str) -> Self {
         self.variables.push((name.into(), value.into()));

@@ -15,6 +15,7 @@ fn a_broken_machine_never_looks_green() {
     for (machine, diagnosis) in [
         (with_hardware(), "install the NVIDIA driver"),
         (with_hardware().file(".dockerenv", ""), "--gpus all"),
+        (Machine::bare().file("dev/nvmap", ""), "an NVIDIA GPU, but no driver library"),
         (Machine::bare().file("libcuda.so.1", "not a library"), "does not load"),
         (Machine::with_gpus(""), "found no device"),
         (
@@ -111,15 +112,6 @@ fn a_failure_keeps_its_call_and_its_real_code() {
             .exits(1)
             .complains(message);
     }
-}
-
-#[test]
-fn a_gpu_older_than_the_kernels_gets_the_command_that_rebuilds_them() {
-    Machine::with_gpus("6.1x15")
-        .run("vectorAdd")
-        .exits(1)
-        .complains("sm_75")
-        .complains("build-all --arch sm_61");
 }
 
 #[test]

@@ -33,7 +33,7 @@ fn a_driver_that_does_not_start_is_explained_by_samples_and_by_doctor() {
     ] {
         let machine = failing(&format!("cuInit={code}")).env("CUDA_VISIBLE_DEVICES", "7");
         let call = format!("cuInit failed with error {code}");
-        let always = [&*call, "for CUDA 12.4; the samples need 11.0", "--device=cpu"];
+        let always = [&*call, "for CUDA 12.4; the samples need 11.4", "--device=cpu"];
         let texts = [
             machine.run("deviceQuery").exits(1).stderr,
             machine.run("template").exits(1).stderr,
@@ -84,5 +84,13 @@ fn doctor_has_a_line_for_each_prerequisite() {
     let machine = failing("").env("FAKE_DEVICES", "9.0x132,6.1x15");
     let ended =
         doctor(&machine).exits(1).prints(LIBRARY).prints("535.104.05").prints("ok      device 0");
-    ended.prints("PROBLEM device 1").prints("--arch sm_61").prints("a kernel wrote 0, not 42");
+    ended.prints("PROBLEM device 1").prints("ARCH=sm_61").prints("a kernel wrote 0, not 42");
+}
+
+#[test]
+fn doctor_knows_a_card_or_a_driver_that_is_too_old() {
+    let old_card = doctor(&Machine::with_gpus("5.2x16")).exits(1).prints("The card is too old");
+    assert!(!old_card.prints("1 problem(s)").stdout.contains("ARCH"));
+    let old_driver = doctor(&Machine::with_gpus("7.5x40").env("FAKE_VERSION", "11020"));
+    old_driver.exits(1).prints("PROBLEM driver version").prints("CUDA 11.4 or later");
 }

@@ -1,7 +1,7 @@
 //! `doctor`: a line for each prerequisite, with its remedy. It builds nothing, and talks to the driver
 //! directly, so that it works where the samples do not.
 
-use diagnosis::{Machine, NoGpu, library};
+use diagnosis::{Machine, NoGpu, OLDEST_CUDA, library};
 use std::{
     env,
     ffi::{CStr, c_char, c_void},
@@ -92,6 +92,9 @@ fn driver(report: &mut Report) {
             false
         }
     };
+    if library::version().is_some_and(|version| version < OLDEST_CUDA) {
+        report.check("driver version", Err(diagnosis::driver_advice(OLDEST_CUDA)));
+    }
     match Machine::this().kernel_module() {
         Some(version) => report.line("ok", "kernel module", &version),
         None => report.line("none", "kernel module", "not loaded, or hidden by a container or WSL"),
@@ -116,11 +119,12 @@ fn driver(report: &mut Report) {
                     diagnosis::advice(code).unwrap_or("See whether `nvidia-smi` works.".into());
                 format!("{what}\n{advice}")
             };
-            report.check(&format!("device {device}"), target(device).map_err(explain).flatten());
-            report.check(
-                &format!("launch on device {device}"),
-                launch(device).map_err(explain).flatten(),
-            );
+            let target = target(device).map_err(explain).flatten();
+            // On a card that the kernels do not suit, a launch could only add to the confusion.
+            if report.check(&format!("device {device}"), target) {
+                let launch = launch(device).map_err(explain).flatten();
+                report.check(&format!("launch on device {device}"), launch);
+            }
         }
     }
 }
@@ -139,11 +143,11 @@ fn target(device: i32) -> Result<Finding, (String, i32)> {
         Err(why) => return Ok(Err(format!("{ARCH_VARIABLE}: {why}"))),
     };
     let fact = format!("{name} is sm_{major}{minor}, and the kernels' target is {ours}");
-    Ok(match format!("sm_{major}{minor}").parse::<Arch>() {
-        _ if ours.capability() <= 10 * major + minor => Ok(fact),
-        Ok(its) => Err(format!("{fact}\nBuild with `cargo xtask build-all --arch {its}`.")),
-        Err(_) => Err(format!("{fact}\nIt is older than any target that we can build for.")),
-    })
+    let card = 10 * major + minor;
+    // Code for an architecture-specific target runs on no later card.
+    let is_specific = ours.to_string().ends_with('a');
+    let runs = if is_specific { ours.capability() == card } else { ours.capability() <= card };
+    Ok(if runs { Ok(fact) } else { Err(format!("{fact}\n{}", diagnosis::target_advice(card))) })
 }
 
 /// The process ends soon, so nothing is freed.
