@@ -55,7 +55,7 @@ pub fn colour<T: Real>(view: &View<T>, x: u32, y: u32) -> [f32; 3] {
 /// The first pixel that a launch draws, and the one past its last. The host narrows it to cut up long work
 /// on a card with the display watchdog.
 #[address_space(constant)]
-static mut SPAN: [usize; 2] = [0, usize::MAX];
+static mut SPAN: [u32; 2] = [0, u32::MAX];
 
 /// Draws the view as three planes: red, green and blue.
 ///
@@ -67,12 +67,11 @@ pub unsafe fn draw<T: Real>(view: View<T>, planes: *mut f32) {
     let pixels = width as usize * height as usize;
     // SAFETY: the host sets it between launches.
     let [start, end] = unsafe { SPAN };
-    for at in grid::stride(end.min(pixels) - start).map(|at| start + at) {
-        for (plane, value) in
-            colour(&view, at as u32 % width, at as u32 / width).into_iter().enumerate()
-        {
+    for offset in grid::stride((end.min(width * height) - start) as usize) {
+        let at = start + offset as u32;
+        for (plane, value) in colour(&view, at % width, at / width).into_iter().enumerate() {
             // SAFETY: the pixel is this thread's alone.
-            unsafe { planes.add(plane * pixels + at).write(value) };
+            unsafe { planes.add(plane * pixels + at as usize).write(value) };
         }
     }
 }

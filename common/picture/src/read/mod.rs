@@ -120,6 +120,7 @@ fn decode(path: &Path, admit: Admit) -> Outcome {
         Some(ImageFormat::Tiff) => tiff::decode(&mut source, admit),
         Some(ImageFormat::Bmp) => bmp(&mut source, admit),
         Some(ImageFormat::Pnm) => still(decoder(&mut source, ImageFormat::Pnm)?, admit),
+        _ if path.metadata()?.len() == 0 => Err(Failure::Unreadable("it is empty".into())),
         _ => Err(Failure::Unreadable(FORMATS.into())),
     }
 }

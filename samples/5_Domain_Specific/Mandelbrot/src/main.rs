@@ -120,7 +120,7 @@ fn render<T: Real>(
         // One launch, unless the card has a watchdog.
         gpu.launches(pixels, per_pixel).try_for_each(|span| {
             if span.len() < pixels {
-                module.get_global(c"SPAN")?.copy_from(&[span.start, span.end])?;
+                module.get_global(c"SPAN")?.copy_from(&[span.start as u32, span.end as u32])?;
             }
             let blocks = (span.len() as u32).div_ceil(THREADS);
             // SAFETY: there is room for three planes.
