@@ -36,8 +36,9 @@ fn fit(ptx: &str, room: Room) -> String {
         let (heading, rest) = function.split_once(MIN_BLOCKS)?;
         let (blocks, body) = rest.split_once('\n')?;
         let threads = heading.split_once("\n.maxntid ")?.1.lines().next()?.parse().ok()?;
+        // An opcode stays one word, or `ld.shared` would count as a use of an array named `shared`.
         let words: HashSet<&str> =
-            body.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '$').collect();
+            body.split(|c: char| !c.is_alphanumeric() && !"_$.".contains(c)).collect();
         let used = arrays.iter().filter(|(name, _)| words.contains(name));
         let shared_bytes: usize = used.map(|(_, bytes)| bytes).sum();
         let most = room.threads.checked_div(threads)?.min(room.shared_bytes / shared_bytes.max(1));
@@ -61,9 +62,9 @@ mod tests {
 
     fn module([wide, roomy]: [usize; 2]) -> String {
         format!(
-            ".shared .align 16 .b8 tile[30000];\n.shared .align 16 .b8 tile1[60000];\n\
+            ".shared .align 16 .b8 tile[30000];\n.shared .align 16 .b8 shared[60000];\n\
              .visible .entry wide()\n.maxntid 1024\n.minnctapersm {wide}\n{{\n\tret;\n}}\n\
-             .visible .entry plain()\n{{\n\tmov.b64 %rd1, tile1;\n}}\n\
+             .visible .entry plain()\n{{\n\tmov.b64 %rd1, shared;\n}}\n\
              .visible .entry roomy()\n.maxntid 256\n.minnctapersm {roomy}\n{{\n\
              \t.shared .align 4 .b8 own[10000];\n\tld.shared.b32 %r1, [tile+4];\n}}\n"
         )
