@@ -38,6 +38,24 @@ fn a_project_that_stands_alone_builds_cold_and_passes() {
 }
 
 #[test]
+fn nothing_outside_the_checkout_advises_what_only_the_checkout_has() {
+    let top = tempfile::tempdir().unwrap();
+    // Between them they bring every helper along.
+    for sample in ["simpleAssert", "inlinePTX", "BlackScholes", "SobelFilter", "scan"] {
+        let new = ["new", "mine", "--from", sample, "--out"];
+        Ended::of(xtask().args(new).arg(top.path().join(sample))).exits(0);
+    }
+    let mut grep = Command::new("grep");
+    grep.args([
+        "-rnE",
+        "cargo xtask|--debug|--arch|bin/ptx|docs/[a-z-]+[.]md",
+        "--exclude=Cargo.lock",
+    ]);
+    grep.args([top.path(), &root().join("xtask/src/dist_readme.md")]);
+    Ended::of(&mut grep).exits(1); // no line matches
+}
+
+#[test]
 fn what_is_refused_touches_nothing() {
     let top = tempfile::tempdir().unwrap();
     let new =

@@ -39,6 +39,7 @@ fn nothing_that_is_printed_is_lost_in_silence() {
         "vectorAdd --version",
         "simplePrintf --device=cpu",
         "run-all --help",
+        "compare --help",
         "examples/misbehaving --how=print-in-thread",
         "examples/misbehaving --how=print-in-callback",
         "examples/misbehaving --how=print-in-destructor",

@@ -16,6 +16,7 @@ const TOOLS: &[(&str, &str)] = &[
     ("selftest", "tools/selftest"),
     ("conformance", "tools/conformance"),
     ("bench", "tools/compare"),
+    ("fuzz", "tools/replay"),
 ];
 
 pub fn pack(workspace: &Workspace, settings: Settings) -> Result<()> {
@@ -50,7 +51,8 @@ pub fn pack(workspace: &Workspace, settings: Settings) -> Result<()> {
         top.join(runner::MANIFEST),
         ours.iter().flat_map(|it| it.names()).map(|name| format!("{name}\n")).collect::<String>(),
     )?;
-    for file in ["README.md", "LICENSE-MIT", "LICENSE-APACHE"] {
+    fs::write(top.join("README.md"), readme())?;
+    for file in ["LICENSE-MIT", "LICENSE-APACHE"] {
         fs::copy(workspace.root.join(file), top.join(file))
             .with_context(|| format!("cannot copy {file}"))?;
     }
@@ -66,6 +68,12 @@ pub fn pack(workspace: &Workspace, settings: Settings) -> Result<()> {
     let megabytes = fs::metadata(&archive)?.len() as f64 / 1e6;
     println!("{} ({megabytes:.1} MB) needs glibc 2.{glibc} or later", archive.display());
     Ok(())
+}
+
+/// The checkout's own is about commands and pages that the archive lacks.
+fn readme() -> String {
+    let (major, minor) = diagnosis::OLDEST_CUDA;
+    include_str!("dist_readme.md").replace("{driver}", &format!("{major}.{minor}"))
 }
 
 /// The highest NN among the `GLIBC_2.NN` symbol versions that a program names.

@@ -35,6 +35,16 @@ const OPTIONAL: &[(&str, &[&str])] = &[
     ("primitives", &["common/primitives", "kernels/primitives"]),
 ];
 
+/// The part of a project's README on how its kernels are built.
+const KERNEL_SETTINGS: &str = "\
+| To | Run |
+|---|---|
+| See why a kernel panics | `CUDA_SAMPLES_DEBUG=1 cargo run --release` |
+| Build for a card older than Turing | `CUDA_SAMPLES_ARCH=sm_61 cargo run --release` |
+| Find the PTX, after a build | `find ${CARGO_TARGET_DIR:-target} -name '*_kernels.ptx'` |
+
+";
+
 pub struct File {
     pub path: PathBuf,
     pub content: Vec<u8>,
@@ -141,13 +151,14 @@ fn readme(sample: &Sample, name: &str, stands_alone: bool) -> String {
             "From the top of the checkout, `cargo xtask run {name}` builds and runs it too."
         ),
     };
+    let settings = if sample.kernels.is_empty() { "" } else { KERNEL_SETTINGS };
     format!(
         "# {name}\n\nA copy of the {} sample. The host's code is in `src/`.{kernels}\n\n\
          ```sh\n\
          cargo run --release                 # on the GPU, or on the CPU emulator if there is none\n\
          cargo run --release -- --sanitize   # look for bugs in the kernels\n\
          cargo test                          # needs no GPU\n\
-         ```\n\n{place}\n",
+         ```\n\n{settings}{place}\n",
         sample.name
     )
 }
