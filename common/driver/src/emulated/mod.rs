@@ -35,8 +35,7 @@ thread_local!(static EXPLANATION: Cell<Option<String>> = const { Cell::new(None)
 ///
 /// Call it before any driver function: each finds its way once. A second call changes nothing.
 pub fn start_emulator(devices: u32, sanitize: bool) {
-    MACHINE
-        .get_or_init(|| Machine::new(devices, Memory::new(sanitize || spoil::is_asked())));
+    MACHINE.get_or_init(|| Machine::new(devices, Memory::new(sanitize || spoil::is_asked())));
 }
 
 pub(crate) fn is_started() -> bool {
