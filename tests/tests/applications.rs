@@ -27,6 +27,8 @@ fn each_is_right_at_awkward_sizes_and_at_its_limits() {
         "conjugateGradientMultiBlockCG --n=1",
         "Mandelbrot --mode=1 --width=1 --height=9",
         "volumeRender --xsize=1 --ysize=9 --zsize=3 --width=7 --height=2 --angle=0",
+        "SobelFilter --scale=1e-45",
+        "SobelFilter --mode=1 --scale=0 --width=1 --height=3",
         "boxFilter --radius=70 --passes=2 --width=150 --height=2",
         "bilateralFilter --radius=25 --width=9 --height=4 --passes=2",
         "convolutionSeparable --width=484 --height=33",
@@ -51,5 +53,32 @@ fn what_cannot_be_computed_is_refused() {
         ("FDTD3d --dimx=1e6 --dimy=1e6 --dimz=1e6", "too large"),
     ] {
         Machine::bare().run(line).exits(1).complains(why);
+    }
+}
+
+/// On the fake driver, whose launches do nothing, so the check fails.
+#[test]
+fn long_drawings_and_steps_are_cut_up_for_the_watchdog() {
+    for line in [
+        "nbody --numbodies=200000",
+        "Mandelbrot --width=400 --height=300 --iterations=20000 --fp64",
+        "volumeRender --xsize=2048 --ysize=1 --zsize=1 --width=700 --height=700",
+        "bilateralFilter --radius=25 --width=1200 --height=1000",
+        "boxFilter --radius=1000 --width=1 --height=2000000",
+    ] {
+        let [whole, cut] = ["0", "1"].map(|has_watchdog| {
+            let log = tempfile::NamedTempFile::new().unwrap();
+            let card = Machine::with_gpus("7.5x2").env("FAKE_WATCHDOG", has_watchdog);
+            let card = card.env("FAKE_LOG", log.path().to_str().unwrap());
+            card.run(&format!("{line} --quick")).exits(1);
+            let log = std::fs::read_to_string(&log).unwrap();
+            // A line is `launch`, the kernel, and the grid's and the block's sides.
+            let launches = log.lines().filter_map(|it| it.strip_prefix("launch "));
+            let threads = |it: &str| {
+                it.split(' ').filter_map(|side| side.parse::<u64>().ok()).product::<u64>()
+            };
+            launches.map(threads).max().unwrap()
+        });
+        assert!(cut < whole, "{line}");
     }
 }
