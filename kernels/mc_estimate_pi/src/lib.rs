@@ -24,7 +24,10 @@ use support::{
 pub fn is_inside<T: Real>([x, y]: [T; 2]) -> bool {
     // The fusing is spelled out so that the host rounds the same way. Taking the 1 off first leaves
     // a number near zero, whose sign no rounding can change.
-    fma(x, x, fma(y, y, T::from(-1.0))) < T::from(0.0)
+    let beyond: f64 = fma(x, x, fma(y, y, T::from(-1.0))).into();
+    // A count adds the sign bit in one instruction, and a comparison takes two. A sum that cancels
+    // is +0, so this is `beyond < 0`.
+    beyond.is_sign_negative()
 }
 
 /// "Inline": makes each point in registers, tests it and forgets it.
