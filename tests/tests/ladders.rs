@@ -99,6 +99,39 @@ fn sorts() {
 }
 
 #[test]
+fn the_sort_takes_the_sdks_flags() {
+    let ended = passes("radixSortThrust -n=99 -float -keybits=8 -keysonly -iterations=1");
+    ended.prints("Sorting 99 32-bit float keys (only)").complains("--keybits is ignored");
+    assert!(!passes("radixSortThrust -n=99 -quiet").stdout.contains("Sorting"));
+}
+
+#[test]
+fn the_sdks_kernel_numbers_choose_the_nearest_step() {
+    for (name, steps) in [
+        ("bf16", &["pipelined", "staged", "simple"][..]),
+        ("dmma", &["pipelined", "pipelined", "staged", "simple"]),
+    ] {
+        for (number, step) in steps.iter().enumerate() {
+            passes(&format!("{name}TensorCoreGemm --quick --size=8 -kernel={number}"))
+                .prints(&format!("Kernel: {step}"));
+        }
+    }
+}
+
+#[test]
+fn a_deep_product_is_checked_exactly() {
+    for (line, kernel) in [
+        ("matrixMul -hA=1 -wB=1 -wA=200000 --kernel=naive", "naive"),
+        ("bf16TensorCoreGemm --m=1 --n=1 --k=20001 --kernel=simple", "simple_bf16"),
+    ] {
+        let line = format!("{line} --quick");
+        passes(&line).prints("of an exact second product");
+        let spoiling = Machine::bare().env("CUDA_SAMPLES_EMULATOR_SPOIL", kernel);
+        spoiling.run(&line).exits(1).complains("wrong value");
+    }
+}
+
+#[test]
 fn tensor_core_products() {
     for (name, kind) in
         [("cuda", "f16"), ("bf16", "bf16"), ("tf32", "tf32"), ("dmma", "f64"), ("imma", "i8")]

@@ -1,11 +1,60 @@
 //! What NVIDIA's assembler makes of the PTX.
 
-use std::{fs, path::Path, process::Command};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
+use tempfile::NamedTempFile;
 use tests::{
-    Ended,
-    ptx::{modules, target},
+    Ended, Machine,
+    ptx::{kernel, modules, target},
     root,
 };
+
+/// A generation of GPUs, and what each multiprocessor has for its blocks.
+#[derive(Clone, Copy)]
+struct Card {
+    sm: u32,
+    threads: u32,
+    shared_kib: u32,
+    /// What a kernel may spill. They are tuned for none on the default target and on Hopper.
+    spill_bytes: u32,
+}
+
+const T4: Card = Card { sm: 75, threads: 1024, shared_kib: 64, spill_bytes: 0 };
+const RTX_30: Card = Card { sm: 86, threads: 1536, shared_kib: 100, spill_bytes: 8 };
+const RTX_40: Card = Card { sm: 89, ..RTX_30 };
+const H100: Card = Card { sm: 90, threads: 2048, shared_kib: 228, spill_bytes: 0 };
+const A100: Card = Card { sm: 80, shared_kib: 164, ..H100 };
+const B200: Card = Card { sm: 100, spill_bytes: 8, ..H100 };
+const RTX_50: Card = Card { sm: 120, ..RTX_30 };
+
+impl Card {
+    /// The module as `Gpu::load` hands it to this card's driver, with its launch bounds fitted.
+    fn load(self, module: &Path) -> NamedTempFile {
+        let Self { sm, threads, shared_kib, .. } = self;
+        let loaded = NamedTempFile::new().unwrap();
+        let machine = Machine::with_gpus(&format!("{}.{}x40", sm / 10, sm % 10))
+            .env("FAKE_ATTRIBUTES", &format!("39={threads},81={}", shared_kib << 10))
+            .env("FAKE_PTX", loaded.path().to_str().unwrap());
+        Ended::of(machine.command("examples/demanding --load").arg(module)).exits(0);
+        loaded
+    }
+
+    /// What ptxas calls this card, if it runs code for `target`.
+    fn arch_for(self, target: &str) -> Option<String> {
+        let own = format!("sm_{}", self.sm);
+        match target.strip_suffix('a') {
+            Some(only) => (only == own).then(|| target.into()),
+            None => (target["sm_".len()..].parse::<u32>().unwrap() <= self.sm).then_some(own),
+        }
+    }
+}
+
+fn path_of(name: &str) -> PathBuf {
+    root().join(format!("bin/ptx/{name}_kernels.ptx"))
+}
 
 fn assemble(module: &Path, arch: &str, cubin: &Path) -> String {
     let mut ptxas = Command::new("ptxas");
@@ -14,35 +63,64 @@ fn assemble(module: &Path, arch: &str, cubin: &Path) -> String {
         .stderr
 }
 
+fn assemble_without_warnings_or_spills(modules: &[PathBuf], card: Card) {
+    let (cubin, mut faults) = (NamedTempFile::new().unwrap(), Vec::new());
+    for module in modules {
+        let text = fs::read_to_string(module).unwrap();
+        let Some(arch) = card.arch_for(target(&text)) else { continue };
+        let log = assemble(card.load(module).path(), &arch, cubin.path());
+        // The second is how it says that `wgmma`s wait for each other, or that registers cannot be moved.
+        let is_warning =
+            |line: &&str| line.contains("warning") || line.contains("Performance Loss");
+        faults.extend(log.lines().filter(is_warning).map(String::from));
+        // A kernel's figures come first. A function that it calls saves registers as a matter of course.
+        let kernels: Vec<&str> = log.split("Compiling entry function ").skip(1).collect();
+        assert!(!kernels.is_empty(), "{log}");
+        for report in kernels {
+            let figures = report.lines().find(|line| line.contains("spill stores")).unwrap();
+            let bytes = |part: &str| part.split(' ').next().unwrap().parse::<u32>().unwrap();
+            if figures.split(", ").skip(1).any(|spills| bytes(spills) > card.spill_bytes) {
+                faults.push(format!("{}: {figures}", report.lines().next().unwrap()));
+            }
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+/// A test for each card, so that they run side by side.
+macro_rules! assembles {
+    ($($name:ident: $card:ident),*) => {$(
+        #[test]
+        #[ignore = "needs ptxas"]
+        fn $name() {
+            assemble_without_warnings_or_spills(&modules(), $card);
+        }
+    )*};
+}
+assembles!(sm_75: T4, sm_86: RTX_30, sm_89: RTX_40, sm_90: H100, sm_100: B200, sm_120: RTX_50);
+
 #[test]
 #[ignore = "needs ptxas"]
-fn every_kernel_assembles_without_spills() {
-    let cubin = tempfile::NamedTempFile::new().unwrap();
-    for module in modules() {
-        let text = fs::read_to_string(&module).unwrap();
-        let own = target(&text);
-        for arch in [own].into_iter().chain((own != "sm_90a").then_some("sm_90")) {
-            let log = assemble(&module, arch, cubin.path());
-            // This is how it says that `wgmma`s wait for each other, or that registers cannot be moved.
-            assert!(!log.contains("Performance Loss"), "{log}");
-            // A kernel's figures come first. A function that it calls saves registers as a matter of course.
-            let kernels: Vec<&str> = log.split("Compiling entry function ").skip(1).collect();
-            assert!(!kernels.is_empty(), "{log}");
-            for report in kernels {
-                let figures = report.lines().find(|line| line.contains("spill stores")).unwrap();
-                assert!(
-                    figures.ends_with(" 0 bytes spill stores, 0 bytes spill loads"),
-                    "{report}"
-                );
-            }
+fn sm_80_of_the_module_that_targets_it() {
+    assemble_without_warnings_or_spills(&[path_of("tensor_core_gemm")], A100);
+}
+
+#[test]
+fn the_sort_caps_its_registers_for_as_many_blocks_as_fit() {
+    for (card, blocks) in [(T4, 1), (RTX_30, 2), (RTX_40, 2), (RTX_50, 2), (H100, 4), (B200, 4)] {
+        let loaded = card.load(&path_of("primitives"));
+        let text = fs::read_to_string(&loaded).unwrap();
+        for name in ["sort_pass_u32_false", "sort_pass_f32_true"] {
+            let bound = format!(".minnctapersm {blocks}\n");
+            assert!(kernel(&text, name).contains(&bound), "{name} on sm_{}", card.sm);
         }
     }
 }
 
 /// Each kernel's name and machine code.
 fn disassemble(name: &str, arch: &str) -> Vec<(String, String)> {
-    let cubin = tempfile::NamedTempFile::new().unwrap();
-    assemble(&root().join(format!("bin/ptx/{name}_kernels.ptx")), arch, cubin.path());
+    let cubin = NamedTempFile::new().unwrap();
+    assemble(&path_of(name), arch, cubin.path());
     let listing =
         Ended::of(Command::new("cuobjdump").arg("-sass").arg(cubin.path())).exits(0).stdout;
     let named = |text: &str| (text.lines().next().unwrap().into(), text.into());
