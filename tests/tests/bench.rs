@@ -32,7 +32,7 @@ fn a_wrong_result_or_no_gpu_gives_no_figures() {
     let out = tempfile::tempdir().unwrap();
     let corrupting = Machine::with_gpus("9.0x132").env("FAKE_CORRUPT", "1").env("PATH", "");
     bench(&corrupting, "-- --dtod", out.path()).exits(1).complains("failed its check");
-    bench(&Machine::bare(), "", out.path()).exits(1).complains("--device=cpu");
+    bench(&Machine::bare(), "", out.path()).exits(1).complains("--emulator runs on");
     bench(&Machine::bare(), "nothing", out.path()).exits(1).complains("no row's command contains");
     assert!(!out.path().join("bench.json").exists());
 }

@@ -115,7 +115,9 @@ fn print_table(report: &Report) {
 fn describe(samples: &Path, device: &str) -> Result<(String, Option<f64>)> {
     let flag = format!("--device={device}");
     let run = runner::run_sample(&samples.join("deviceQuery"), &[&flag], Duration::from_secs(60));
-    ensure!(run.outcome == Outcome::Passed, "{}", run.message);
+    // The sample's advice names its own flag for the emulator.
+    let diagnosis = run.message.replace("--device=cpu", "--emulator");
+    ensure!(run.outcome == Outcome::Passed, "{diagnosis}");
     let name = run.report["device"]["name"].as_str().context("deviceQuery names no device")?;
     Ok((name.into(), run.report["devices"][0]["peak_f32_flops"].as_f64()))
 }
