@@ -127,6 +127,15 @@ fn extreme_text_is_refused() {
 }
 
 #[test]
+fn a_later_ptx_version_allows_more_parameters() {
+    let loads = |bytes: u32| {
+        let text = format!("{}.entry k(.param .b8 x[{bytes}]) {{}}", HEADER.replace("7.0", "8.1"));
+        load(&Memory::new(false), &text).is_some()
+    };
+    assert_eq!([loads(32_764), loads(32_765)], [true, false]);
+}
+
+#[test]
 fn what_the_emulator_lacks_is_named() {
     let kernel = |line: &str| {
         error_of(&format!(

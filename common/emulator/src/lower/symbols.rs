@@ -46,9 +46,7 @@ impl<'a> Symbols<'a> {
         };
         unit.functions.iter().try_for_each(|function| symbols.add_function(function))?;
         let mut constant_bytes = 0;
-        let is_defined = |name| unit.variables.iter().any(|it| it.name == name && !it.is_extern);
-        // Variables that point to each other need one of them to be declared first.
-        for variable in unit.variables.iter().filter(|it| !(it.is_extern && is_defined(it.name))) {
+        for variable in &unit.variables {
             constant_bytes += if variable.space == Space::Constant { variable.size } else { 0 };
             if constant_bytes > limits::CONSTANT_BYTES {
                 return Err(PtxError::new(

@@ -295,8 +295,7 @@ impl Warp {
                         || program.ops[*branch as usize..].iter().take(2).any(jumps_here)
                 };
                 group.op = group.branch.filter(is_bare).unwrap_or(group.op);
-                let what =
-                    "a trap: a panic, or an index out of bounds (a --debug build says which)";
+                let what = "a trap: a panic, or an index out of bounds (a build with CUDA_SAMPLES_DEBUG=1 says which)";
                 return Err(Trouble::new(FaultKind::Trap, first, what));
             }
             Action::Run(_) | Action::Branch(_) | Action::Collective(_) => {
