@@ -33,7 +33,7 @@ pub fn serve_as_wrapper() {
     let mut arguments = env::args().skip(1).peekable();
     if env::var_os(WRAPPER_VARIABLE).is_some() && arguments.peek().is_some() {
         process::exit(wrapper::run(arguments.collect()).unwrap_or_else(|error| {
-            eprintln!("error: {error:#}");
+            diagnostics::report(&format!("{error:#}"));
             1
         }));
     }

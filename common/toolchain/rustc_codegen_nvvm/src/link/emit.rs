@@ -1,7 +1,7 @@
 //! Runs LLVM's code generator, and names the function at which that gives up.
 
-use super::{calls::CallGraph, initialisers, limits, lines};
-use crate::llvm::{Crash, Function, Module, isolated};
+use super::{calls::CallGraph, limits, lines};
+use crate::llvm::{Crash, Function, Global, Module, isolated};
 use anyhow::{Context, Result, bail};
 use std::{fs, path::Path};
 use toolchain_probe::Arch;
@@ -13,7 +13,7 @@ pub fn choose_ptx_version(module: &mut Module, calls: &CallGraph, arch: Arch) ->
         |&kernel: &Function| limits::parameter_bytes(kernel) > limits::OLD_PARAMETER_BYTES;
     let needs = [
         (60, true), // warp shuffles
-        (71, module.globals().into_iter().any(initialisers::has_packed_address)),
+        (71, module.globals().into_iter().any(has_packed_address)),
         (81, calls.kernels().iter().any(is_large)),
     ];
     let needed = needs.into_iter().filter_map(|(version, holds)| holds.then_some(version)).max();
@@ -21,6 +21,12 @@ pub fn choose_ptx_version(module: &mut Module, calls: &CallGraph, arch: Arch) ->
         Some(version) => module.set_ptx_version(version),
         None => Ok(()),
     }
+}
+
+/// Whether an address must be written a byte at a time, as in a packed struct.
+fn has_packed_address(global: Global) -> bool {
+    let is_aligned = |bytes: u64| bytes.is_multiple_of(8);
+    global.addresses().iter().any(|&(offset, _)| !is_aligned(offset) || !is_aligned(global.size()))
 }
 
 fn first_ptx_version(arch: Arch) -> u32 {
@@ -41,11 +47,11 @@ pub fn write(module: &Module, path: &Path, finish: impl Fn(String) -> String) ->
         fs::write(path, ptx).with_context(|| format!("cannot write {}", path.display()))
     };
     let Some(Crash(reason)) = isolated(write)? else { return Ok(()) };
+    let culprit = culprit(module)?.map_or("a static".into(), lines::describe);
     bail!(
-        "{} cannot be compiled for the GPU: {reason}\n\
+        "{culprit} cannot be compiled for the GPU\nnote: the code generator says: {reason}\n\
          help: if it uses an instruction of a later GPU, set `arch` under [package.metadata.kernels]; \
-         otherwise write it without that operation or type",
-        culprit(module)?.map_or("a static".into(), lines::describe)
+         otherwise write it without that operation or type"
     )
 }
 

@@ -1,7 +1,7 @@
 //! Reports now, by name and with a remedy, what would otherwise fail when the driver loads the module.
 
 use super::{calls::CallGraph, lines, statics};
-use crate::llvm::{Function, Global, Instruction, Module};
+use crate::llvm::{Function, Global, Instruction, Module, Opcode::*, Value};
 use anyhow::{Result, bail, ensure};
 use toolchain_probe::Arch;
 
@@ -22,7 +22,7 @@ pub fn check(module: &Module, calls: &CallGraph, arch: Arch) -> Result<()> {
     let users = |global: &Global| global.users().iter().map(|it| it.block().function()).collect();
     let shared: Vec<(Global, Vec<Function>)> = shared.iter().map(|it| (*it, users(it))).collect();
     for &kernel in calls.kernels() {
-        check_kernel(kernel, arch)?;
+        check_parameters(kernel, arch)?;
         let reached = calls.reached_from(kernel);
         let used = shared.iter().filter(|(_, users)| users.iter().any(|it| reached.contains(it)));
         let bytes: u64 = used.map(|(global, _)| global.size()).sum();
@@ -51,20 +51,59 @@ pub fn parameter_bytes(kernel: Function) -> u64 {
     layouts.fold(0, |end: u64, (size, alignment)| end.next_multiple_of(alignment) + size)
 }
 
-fn check_kernel(kernel: Function, arch: Arch) -> Result<()> {
-    let name = kernel.name();
-    ensure!(
-        is_ptx_name(&name),
-        "the kernel {} has a name that PTX cannot spell\n\
-         help: rename it, with ASCII letters, digits and `_`",
-        lines::describe(kernel)
-    );
-    if let Some(&user) = kernel.users().first() {
-        bail!(
-            "the kernel `{name}` has the name of a C function that {} calls\nhelp: rename the kernel",
-            lines::describe_place(user)
+/// Comes before the optimiser, which would inline a kernel called `free` into the allocator.
+pub fn check_names(module: &Module) -> Result<()> {
+    for kernel in module.functions().into_iter().filter(|function| function.is_kernel()) {
+        let name = kernel.name();
+        ensure!(
+            is_ptx_name(&name),
+            "the kernel `{name}` has a name that PTX cannot spell\n\
+             help: rename it, with ASCII letters, digits and `_`"
         );
+        if let Some(&user) = kernel.users().first() {
+            bail!(
+                "the kernel `{name}` has the name of a C function that {} calls\n\
+                 help: rename the kernel",
+                lines::describe_place(user)
+            );
+        }
     }
+    Ok(())
+}
+
+/// Comes before the optimiser too, which would drop such a write in silence.
+pub fn check_constants(module: &Module) -> Result<()> {
+    for global in statics::in_space(module, statics::CONSTANT) {
+        let mut pointers = vec![global.address()];
+        while let Some(pointer) = pointers.pop() {
+            for user in pointer.users() {
+                if matches!(user.opcode(), Some(LLVMGetElementPtr | LLVMAddrSpaceCast)) {
+                    pointers.push(user);
+                } else if let Some(write) = user.as_instruction().filter(|&it| writes(it, pointer))
+                {
+                    bail!(
+                        "{} writes `{}`, and only the host can write a `constant` static\n\
+                         help: use `#[address_space(global)]`",
+                        lines::describe_place(write),
+                        global.rust_name()
+                    );
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+fn writes(instruction: Instruction, pointer: Value) -> bool {
+    let is_bulk = instruction.callee().is_some_and(|it| it.name().starts_with("llvm.mem"));
+    match instruction.opcode() {
+        LLVMStore => instruction.operand(1) == pointer,
+        LLVMAtomicRMW | LLVMAtomicCmpXchg => instruction.operand(0) == pointer,
+        _ => is_bulk && instruction.operand(0) == pointer,
+    }
+}
+
+fn check_parameters(kernel: Function, arch: Arch) -> Result<()> {
     let bytes = parameter_bytes(kernel);
     let limit = if arch.capability() < 70 { OLD_PARAMETER_BYTES } else { PARAMETER_BYTES };
     ensure!(

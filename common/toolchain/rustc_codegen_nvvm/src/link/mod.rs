@@ -9,7 +9,6 @@ mod calls;
 mod convergence;
 mod emit;
 mod floats;
-mod initialisers;
 mod kernels;
 mod library;
 mod limits;
@@ -52,6 +51,7 @@ fn optimise(module: &mut Module, options: &Options) -> Result<()> {
     keep_only(module, |function| is_exported(function) || library::is_replacement(function))?;
     library::replace_operations(module)?;
     keep_only(module, is_exported)?;
+    limits::check_names(module)?;
 
     statics::place(module)?;
     convergence::mark(module);
@@ -59,6 +59,7 @@ fn optimise(module: &mut Module, options: &Options) -> Result<()> {
 
     // Inlining brings each marker into the kernel or the loop that it is about.
     module.optimise(c"function(sroa),cgscc(inline,function(sroa)),globaldce")?;
+    limits::check_constants(module)?;
     kernels::apply_markers(module)?;
     unroll::apply_markers(module)?;
     if options.fuse {
@@ -76,7 +77,6 @@ fn generate(module: &mut Module, ptx: &Path, options: &Options) -> Result<()> {
     let calls = CallGraph::new(module);
     limits::check(module, &calls, options.arch)?;
     emit::choose_ptx_version(module, &calls, options.arch)?;
-    initialisers::break_cycles(module);
     lines::resolve(module);
     if options.emit_ir {
         module.write_ir(&ptx.with_extension("ll"))?;
@@ -88,7 +88,7 @@ fn generate(module: &mut Module, ptx: &Path, options: &Options) -> Result<()> {
     let stack_bytes = calls.hidden_stack_bytes();
     emit::write(module, ptx, |text| {
         let text = floats::pin_rounding(&lines::drop_unused_files(&text));
-        let text = initialisers::declare_forward(atomics::widen_scope(&text));
+        let text = statics::spell_negative_offsets(&atomics::widen_scope(&text));
         calls::note_stack(text, stack_bytes)
     })
 }

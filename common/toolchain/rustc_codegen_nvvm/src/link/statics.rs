@@ -3,7 +3,7 @@
 //! Until then a shared static looks like an ordinary one that only this thread can reach, and LLVM
 //! would fold its initialiser into loads or keep it in a register across a barrier.
 
-use super::{marker_argument, markers};
+use super::{marker_argument, markers, text};
 use crate::llvm::{Global, Module};
 use anyhow::Result;
 
@@ -46,6 +46,14 @@ pub fn place(module: &Module) -> Result<()> {
 
 pub fn in_space(module: &Module, space: u32) -> Vec<Global> {
     module.globals().into_iter().filter(|global| global.address_space() == space).collect()
+}
+
+/// LLVM writes an address before a static's start as `generic(x)-8`, where ptxas wants `+-8`.
+pub fn spell_negative_offsets(ptx: &str) -> String {
+    text::edit_generated(ptx, |line| {
+        let (head, value) = line.split_once(" = ").filter(|_| line.starts_with('.'))?;
+        Some(format!("{head} = {}", value.replace(")-", ")+-")))
+    })
 }
 
 fn shared(module: &Module, size: u64, alignment: u32) -> Global {

@@ -1,7 +1,7 @@
 //! Statics, and the constants that have an address.
 
 use super::{
-    Instruction, Value, c_string,
+    Instruction, Value,
     value::{instructions_using, name, take_section},
 };
 use llvm_sys::{LLVMLinkage, LLVMTypeKind, core::*, prelude::*, target::*};
@@ -59,6 +59,10 @@ impl Global {
         format!("{:#}", rustc_demangle::demangle(&self.name()))
     }
 
+    pub fn address(self) -> Value {
+        Value(self.0)
+    }
+
     pub fn address_space(self) -> u32 {
         unsafe { LLVMGetPointerAddressSpace(LLVMTypeOf(self.0)) }
     }
@@ -98,27 +102,5 @@ impl Global {
     /// Whether the host can look it up by name.
     pub fn is_exported(self) -> bool {
         unsafe { LLVMGetLinkage(self.0) == LLVMLinkage::LLVMExternalLinkage }
-    }
-
-    pub fn export_as(self, name: &str) {
-        unsafe {
-            LLVMSetLinkage(self.0, LLVMLinkage::LLVMExternalLinkage);
-            LLVMSetValueName2(self.0, name.as_ptr().cast(), name.len());
-        }
-    }
-
-    /// Hands all its uses to a new declaration of the same type.
-    pub fn hide_behind_declaration(self, name: &str) {
-        unsafe {
-            let (module, ty) = (LLVMGetGlobalParent(self.0), LLVMGlobalGetValueType(self.0));
-            let declaration = LLVMAddGlobalInAddressSpace(
-                module,
-                ty,
-                c_string(name).as_ptr(),
-                self.address_space(),
-            );
-            LLVMSetAlignment(declaration, self.alignment());
-            LLVMReplaceAllUsesWith(self.0, declaration);
-        }
     }
 }
