@@ -13,6 +13,8 @@ fn modules_need_no_newer_driver_than_their_target_does() {
         let heading = match path.file_name().unwrap().to_str().unwrap() {
             "tensor_core_gemm_kernels.ptx" => "\n.version 7.0\n.target sm_80\n",
             "hopper_gemm_kernels.ptx" => "\n.version 8.0\n.target sm_90a\n",
+            // It has a packed static with an address in it.
+            "selftest_kernels.ptx" => "\n.version 7.1\n.target sm_75\n",
             _ => "\n.version 6.3\n.target sm_75\n",
         };
         assert!(text.contains(heading), "{}", path.display());
@@ -29,6 +31,22 @@ fn a_shuffle_or_a_barrier_is_not_copied_into_branches() {
     let ptx = module("selftest");
     assert_eq!(count(kernel(&ptx, "shuffle_between_branches"), "shfl.sync"), 1);
     assert_eq!(count(kernel(&ptx, "barrier_between_branches"), "call.uni"), 1);
+}
+
+#[test]
+fn each_ordering_has_its_fences() {
+    let ptx = module("selftest");
+    let opcodes = kernel(&ptx, "each_ordering").split_whitespace();
+    let steps: Vec<&str> = opcodes
+        .filter_map(|word| match word {
+            "fence.sc.sys;" => Some("sc"),
+            "fence.acq_rel.sys;" => Some("fence"),
+            _ => word.strip_prefix("atom.").filter(|it| it.contains("sys."))?.rsplit('.').nth(1),
+        })
+        .collect();
+    let expected =
+        ["add", "or fence", "fence xor", "fence max fence", "sc exch fence", "fence cas fence"];
+    assert_eq!(steps.join(" "), expected.join(" "));
 }
 
 #[test]

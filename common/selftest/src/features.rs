@@ -3,7 +3,7 @@
 use crate::{BLOCK, Rig, Test};
 use cust::memory::{CopyDestination, DeviceBox, DeviceBuffer};
 use sdk::{check, devices, kernel, launch};
-use selftest_kernels::{THREADS, hazards, hints, language, memory, threads};
+use selftest_kernels::{THREADS, hazards, hints, language, memory, orderings, threads, unusual};
 use std::fmt::Debug;
 
 pub const TESTS: &[Test] = &[
@@ -14,6 +14,7 @@ pub const TESTS: &[Test] = &[
     ("shared memory", shared_memory),
     ("warps and blocks", exchanges),
     ("atomics", atomics),
+    ("atomic bytes", atomic_bytes),
     ("convergence", convergence),
     ("shared statics across barriers", shared_across_barriers),
     ("unrolling, fusing and read-only loads", compiler_hints),
@@ -45,7 +46,9 @@ fn parameters(rig: &Rig) -> sdk::Result {
     let (mixed, boxed) = (language::Mixed(200, 3 << 40, [0, 0, -2]), DeviceBox::new(&77)?);
     let got =
         output!(rig, 6, language::parameters, true, &empty, (), mixed, 15 << 100, &boxed, &list);
-    expect(&got, |_| [1, 200, -2i64 as u64, 5 << 60, 77, 7])
+    expect(&got, |_| [1, 200, -2i64 as u64, 5 << 60, 77, 7])?;
+    let got = output!(rig, 5, unusual::aligned_parameter, 1, unusual::Aligned(5, 6), 2);
+    expect(&got, |_| [1, 5, 6, 2, 0])
 }
 
 fn heap(rig: &Rig) -> sdk::Result {
@@ -98,6 +101,14 @@ fn atomics(&Rig { module, stream, .. }: &Rig) -> sdk::Result {
     let expected = [2016, -128i32 as u32, 0xfffff, -58i32 as u32, 9, 9];
     check::equal("words", &words.as_host_vec()?, &expected)?;
     check::equal("float", &[float.as_host_value()?], &[8.0])
+}
+
+fn atomic_bytes(rig: &Rig) -> sdk::Result {
+    let mut global = DeviceBuffer::from_slice(&[100; 4])?;
+    expect(&output!(rig, 2, orderings::contended_bytes, &mut global), |me| {
+        let total = BLOCK / 4 * (1 + me % 4);
+        [total, 100 + total]
+    })
 }
 
 fn convergence(rig: &Rig) -> sdk::Result {

@@ -1,6 +1,7 @@
 //! Runs each feature of the kernel toolchain on a device, and compares the results with the host's.
 
 mod accuracy;
+mod compared;
 mod faults;
 mod features;
 mod math;
@@ -66,7 +67,7 @@ fn selftest(args: Args, sample: &mut Sample) -> sdk::Result {
     }
 
     let mut failures = Vec::new();
-    for (name, test) in features::TESTS.iter().chain(math::TESTS).chain(accuracy::TESTS) {
+    for (name, test) in [features::TESTS, compared::TESTS, math::TESTS, accuracy::TESTS].concat() {
         let outcome = test(&rig);
         println!("{name}: {}", if outcome.is_ok() { "ok" } else { "FAILED" });
         failures.extend(outcome.err().map(|error| format!("{name}: {error}")));

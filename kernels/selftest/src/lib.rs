@@ -10,13 +10,34 @@
 
 extern crate alloc;
 
+/// A function that the host runs too, and its name.
+pub type Case = (&'static str, fn(u64, u64) -> u64);
+
+/// Lists a module's cases, and writes a kernel that gives each thread the result of each.
+macro_rules! compared {
+    ($kernel:ident: $($case:ident),*) => {
+        /// The functions whose results the kernel writes.
+        pub const CASES: &[crate::Case] = &[$((stringify!($case), $case)),*];
+
+        /// Runs [`CASES`] on each thread's pair of arguments.
+        #[cuda_std::kernel]
+        pub unsafe fn $kernel(arguments: &[[u64; 2]], out: *mut u64) {
+            let [a, b] = arguments[crate::me()];
+            crate::emit(out, [$($case(a, b)),*]);
+        }
+    };
+}
+
 pub mod faults;
 pub mod hazards;
 pub mod hints;
+pub mod indices;
 pub mod language;
 pub mod math;
 pub mod memory;
+pub mod orderings;
 pub mod threads;
+pub mod unusual;
 
 /// The size of the block.
 pub const THREADS: usize = 64;

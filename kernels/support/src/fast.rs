@@ -1,6 +1,6 @@
 //! The hardware's approximations of `f32` functions: one or two instructions each, in place of dozens.
 //!
-//! They take subnormal numbers for zero. docs/toolchain.md has their errors, beside those of the
+//! They take subnormal numbers for zero. The toolchain's manual has their errors, and those of the
 //! accurate forms in `cuda_std::GpuFloat`. On the host they are the accurate forms.
 
 use core::f32::consts::{LN_2, LOG2_E};

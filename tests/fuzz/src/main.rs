@@ -81,7 +81,7 @@ fn fuzz(args: Args) -> Result<ExitCode> {
         let cases: Vec<_> = numbers.clone().map(generate::case).collect();
         if let Some(failure) = rig.first_failure(&cases)? {
             eprintln!("case {} fails; cutting it down", failure.case.number);
-            print(&rig, &rig.reduce(failure)?)?;
+            print(&rig, &rig.reduce(failure)?, args.unguarded)?;
             return Ok(ExitCode::FAILURE);
         }
         if let Some(folder) = &args.keep {
@@ -99,12 +99,13 @@ fn fuzz(args: Args) -> Result<ExitCode> {
 }
 
 /// Prints the case as a source file, with what is wrong at the top.
-fn print(rig: &Rig, Failure { case, reason }: &Failure) -> Result<()> {
+fn print(rig: &Rig, Failure { case, reason }: &Failure, is_unguarded: bool) -> Result<()> {
     let heading = format!(
-        "Cut down from `cargo xtask fuzz --first {} --cases 1`.\n\n{reason}\n\n\
+        "Cut down from `cargo xtask fuzz --first {} --cases 1{}`.\n\n{reason}\n\n\
          This is a whole kernel crate, for `case_0<<<1, 64>>>(a, b, out)`. Built with\n\
          `rustc --edition=2024`, it prints `a`, `b` and the right `out`.",
-        case.number
+        case.number,
+        if is_unguarded { " --unguarded" } else { "" }
     );
     let heading: String = heading.lines().map(|line| format!("//! {line}\n")).collect();
     let file = rig.project.source();

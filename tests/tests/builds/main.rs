@@ -1,6 +1,8 @@
 //! xtask and the toolchain at work, in a scratch workspace. Each new configuration compiles `core`,
 //! so the steps share one workspace and run in order.
 
+mod language;
+
 use std::{
     fs,
     os::unix::process::CommandExt,
@@ -16,6 +18,7 @@ const ALPHA: &str = r#"
 pub unsafe fn alpha(x: &[f32], out: *mut f32, tags: *mut u32) {
     unsafe {
         *out = x[0] * x[1] + GpuFloat::sqrt(x[2]) / x[3];
+        *tags -= 1;
         let from_outside = include_bytes!("../../../helper/data")[0] as u32 + 3000;
         let from_environment = option_env!("ALPHA_TAG").map_or(4001, |_| 4002);
         for tag in [1001, helper::TAG, from_outside, from_environment, thread::warp_size()] {
@@ -43,6 +46,8 @@ fn in_a_scratch_workspace() {
     build_all_links_and_lists(&scratch);
     edits_reach_the_ptx(&scratch);
     a_broken_kernel_stops_only_its_sample(&scratch);
+    language::limits_are_errors_with_a_remedy(&scratch);
+    language::crates_written_for_other_toolchains_build(&scratch);
     options_are_refused_by_name(&scratch);
     the_next_build_mends_an_interrupted_one(&scratch);
     an_edit_of_the_toolchain_rebuilds_every_module(&scratch);
@@ -55,10 +60,14 @@ fn run(scratch: &Scratch, sample: &str) -> Ended {
 }
 
 fn builds_of_core(scratch: &Scratch) -> usize {
-    let deps = scratch.root.join("target/cuda-builder/nvptx64-nvidia-cuda/release/deps");
-    let names =
-        deps.read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
-    names.filter(|name| name.starts_with("libcore-") && name.ends_with(".rlib")).count()
+    built_files(scratch, "libcore-*.rlib").len()
+}
+
+/// The kernel build's files of a name, wherever cargo has put them.
+fn built_files(scratch: &Scratch, pattern: &str) -> Vec<String> {
+    let folder = scratch.root.join("target/cuda-builder");
+    let found = Ended::of(Command::new("find").arg(folder).args(["-name", pattern])).exits(0);
+    found.stdout.lines().map(String::from).collect()
 }
 
 fn build_all_links_and_lists(scratch: &Scratch) {
@@ -136,9 +145,9 @@ fn an_edit_of_the_toolchain_rebuilds_every_module(scratch: &Scratch) {
     run(scratch, "alpha").prints(".entry edited_alpha(");
     run(scratch, "beta").prints(".entry edited_beta(");
     scratch.edit(
-        "common/toolchain/rustc_codegen_nvvm/src/link/mod.rs",
-        "fs::write(ptx, text)",
-        "fs::write(ptx, text + \"// edited\")",
+        "common/toolchain/rustc_codegen_nvvm/src/link/emit.rs",
+        "fs::write(path, ptx)",
+        "fs::write(path, ptx + \"// edited\")",
     );
     run(scratch, "alpha").prints("// edited");
     run(scratch, "beta").prints("// edited");
@@ -153,17 +162,16 @@ fn options_take_effect(scratch: &Scratch) {
         "[lib]",
         "[package.metadata.kernels]\narch = \"sm_90a\"\n[lib]",
     );
-    let ir =
-        scratch.root.join("target/cuda-builder/nvptx64-nvidia-cuda/release/deps/alpha_kernels.ll");
-    let _ = fs::remove_file(&ir);
+    built_files(scratch, "alpha_kernels*.ll").iter().for_each(|old| fs::remove_file(old).unwrap());
 
     let ended = Ended::of(scratch.command("run alpha").env("CUDA_SAMPLES_DEBUG", "1")).exits(0);
-    let ptx = ended.prints(".target sm_90a\n").prints("__assertfail").stdout;
+    let ptx = ended.prints(".target sm_90a\n").prints("__assertfail");
+    let ptx = ptx.prints("panic_const_sub_overflow").stdout;
     let kernel = tests::ptx::kernel(&ptx, "edited_alpha");
     for opcode in ["mul.rn.ftz.f32", "add.rn.ftz.f32", "sqrt.approx.ftz.f32", "div.full.ftz.f32"] {
         assert_eq!(count(kernel, opcode), 1, "{opcode} in {kernel}");
     }
-    assert!(ir.exists());
+    assert_eq!(built_files(scratch, "alpha_kernels*.ll").len(), 1);
 }
 
 fn the_next_build_mends_an_interrupted_one(scratch: &Scratch) {

@@ -1,0 +1,50 @@
+//! The tests that run a function as a kernel and on the host.
+
+use crate::{Rig, Test, features::output};
+use cust::memory::DeviceBuffer;
+use sdk::{check, kernel, launch};
+use selftest_kernels::{Case, THREADS, indices, orderings, unusual};
+
+pub const TESTS: &[Test] = &[
+    ("indices that wrap", indices),
+    ("128-bit casts and unusual statics", unusual),
+    ("atomics on the stack", on_the_stack),
+];
+
+/// A pair for each thread: some whose results are known, then ones of every length.
+fn arguments() -> Vec<[u64; 2]> {
+    let known = [[0, 0], [30, 0], [255, 0], [1, 0], [1, 5], [1, 255], [!0, !0], [1 << 63, 1]];
+    let scrambled = |i: u64| i.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (i * 7 % 64);
+    known
+        .into_iter()
+        .chain((1..).map(|i| [scrambled(i), scrambled(i + 99)]))
+        .take(THREADS)
+        .collect()
+}
+
+fn agree(cases: &[Case], got: &[u64]) -> sdk::Result {
+    for (column, (name, case)) in cases.iter().enumerate() {
+        let got: Vec<u64> = got.chunks(cases.len()).map(|row| row[column]).collect();
+        let expected: Vec<u64> = arguments().into_iter().map(|[a, b]| case(a, b)).collect();
+        check::equal(name, &got, &expected)?;
+    }
+    Ok(())
+}
+
+fn indices(rig: &Rig) -> sdk::Result {
+    let (arguments, columns) = (DeviceBuffer::from_slice(&arguments())?, indices::CASES.len());
+    let got = output!(rig, columns, indices::indices, &arguments);
+    let known = [got[0], got[columns + 1], got[columns + 2], got[2 * columns + 1]];
+    check::equal("the known results", &known, &[63, 158_002, 158_002, 127_227])?;
+    agree(indices::CASES, &got)
+}
+
+fn unusual(rig: &Rig) -> sdk::Result {
+    let arguments = DeviceBuffer::from_slice(&arguments())?;
+    agree(unusual::CASES, &output!(rig, unusual::CASES.len(), unusual::unusual, &arguments))
+}
+
+fn on_the_stack(rig: &Rig) -> sdk::Result {
+    let (arguments, columns) = (DeviceBuffer::from_slice(&arguments())?, orderings::CASES.len());
+    agree(orderings::CASES, &output!(rig, columns, orderings::on_the_stack, &arguments))
+}

@@ -1,0 +1,85 @@
+//! Which kernel crates build, and what is said about those that cannot.
+
+use tests::{Ended, scratch::Scratch};
+
+const KERNEL: &str = "kernels/beta/src/lib.rs";
+
+/// A crate's items, and the parts of its error: the place, the limit and the remedy.
+const LIMITS: &[(&str, &[&str])] = &[
+    ("#[kernel] pub unsafe fn k(_: &mut [f32]) {}", &["cannot take a `&mut`", "write `*mut f32`"]),
+    (
+        "#[kernel] pub unsafe fn k(_: [u32; 9000]) {}",
+        &["`k` (kernels/beta/src/lib.rs:2) has 36000 bytes of parameters", "`DeviceBox`"],
+    ),
+    (
+        "#[kernel] pub unsafe fn k() { core::hint::black_box(&mut [0u8; 600_000]); }",
+        &["`k` (", "a thread's stack holds 524288", "in a buffer"],
+    ),
+    (
+        "#[kernel] pub unsafe fn k() { core::hint::black_box(support::shared!([u8; 60_000])); }",
+        &["`k` (", "60000 bytes of shared statics", "`dynamic_shared_mem()`"],
+    ),
+    (
+        "#[address_space(constant)] static mut C: u32 = 0;
+         #[kernel] pub unsafe fn k() { unsafe { C = 1 } }",
+        &["`k` (kernels/beta/src/lib.rs:3) writes `C`", "`#[address_space(global)]`"],
+    ),
+    (
+        "pub struct Ring(pub &'static Ring); pub static RING: Ring = Ring(&RING);",
+        &["cycle involving `RING`", "link them by index"],
+    ),
+    (
+        "extern crate alloc;
+         #[kernel] pub unsafe fn free() { core::hint::black_box(alloc::vec![1]); }",
+        &["the kernel `free` has the name of a C function", "rename"],
+    ),
+    (
+        "#[repr(C, align(32))] pub struct Wide(u8);
+         #[inline(never)] extern \"C\" fn first(wide: Wide) -> u8 { wide.0 }
+         #[kernel] pub unsafe fn k() { core::hint::black_box(first(Wide(1))); }",
+        &["aligned to more than 16 bytes", "`first`", "pass a reference"],
+    ),
+    (
+        "#[inline(never)] fn triple(x: f64) -> f64 { (x as f128 * 3.1) as f64 }
+         #[kernel] pub unsafe fn k(x: *mut f64) { unsafe { *x = triple(*x) } }",
+        &["`beta_kernels::triple` (", "cannot be compiled for the GPU", "without that operation"],
+    ),
+];
+
+pub fn limits_are_errors_with_a_remedy(scratch: &Scratch) {
+    let working = scratch.read(KERNEL);
+    for (items, parts) in LIMITS {
+        scratch.write(KERNEL, &format!("#![feature(f128)] use cuda_std::*;\n{items}"));
+        let ended = scratch.xtask("build-all beta").exits(1);
+        let ended = parts.iter().fold(ended, |ended, part| ended.complains(part));
+        for noise in ["LLVM ERROR", "panicked", "--crate-name"] {
+            assert!(!ended.stderr.contains(noise), "{}", ended.stderr);
+        }
+    }
+    scratch.write(KERNEL, &working);
+}
+
+/// It has no `#![no_std]`, enables a feature that we do too, and denies an unused import.
+const AS_FOR_NIGHTLY: &str = r#"
+#![cfg_attr(target_os = "cuda", feature(asm_experimental_arch))]
+#![deny(unused_imports)]
+use cuda_std::GpuFloat;
+
+mod without_the_import {
+    pub fn wave(x: f32) -> f32 { x.sin() }
+}
+
+#[cuda_std::kernel]
+pub unsafe fn memcpy(table: [f32; 2000], at: usize, out: *mut f32) {
+    unsafe { *out = table[at - 1].exp() + without_the_import::wave(*out) };
+}"#;
+
+pub fn crates_written_for_other_toolchains_build(scratch: &Scratch) {
+    let working = scratch.read(KERNEL);
+    scratch.write(KERNEL, AS_FOR_NIGHTLY);
+    scratch.xtask("run beta").exits(0).prints(".version 8.1").prints(".entry memcpy(");
+    let mut for_the_host = std::process::Command::new(env!("CARGO"));
+    for_the_host.args(["check", "--release", "--package=beta_kernels"]).current_dir(&scratch.root);
+    Ended::of(for_the_host.env("CARGO_TARGET_DIR", scratch.root.join("target"))).exits(0);
+    scratch.write(KERNEL, &working);
+}
