@@ -51,7 +51,7 @@ basics() {
     start '100%s %d%n é 2.50 from thread 3' selftest
     start "$(printf -- '-%.0s' {1..297})end" selftest
     start 'me() != 5 (left: 5, right: 5)' selftest --fail=assertion
-    start 'build-all --debug' selftest --fail=index
+    start 'CUDA_SAMPLES_DEBUG=1' selftest --fail=index
     start "instruction: 'nonsense'" selftest --fail=ptx
 
     for size in 1 31 33 1000; do passes matrixMul --quick --kernel=all --size=$size; done
@@ -110,8 +110,10 @@ performance() {
             read -r m n k <<<"$shape"
             passes $sample --quick --kernel=all --m="$m" --n="$n" --k="$k"
         done
+        passes $sample --quick --kernel=all --m=33 --n=17 --k=1000001
         is_clean $sample --quick --kernel=all
     done
+    passes matrixMul --quick --kernel=all -hA=33 -wB=17 -wA=1000001
     wait
 
     # Past 2^32 elements, or for the others past 2^31.
@@ -146,7 +148,9 @@ features() {
     for way in compare assert panic index; do passes simpleAssert --fail=$way; done
     for flag in --multipass --cpufinal; do passes threadFenceReduction $flag; done
     for sample in simpleStreams simpleZeroCopy; do passes $sample --quick --use_generic_memory; done
+    passes simpleStreams --quick -sync_method=4 -use_cuda_malloc_host
     passes simpleTexture --quick --width=1 --height=1
+    passes simpleTexture --quick --width=3001 --height=17
     passes simpleTexture --quick --width=4001 --height=3003 --angle=-2
 }
 
@@ -160,6 +164,12 @@ applications() {
         for size in '1 1' '1001 333'; do passes $sample --quick --width="${size% *}" --height="${size#* }"; done
     done
     passes nbody --compare --fp64
+    passes nbody --benchmark --numbodies=2000000
+    passes nbody -hostmem -numbodies=5000 -compare
+    passes SobelFilter --quick -mode=0 -file=ref_orig.pgm
+    passes SobelFilter --quick -mode=1 --width=4097 --height=333
+    passes SobelFilter --quick --scale=1e-45
+    passes volumeRender --quick --size=256
     passes nbody --numbodies=3 --i=3000
     passes FDTD3d --quick --radius=10 --dimx=1 --dimy=130
     passes Mandelbrot --quick --mode=julia --fp64
@@ -170,6 +180,10 @@ applications() {
         passes $sample --quick --spot=1e6 --strike=0.01 --rate=-0.2 --volatility=3 --time=50
         passes $sample --quick --rate=0 --volatility=1e-4 --time=1e-4
     done
+    passes binomialOptions --quick --spot=100 --strike=0.01
+    passes binomialOptions --quick --spot=11.9338 --strike=14.8735 --rate=1 --volatility=0.0351 --time=0.2257
+    passes BlackScholes --spot=100000 --strike=99999.5043 --rate=0 --volatility=0.0001 --time=0.0002283105
+    passes MC_SingleAsianOptionP --spot=100 --strike=100 --rate=0.05 --volatility=3 --time=10
     passes MC_SingleAsianOptionP --quick --precision=double --sims=1e7
     passes mergeSort --quick --n=50000001
     for network in bitonic odd-even; do passes sortingNetworks --quick --n=3000001 --network=$network; done
