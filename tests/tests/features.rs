@@ -83,3 +83,12 @@ fn an_aligned_pixel_moves_with_one_instruction() {
         }
     }
 }
+
+#[test]
+fn dot_products_are_checked_on_random_input_too() {
+    let spoiling = Machine::bare().env("CUDA_SAMPLES_EMULATOR_SPOIL", "dot_products");
+    let ended = spoiling.run("scalarProd --quick --vectors=1 --elements=1").exits(1);
+    let expected = ended.stderr.split(", expected ").nth(1).unwrap().lines().next().unwrap();
+    // A product of two eighths is a whole number of sixty-fourths.
+    assert_ne!((64.0 * expected.parse::<f64>().unwrap()).fract(), 0.0);
+}

@@ -1,6 +1,6 @@
 //! Computes a batch of dot products.
 
-use cust::prelude::DeviceBuffer;
+use cust::prelude::{CopyDestination, DeviceBuffer};
 use sdk::{Sample, check, kernel, launch};
 use std::process::ExitCode;
 
@@ -28,25 +28,42 @@ fn scalar_prod(args: Args, sample: &mut Sample) -> sdk::Result {
         "--vectors and --elements",
         [args.vectors, args.elements],
         || sample.default_size([256, 4096], [5, 1001]),
-        |[vectors, len]| (vectors * (8 * len + 4), vectors * (8 * len + 8)),
+        |[vectors, len]| (vectors * (8 * len + 4), vectors * (8 * len + 12)),
     )?;
     println!("{gpu}\n\n{vectors} pairs of vectors of {len} elements");
-    let [a, b] = [(); 2].map(|()| sample.random_addends(vectors * len));
-    let (on_device_a, on_device_b) = (DeviceBuffer::from_slice(&a)?, DeviceBuffer::from_slice(&b)?);
+    let [mut a, mut b] = [(); 2].map(|()| sample.random(vectors * len, -1.0f32..1.0));
+    let mut on_device = [DeviceBuffer::from_slice(&a)?, DeviceBuffer::from_slice(&b)?];
     let mut products = check::poisoned::<f32>(vectors)?;
 
     let module = gpu.load(PTX)?;
     let (dot, stream) = (kernel!(module, scalar_prod_kernels::dot_products)?, gpu.stream());
     // SAFETY: each product has a block and a place.
-    let time = gpu.time(|| unsafe {
-        launch!(dot<<<vectors as u32, THREADS, 0, stream>>>(&on_device_a, &on_device_b, len, &mut products))
-    })?;
+    let start = |[a, b]: &[DeviceBuffer<f32>; 2], products: &mut DeviceBuffer<f32>| unsafe {
+        launch!(dot<<<vectors as u32, THREADS, 0, stream>>>(a, b, len, products))
+    };
+    let time = gpu.time(|| start(&on_device, &mut products))?;
     println!("GPU time: {:.6} msecs.", sample.milliseconds("time", time));
 
-    // The inputs are eighths, so no order of adding their products rounds, and one that is lost shows.
-    let dot = |(a, b): (&[f32], &[f32])| a.iter().zip(b).map(|(a, b)| a * b).sum();
-    let expected: Vec<f32> = a.chunks(len).zip(b.chunks(len)).map(dot).collect();
-    check::equal("products", &products.as_host_vec()?, &expected)?;
+    // The kernel adds in another order, and in `f32`. Its errors grow with the length.
+    let tolerance = f64::from(f32::EPSILON) * (8.0 * (len as f64).sqrt() + len as f64 / 32.0);
+    check::close("products", &products.as_host_vec()?, &on_host(&a, &b, len), tolerance)?;
+
+    // In a long vector that could hide a lost term. No order of adding products of eighths rounds.
+    let mut rng = sample.rng();
+    for (host, device) in [&mut a, &mut b].into_iter().zip(&mut on_device) {
+        host.fill_with(|| check::Product::exact_input(&mut rng));
+        device.copy_from(host)?;
+    }
+    check::poison(&mut products)?;
+    start(&on_device, &mut products)?;
+    check::close("exact products", &products.as_host_vec()?, &on_host(&a, &b, len), 0.0)?;
     println!("Test passed");
     Ok(())
+}
+
+fn on_host(a: &[f32], b: &[f32], len: usize) -> Vec<f64> {
+    let dot = |(a, b): (&[f32], &[f32])| {
+        a.iter().zip(b).map(|(&a, &b)| f64::from(a) * f64::from(b)).sum()
+    };
+    a.chunks(len).zip(b.chunks(len)).map(dot).collect()
 }
