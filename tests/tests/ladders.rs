@@ -119,16 +119,18 @@ fn the_sdks_kernel_numbers_choose_the_nearest_step() {
 }
 
 #[test]
-fn a_deep_product_is_checked_exactly() {
+fn a_deep_product_is_checked_as_timed_and_then_exactly() {
     for (line, kernel) in [
         ("matrixMul -hA=1 -wB=1 -wA=200000 --kernel=naive", "naive"),
         ("bf16TensorCoreGemm --m=1 --n=1 --k=20001 --kernel=simple", "simple_bf16"),
     ] {
         let line = format!("{line} --quick");
-        passes(&line).prints("of an exact second product");
+        passes(&line).prints("also of an exact second product");
         let spoiling = Machine::bare().env("CUDA_SAMPLES_EMULATOR_SPOIL", kernel);
-        spoiling.run(&line).exits(1).complains("wrong value");
+        let ended = spoiling.run(&line).exits(1).complains("wrong value");
+        assert!(!ended.stderr.contains("on exact inputs"), "{ended:?}");
     }
+    passes("matrixMul -hA=1 -wB=1 -wA=200000 --compare-cpu --quick");
 }
 
 #[test]

@@ -2,9 +2,11 @@
 
 mod places;
 mod product;
+mod random_product;
 
 pub use places::places;
 pub use product::Product;
+pub use random_product::{Layout, RandomProduct};
 
 use crate::{Error, Result};
 use cust::memory::{DeviceBuffer, DeviceCopy, DeviceSlice, bytemuck::Pod};

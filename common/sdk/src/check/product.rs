@@ -27,13 +27,6 @@ impl Product {
         (16 * (m * n).min(BUDGET / k.max(32) + 4) + 8 * (2 * m + n + k)) as u128
     }
 
-    /// Whether sums of precision `epsilon` round so much that the check could miss a wrong term, which
-    /// is off by about a quarter. Then check with [`Product::exact_input`]s, and an `epsilon` of 0.
-    pub fn needs_exact_inputs([_, n, k]: [usize; 3], epsilon: f64) -> bool {
-        let unit = k as f64 * epsilon;
-        4.0 * unit > 1.0 / 16.0 || (4.0 + (n as f64).sqrt()) * unit > 1.0
-    }
-
     /// A random eighth from -1 to 1, but never 0. Every floating-point type holds it, and an `f32` sum
     /// of up to 2^32 products of them does not round unless it strays by ten standard deviations.
     pub fn exact_input(rng: &mut impl Rng) -> f32 {
@@ -87,14 +80,24 @@ impl Product {
     /// Checks the `c` that the kernel called `name` computed, from inputs between -1 and 1 and with
     /// sums of precision `epsilon`. For whole numbers, whose sums are exact, that is 0.
     pub fn check(&self, name: &str, c: impl Fn(usize, usize) -> f64, epsilon: f64) -> Result {
-        if self.known.is_empty() {
-            return Ok(()); // C has no elements
-        }
         // The rounding errors of a sum of k products have a standard deviation near k ε / 20, and
         // ten times that for the sums that stray furthest from zero. That outgrows the elements
         // themselves, which are near √k / 3, so none may be off by more than an eighth of that.
+        let k = self.sizes[2] as f64;
+        self.check_within(name, c, (k * epsilon).min(k.sqrt() / 3.0 / 32.0))
+    }
+
+    /// An element may be off by four of this `unit`.
+    pub(super) fn check_within(
+        &self,
+        name: &str,
+        c: impl Fn(usize, usize) -> f64,
+        unit: f64,
+    ) -> Result {
+        if self.known.is_empty() {
+            return Ok(()); // C has no elements
+        }
         let [m, n, k] = self.sizes;
-        let unit = (k as f64 * epsilon).min((k as f64).sqrt() / 3.0 / 32.0);
         let elements = self.known.iter().map(|&(at, value)| (at, c(at / n, at % n), value));
         close_at(&format!("{name}: C"), elements, 4.0 * unit)?;
         if let Some((weights, expected)) = &self.freivalds {
@@ -145,20 +148,6 @@ mod tests {
         let check = |scale: f64| product.check("", |i, j| scale * f64::from(c[i * 4 + j]), 0.01);
         check(1.0).unwrap();
         assert!(check(0.0).is_err() && check(0.75).is_err());
-    }
-
-    #[test]
-    fn exact_inputs_show_one_lost_term_of_a_million() {
-        let (sizes @ [.., k], epsilon) = ([1, 1, 1_000_000], f32::EPSILON.into());
-        assert!(Product::needs_exact_inputs(sizes, epsilon));
-        assert!(!Product::needs_exact_inputs([8192; 3], epsilon));
-        let mut rng = Xoshiro256PlusPlus::seed_from_u64(7);
-        let [a, b] =
-            [(); 2].map(|()| Vec::from_iter((0..k).map(|_| Product::exact_input(&mut rng))));
-        let product = Product::new(sizes, |_, i| a[i].into(), |i, _| b[i].into(), &mut rng);
-        let sum_from = |first| f64::from((first..k).map(|i| a[i] * b[i]).sum::<f32>());
-        product.check("", |_, _| sum_from(0), 0.0).unwrap();
-        assert!(product.check("", |_, _| sum_from(1), 0.0).is_err());
     }
 
     #[test]

@@ -7,7 +7,7 @@ use crate::{
     Args, PTX, SIZE_FLAGS,
     ladder::{Choice, Ladder, Matrices},
     number::Number,
-    problem::Problem,
+    problem,
 };
 use cust::prelude::{CopyDestination, Module};
 use matrix_mul_kernels::Shape;
@@ -25,13 +25,13 @@ const LEAST_WORK: usize = 1 << 19;
 pub fn with_cpu<T: Number>(args: &Args, sample: &mut Sample) -> sdk::Result {
     let given = args.sides()?;
     let gpu = sample.open_device()?;
-    let fit = |default| gpu.fit(SIZE_FLAGS, given, || default, Problem::<T>::bytes);
+    let fit = |default| gpu.fit(SIZE_FLAGS, given, || default, problem::bytes::<T>);
     let mut shapes = vec![fit(SMALL)?];
     if given == [None; 3] {
         shapes.push(fit(sample.default_size_on(&gpu, LARGE, [200, 400, 300], [70, 132, 52]))?);
     }
     let usual = || sample.default_size(if gpu.info().is_emulator { 256 } else { 2048 }, 32);
-    let most = gpu.fit("--compare-cpu", None, usual, |side| Problem::<T>::bytes([side; 3]))?;
+    let most = gpu.fit("--compare-cpu", None, usual, |side| problem::bytes::<T>([side; 3]))?;
     let module = gpu.load(PTX)?;
     println!(
         "{gpu}\nCPU: the matrixmultiply crate, on up to {} threads\n",
@@ -87,25 +87,32 @@ fn race<T: Number>(
     shape: Shape,
     sample: &Sample,
 ) -> sdk::Result<(f64, f64)> {
-    let problem = Problem::<T>::random(shape, &mut sample.rng());
-    let inputs @ [a, b] = problem.checked_inputs();
+    let problem = problem::random::<T>(shape, &mut sample.rng());
+    let inputs @ [a, b] = problem.inputs();
     let timer = gpu.timer().on_host_clock(true).within(Duration::from_millis(100));
-    let mut c = vec![T::from(f32::NAN); shape.m * shape.n];
+    let poisoned = || vec![T::from(f32::NAN); shape.m * shape.n];
+    let mut c = poisoned();
     let cpu = timer.median(|| {
         multiply_on_cpu(a, b, &mut c, shape);
         Ok(())
     })?;
-    problem.check("the CPU", &c)?;
+    problem.check("the CPU", c, |[a, b]| {
+        let mut c = poisoned();
+        multiply_on_cpu(a, b, &mut c, shape);
+        Ok(c)
+    })?;
 
     let mut matrices = Matrices::upload(inputs, shape)?;
     let step = Ladder::new(module, shape)?.choose(Choice::Fastest, gpu, &mut matrices)?.remove(0);
     check::poison(&mut matrices.c)?;
+    let mut c = poisoned();
     let on_gpu = timer.median(|| {
         matrices.replace_inputs(inputs)?;
         step.launch(gpu, &mut matrices)?;
         Ok(matrices.c.copy_to(&mut c)?)
     })?;
-    problem.check(&step.name, &c)?; // the copy has replaced the CPU's result
+    drop(c); // the check downloads its own
+    problem::check(&problem, &step, gpu, &mut matrices)?;
     Ok((cpu.as_secs_f64() * 1e3, on_gpu.as_secs_f64() * 1e3))
 }
 

@@ -8,7 +8,6 @@ mod problem;
 use ladder::{Choice, Ladder, Matrices};
 use matrix_mul_kernels::Shape;
 use number::{Number, Precision};
-use problem::Problem;
 use sdk::{Error, Rates, Sample, check};
 use std::{ops::RangeInclusive, process::ExitCode};
 
@@ -69,13 +68,13 @@ fn matrix_mul<T: Number>(args: Args, sample: &mut Sample) -> sdk::Result {
     let given = args.sides()?;
     let gpu = sample.open_device()?;
     let default = || sample.default_size([320, 640, 320], [70, 132, 52]);
-    let [m, n, k] = gpu.fit(SIZE_FLAGS, given, default, Problem::<T>::bytes)?;
+    let [m, n, k] = gpu.fit(SIZE_FLAGS, given, default, problem::bytes::<T>)?;
     let shape = Shape { m, n, k };
     println!("[Matrix Multiply Using CUDA] - Starting...\n{gpu}\n");
     println!("MatrixA({k},{m}), MatrixB({n},{k})");
 
-    let problem = Problem::<T>::random(shape, &mut sample.rng());
-    let mut matrices = Matrices::upload(&problem.inputs, shape)?;
+    let problem = problem::random::<T>(shape, &mut sample.rng());
+    let mut matrices = Matrices::upload(problem.inputs(), shape)?;
 
     // Each of the m * n sums takes k multiplications and k additions.
     let operations = 2 * (m * n) as u128 * k as u128;
@@ -86,7 +85,7 @@ fn matrix_mul<T: Number>(args: Args, sample: &mut Sample) -> sdk::Result {
     for step in &steps {
         check::poison(&mut matrices.c)?;
         rates.add(&step.name, gpu.time(|| step.launch(&gpu, &mut matrices))?);
-        problem.check_step(step, &gpu, &mut matrices)?;
+        problem::check(&problem, step, &gpu, &mut matrices)?;
     }
     println!("done");
 

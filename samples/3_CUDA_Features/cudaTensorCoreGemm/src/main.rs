@@ -9,7 +9,6 @@ mod problem;
 use ladder::{Choice, Ladder};
 use number::{Number, Type};
 use padding::Operands;
-use problem::Problem;
 use sdk::{Error, Rates, Sample};
 use std::{ops::RangeInclusive, process::ExitCode};
 use support::mma::{Tf32, bf16, f16};
@@ -57,13 +56,13 @@ fn multiply<T: Number>(args: Args, sample: &mut Sample) -> sdk::Result {
     }
     let default = || sample.default_size_on(&gpu, T::SDK_SIZE, [512; 3], [140, 270, 200]);
     let given = [args.m, args.n, args.k].map(|side| side.or(args.size));
-    let [m, n, k] = gpu.fit("--size, --m, --n and --k", given, default, Problem::<T>::bytes)?;
+    let [m, n, k] = gpu.fit("--size, --m, --n and --k", given, default, problem::bytes::<T>)?;
     let shape = Shape { m, n, k };
     println!("{gpu}\n\nType: {}\nM: {m}\nN: {n}\nK: {k}", T::DESCRIPTION);
 
     let ladder = Ladder::load::<T>(&gpu, args.kernel)?;
-    let problem = Problem::<T>::random(shape, &mut sample.rng());
-    let mut operands = Operands::new(&gpu, ladder.module(), shape, &problem.inputs)?;
+    let problem = problem::random::<T>(shape, &mut sample.rng());
+    let mut operands = Operands::new(&gpu, ladder.module(), shape, problem.inputs())?;
 
     // Each of the m * n sums takes k multiplications and k additions.
     let operations = 2.0 * (m * n) as f64 * k as f64;
@@ -71,7 +70,7 @@ fn multiply<T: Number>(args: Args, sample: &mut Sample) -> sdk::Result {
     for step in ladder.choose(&mut operands.padded)? {
         operands.poison()?;
         rates.add(step.name, gpu.time(|| operands.multiply(&step))?);
-        problem.check(&step, &mut operands)?;
+        problem::check(&problem, &step, &mut operands)?;
     }
 
     let fastest = rates.report(sample)?;
