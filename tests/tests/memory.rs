@@ -149,6 +149,16 @@ fn many_cores_do_not_use_up_the_address_space() {
 }
 
 #[test]
+fn a_sample_that_cannot_start_its_own_threads_says_so_in_one_line() {
+    let machine = card().env("RAYON_NUM_THREADS", "1000");
+    for line in ["nbody --cpu --quick", "matrixMul --compare-cpu --quick"] {
+        let ended = limited("--as=1073741824", &machine, line).exits(1).prints("Result = FAIL");
+        let ended = ended.complains("error: cannot start the host's threads");
+        assert_eq!(ended.stderr.lines().count(), 1, "{ended:?}");
+    }
+}
+
+#[test]
 fn a_driver_that_cannot_reserve_its_addresses_is_explained() {
     let machine = card().env("FAKE_FAIL", "cuInit=2");
     limited("--as=1073741824", &machine, "template").exits(1).complains("ulimit -v unlimited");

@@ -1,6 +1,6 @@
 //! Turns `--device` into devices.
 
-use crate::{DeviceInfo, Error, Result};
+use crate::{DeviceInfo, Error, Result, start_threads};
 use cust::device::Device;
 use driver::NoGpu;
 use std::{env, str::FromStr, sync::OnceLock};
@@ -69,19 +69,6 @@ pub(crate) fn started_devices() -> Result<Vec<DeviceInfo>> {
         return Ok(Choice::resolve(None)?.start(false)?.devices);
     };
     (0..Device::num_devices()?).map(|index| DeviceInfo::query(index, is_emulator)).collect()
-}
-
-/// Starts the emulator's thread pool, which would panic if it failed to start on its first use.
-fn start_threads() -> Result {
-    let error = rayon::ThreadPoolBuilder::new().build_global().err();
-    // An error with no source says that the program has started the pool itself.
-    match error.as_ref().and_then(std::error::Error::source) {
-        Some(why) => Err(Error::new(format!(
-            "cannot start the emulator's threads: {why}\n\
-             Ask for fewer with RAYON_NUM_THREADS, or raise `ulimit -v` or `ulimit -u`."
-        ))),
-        None => Ok(()),
-    }
 }
 
 /// A variable's value, if it has one.

@@ -46,6 +46,7 @@ mod stdio;
 mod streams;
 mod tensor_map;
 pub mod texture;
+mod threads;
 mod timer;
 
 pub use device::{Architecture, Attribute, DeviceInfo};
@@ -66,6 +67,7 @@ pub use run::run;
 pub use sample::Sample;
 pub use streams::StreamExt;
 pub use tensor_map::tensor_map;
+pub use threads::start_threads;
 pub use timer::Timer;
 
 /// The PTX that the build script made from a kernel crate: `sdk::ptx!(vector_add_kernels)`.

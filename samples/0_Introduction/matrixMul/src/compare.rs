@@ -25,6 +25,7 @@ const LEAST_WORK: usize = 1 << 19;
 pub fn with_cpu<T: Number>(args: &Args, sample: &mut Sample) -> sdk::Result {
     let given = args.sides()?;
     let gpu = sample.open_device()?;
+    sdk::start_threads()?;
     let fit = |default| gpu.fit(SIZE_FLAGS, given, || default, problem::bytes::<T>);
     let mut shapes = vec![fit(SMALL)?];
     if given == [None; 3] {

@@ -44,6 +44,9 @@ fn nbody<T: Precision>(args: Args, sample: &mut Sample) -> sdk::Result {
         film.require_distinct("--tipsy", input)?;
     }
     let gpus = args.open_devices(sample)?;
+    if args.cpu {
+        sdk::start_threads()?;
+    }
     let start = args.initial_state::<T>(&gpus, sample)?;
     let (n, precision, flops) = (start.bodies.len(), T::NAME, T::FLOPS);
     gpus.iter().for_each(|gpu| println!("{gpu}"));
