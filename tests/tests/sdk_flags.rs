@@ -107,6 +107,6 @@ fn regression_writes_the_result_as_the_sdk_does() {
         assert!(text == saved(1) && text != saved(2));
 
         fs::remove_file(&path).and_then(|()| fs::create_dir(&path)).unwrap();
-        run(line).exits(1).complains("cannot write data/regression.dat");
+        run(line).exits(1).complains("cannot write \"data/regression.dat\"");
     }
 }

@@ -1,11 +1,11 @@
 //! Writes pictures as an animated GIF.
 
-use crate::{Destination, Picture, encode::interleaved};
+use crate::{Picture, encode::interleaved, write::destination};
 use image::{
     Delay, DynamicImage, Frame, RgbImage,
     codecs::gif::{GifEncoder, Repeat},
 };
-use sdk::Result;
+use sdk::{Result, destination::Destination};
 use std::{
     io,
     path::{Path, PathBuf},
@@ -24,7 +24,7 @@ pub struct Animation {
 impl Animation {
     /// Fails now, and not after the work, if the file could not be written.
     pub fn new(path: PathBuf) -> Result<Self> {
-        let destination = Destination { path: &path };
+        let destination = destination(&path);
         if destination.extension() != "gif" {
             return Err(destination.failure("it must end in .gif"));
         }
@@ -33,7 +33,7 @@ impl Animation {
     }
 
     fn destination(&self) -> Destination<'_> {
-        Destination { path: &self.path }
+        destination(&self.path)
     }
 
     /// Refuses to write over the `input` that another `flag` names.
@@ -43,7 +43,7 @@ impl Animation {
 
     /// Adds a colour picture as the next frame.
     pub fn push(&mut self, picture: &Picture) -> Result {
-        let failure = |why| Destination { path: &self.path }.failure(why);
+        let failure = |why| destination(&self.path).failure(why);
         if picture.width.max(picture.height) > u16::MAX.into() {
             return Err(failure("a GIF holds 65535 pixels a side"));
         }
@@ -57,7 +57,7 @@ impl Animation {
 
     /// Writes the file, whole or not at all.
     pub fn write(self) -> Result {
-        Destination { path: &self.path }.write(|file| {
+        destination(&self.path).write(|file| {
             let mut encoder = GifEncoder::new_with_speed(file, PALETTE_SPEED);
             let repeats = encoder.set_repeat(Repeat::Infinite);
             repeats.and_then(|()| encoder.encode_frames(self.frames)).map_err(io::Error::other)

@@ -4,12 +4,10 @@
 
 mod animation;
 mod colour;
-mod destination;
 mod encode;
 mod files;
 mod read;
 mod reference;
-mod signals;
 mod test_card;
 mod write;
 
@@ -19,7 +17,6 @@ pub use reference::{Expected, Reference};
 pub use write::Output;
 
 use colour::ColourSpace;
-use destination::Destination;
 use sdk::{Error, Result, Sample};
 use std::time::Duration;
 

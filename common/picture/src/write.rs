@@ -1,7 +1,7 @@
 //! `--output`, for a sample that makes a picture.
 
-use crate::{Destination, Picture, encode::Format};
-use sdk::{Gpu, Result};
+use crate::{Picture, encode::Format};
+use sdk::{Gpu, Result, destination::Destination};
 use std::path::{Path, PathBuf};
 
 /// The flag of a sample that makes a picture.
@@ -15,7 +15,7 @@ pub struct Output {
 
 impl Output {
     fn destination(&self) -> Option<Destination<'_>> {
-        self.path.as_deref().map(|path| Destination { path })
+        self.path.as_deref().map(destination)
     }
 
     /// Fails now, and not after the work, if the file could not be written.
@@ -80,6 +80,11 @@ impl Output {
         format.losses(picture).iter().for_each(|loss| eprintln!("note: --output: {loss}"));
         Ok(())
     }
+}
+
+/// The file that `--output` names.
+pub fn destination(path: &Path) -> Destination<'_> {
+    Destination { flag: "--output", path }
 }
 
 fn format(destination: Destination) -> Result<Format> {

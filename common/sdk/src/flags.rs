@@ -51,18 +51,19 @@ pub(crate) fn parse<A: Parser>(command: Command, words: &[OsString]) -> Result<(
     command = command.bin_name(program_name()).no_binary_name(true).args_override_self(true);
     command.build();
     let words = respell(&command, words)?;
-    let read = command.try_get_matches_from_mut(words).and_then(|matches| {
-        crate::blame::remember(&command, &matches);
-        Ok((A::from_arg_matches(&matches)?, Common::from_arg_matches(&matches)?))
-    });
-    read.map_err(|error| {
+    let refusal = |error: clap::Error| {
         if !error.use_stderr() {
             // clap's own printing would ignore a failed write.
             print!("{error}");
             process::exit(0);
         }
         one_line(&error)
-    })
+    };
+    let matches = command.try_get_matches_from_mut(words).map_err(refusal)?;
+    crate::blame::remember(&command, &matches);
+    crate::regression::require_distinct(&command, &matches)?;
+    let own = A::from_arg_matches(&matches).map_err(refusal)?;
+    Ok((own, Common::from_arg_matches(&matches).map_err(refusal)?))
 }
 
 /// Splits `-name=value` into the name and the value.

@@ -18,6 +18,8 @@
 mod blame;
 pub mod check;
 mod choice;
+#[doc(hidden)]
+pub mod destination;
 mod device;
 pub mod devices;
 mod error;
@@ -42,6 +44,7 @@ mod regression;
 mod run;
 mod sample;
 mod served;
+mod signals;
 mod stdio;
 mod streams;
 mod tensor_map;

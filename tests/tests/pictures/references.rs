@@ -1,7 +1,8 @@
 //! The SDK's `-file`, `-reference`, `-mode` and `-regression`.
 
 use crate::Folder;
-use std::fs;
+use std::{fs, os::unix::fs::symlink, process::Command};
+use tests::{Ended, Machine};
 
 #[test]
 fn the_sdks_test_lines_get_our_check_and_say_so() {
@@ -55,4 +56,25 @@ fn regression_saves_the_rotated_values() {
     let folder = Folder::with("in", b"P2 2 1 255 0 255\n");
     folder.run("simpleTexture -input=in -angle=0 -regression").exits(0);
     assert_eq!(fs::read_to_string(folder.path("data/regression.dat")).unwrap(), "# 0\n0 1 \n");
+}
+
+#[test]
+fn regression_destroys_neither_an_input_nor_an_earlier_result() {
+    let (folder, content) = (Folder::with("in", b""), b"P2 2 1 255 0 255\n");
+    let saved = folder.path("data/regression.dat");
+    fs::create_dir(folder.path("data")).and_then(|()| fs::write(&saved, content)).unwrap();
+    symlink(&saved, folder.path("link")).unwrap();
+    for (flag, path) in [("--input", "data/regression.dat"), ("--file", "link")] {
+        let ended = folder.run(&format!("simpleTexture --quick {flag}={path} --regression"));
+        ended.exits(1).complains(&format!("--regression is the same file as {flag}"));
+    }
+
+    // The limit on a file's size stops the write part of the way.
+    let (machine, mut limited) = (Machine::bare(), Command::new("prlimit"));
+    let sample = machine.command("simpleTexture --quick --device=cpu --regression");
+    limited.arg("--fsize=100").arg(sample.get_program()).args(sample.get_args());
+    let ended = Ended::of(machine.prepare(&mut limited).current_dir(folder.path(".")));
+    ended.exits(1).complains("File too large");
+    assert_eq!(fs::read(saved).unwrap(), content);
+    assert_eq!(folder.path("data").read_dir().unwrap().count(), 1);
 }

@@ -1,7 +1,6 @@
 //! An output file. It is checked before the work, and written whole or not at all.
 
-use crate::signals::Deferred;
-use sdk::{Error, Result};
+use crate::{Error, Result, signals::Deferred};
 use std::{
     ffi::CString,
     fmt::Display,
@@ -14,9 +13,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-/// The file that `--output` names.
+/// The file that a flag writes.
 #[derive(Clone, Copy, Debug)]
 pub struct Destination<'a> {
+    pub flag: &'static str,
     pub path: &'a Path,
 }
 
@@ -26,7 +26,7 @@ impl Destination<'_> {
     }
 
     pub fn failure(self, why: impl Display) -> Error {
-        Error::new(format!("--output: cannot write {:?}: {why}", self.path))
+        Error::new(format!("{}: cannot write {:?}: {why}", self.flag, self.path))
     }
 
     /// Fails now, and not after the work, if the file could not be written.
@@ -38,7 +38,7 @@ impl Destination<'_> {
     pub fn require_distinct(self, flag: &str, input: &Path) -> Result {
         let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
         match identity(input).is_some_and(|it| identity(self.path) == Some(it)) {
-            true => Err(Error::new(format!("--output is the same file as {flag}"))),
+            true => Err(Error::new(format!("{} is the same file as {flag}", self.flag))),
             false => Ok(()),
         }
     }
