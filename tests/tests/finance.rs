@@ -105,6 +105,11 @@ fn prices_keep_their_bounds_at_the_extremes() {
 }
 
 #[test]
+fn an_asian_option_keeps_parity_where_the_rate_outweighs_the_volatility() {
+    passes(&format!("{ASIAN} {} --quick", flags([100.0, 50.0, 0.5, 1e-4, 1.0])));
+}
+
+#[test]
 fn a_rate_and_a_volatility_may_be_percentages() {
     passes("BlackScholes --quick --rate=5% --volatility=20%").prints("Call: 10.4505");
     passes("binomialOptions --quick --rate=-0.7% --volatility=7.1%")

@@ -1,6 +1,6 @@
 //! Rotates a picture, and leaves the interpolation and the edges to the texture unit.
 
-use picture::{Files, Reference, TestCard};
+use picture::{Files, Picture, Reference, TestCard};
 use sdk::{
     Sample, check, kernel, launch,
     texture::{Filter, Outside, Texture},
@@ -62,8 +62,7 @@ fn simple_texture(args: Args, sample: &mut Sample) -> sdk::Result {
         1e3 * sample.billions("performance", picture.pixels() as f64, time, "Gpixels/s")
     );
 
-    // The host does by hand what the texture unit does. That has 8 bits for each weight, and the place
-    // is an `f32`, so the two may differ by that much of the step between neighbours.
+    // The host does by hand what the texture unit does.
     let (w, h) = (f64::from(width), f64::from(height));
     let expected = |plane, x: isize, y: isize| {
         let (right, down) = (x as f64 + 0.5 - w / 2.0, y as f64 + 0.5 - h / 2.0);
@@ -79,12 +78,30 @@ fn simple_texture(args: Args, sample: &mut Sample) -> sdk::Result {
             .sum()
     };
     let rotated = picture.with_values(output.as_host_vec()?);
-    let (low, high) =
-        picture.values.iter().fold((1f32, 0f32), |(low, high), &it| (low.min(it), high.max(it)));
-    let misplacement = 2.0 / 256.0 + 4.0 * (w + h) * f64::from(f32::EPSILON);
-    let tolerance = misplacement * f64::from(high - low) + 1e-4 * f64::from(high);
-    println!("Compared with the host: {}", rotated.check(tolerance, 64, expected)?);
+    println!("Compared with the host: {}", rotated.check(tolerance(&picture), 64, expected)?);
     reference.compare(&rotated)?;
     args.regression.save(&rotated.values)?;
     args.files.output.write(&rotated)
+}
+
+/// The texture unit has 8 bits for each weight, and the coordinate is an `f32`, so it may differ from
+/// the host by that much of the step between neighbours, which is at most 1.
+fn tolerance(picture: &Picture) -> f64 {
+    let (low, high) =
+        picture.values.iter().fold((1f32, 0f32), |(low, high), &it| (low.min(it), high.max(it)));
+    let sides = (picture.width + picture.height) as f64;
+    let misplacement = 2.0 / 256.0 + 4.0 * sides * f64::from(f32::EPSILON);
+    (misplacement * f64::from(high - low) + 1e-4 * f64::from(high)).min(misplacement)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_tolerance_follows_the_contrast_up_to_that_of_the_weights() {
+        let of = |values: [f32; 2]| tolerance(&Picture::new(2, 1, values.into()));
+        assert_eq!(of([0.0, 1.0]), 2.0 / 256.0 + 12.0 * f64::from(f32::EPSILON));
+        assert!(of([0.5, 0.5]) < 1e-4);
+    }
 }

@@ -84,7 +84,7 @@ fn price<T: Real>(args: &Args, sample: &mut Sample, narrow: fn(f64) -> T) -> sdk
         sample.milliseconds("time", time),
     );
 
-    verify::parity(&contract, steps, mean, moments)?;
+    verify::parity::<T>(&contract, steps, mean, moments)?;
     simulator.start(sims.min(REPEATED_STEPS / steps as usize).min(simulator.paths_per_launch()))?;
     verify::paths(&contract, walk, sample.seed(), simulator.moments()?)
 }

@@ -14,9 +14,33 @@ fn rounding(contract: &Contract, steps: u32, epsilon: f64) -> f64 {
     epsilon * (16.0 + 2.0 * drift + (variance * f64::from(steps)).sqrt())
 }
 
+/// The standard deviation of a path's average price.
+fn deviation_of_average(contract: &Contract, steps: u32) -> f64 {
+    let (mut later, mut variance) = (0.0, 0.0);
+    for day in (1..=steps).rev() {
+        let time = contract.time * f64::from(day) / f64::from(steps);
+        let share = (contract.rate * time).exp() / f64::from(steps);
+        variance += share * (share + 2.0 * later) * (contract.volatility.powi(2) * time).exp_m1();
+        later += share;
+    }
+    variance.sqrt()
+}
+
+/// The most that parity may be off, from the contract alone: eight standard errors, and rounding.
+fn max_tolerance(contract: &Contract, steps: u32, mean: f64, paths: f64, epsilon: f64) -> f64 {
+    let (strike, growth) = (contract.strike / contract.spot, (contract.rate * contract.time).abs());
+    let of_average = deviation_of_average(contract, steps);
+    // The call's importance sampling draws a day. That is the greater noise where the volatility is
+    // small beside the rate, and the call is in the money.
+    let moneyness = (((mean - strike).max(0.0) + of_average) / mean).min(1.0);
+    let of_day = moneyness * mean * growth / 12f64.sqrt();
+    let rounding = (16.0 + f64::from(steps)) * epsilon * (1.0 + growth) * (mean + strike);
+    8.0 * of_average.max(of_day) / paths.sqrt() + rounding
+}
+
 /// A call less a put pays the average less the strike, and the average's `mean` is known. The two are
 /// sampled under different measures, so a mistake in either shows.
-pub fn parity(contract: &Contract, steps: u32, mean: f64, got: Moments) -> sdk::Result {
+pub fn parity<T: Real>(contract: &Contract, steps: u32, mean: f64, got: Moments) -> sdk::Result {
     let (strike, paths) = (contract.strike / contract.spot, got.paths as f64);
     let growth = (contract.rate * contract.time).abs();
     // Both payoffs are bounded, and so is a true standard error, whatever the kernel has reported.
@@ -28,7 +52,8 @@ pub fn parity(contract: &Contract, steps: u32, mean: f64, got: Moments) -> sdk::
     // The normal numbers are made from 32 bits, in either precision.
     let rounding = rounding(contract, steps, f32::EPSILON.into()) * (mean + strike);
     let [call, put] = got.payoffs;
-    let tolerance = sampling + unseen + rounding;
+    let cap = max_tolerance(contract, steps, mean, paths, T::EPSILON.into());
+    let tolerance = (sampling + unseen + rounding).min(cap);
     check::close("the call less the put", &[call - put], &[mean - strike], tolerance)
 }
 
@@ -63,9 +88,20 @@ mod tests {
         let contract = Contract { rate: 0.0, volatility: 3.0, time: 50.0, ..Contract::EXAMPLE };
         let holds = |call: f64, square: f64| {
             let got = Moments { paths: 100_000, payoffs: [call, 0.98], squares: [square, 0.97] };
-            parity(&contract, 13_050, 1.0, got).is_ok()
+            parity::<f32>(&contract, 13_050, 1.0, got).is_ok()
         };
         assert!(holds(0.981, 0.97));
         assert!(!holds(0.97, 0.97) && !holds(0.9, 1e30) && !holds(f64::NAN, 0.97));
+    }
+
+    #[test]
+    fn parity_allows_a_few_paths_no_more_than_eight_standard_errors() {
+        // One day's price has a standard deviation of 0.01, so the mean of four has 0.005.
+        let contract = Contract { spot: 1.0, strike: 1.0, rate: 0.0, volatility: 0.1, time: 0.01 };
+        let holds = |call: f64| {
+            let got = Moments { paths: 4, payoffs: [call, 0.0], squares: [call * call, 0.0] };
+            parity::<f32>(&contract, 1, 1.0, got).is_ok()
+        };
+        assert!(holds(0.039) && !holds(0.041));
     }
 }

@@ -76,7 +76,9 @@ fn nbody<T: Precision>(args: Args, sample: &mut Sample) -> sdk::Result {
     println!("= {rate:.3} {precision}-precision GFLOP/s at {flops} flops per interaction");
 
     let at_rest = State { bodies: start.bodies.clone(), velocities: vec![Default::default(); n] };
-    let compared = verify::forces(&mut *system_of(&at_rest)?, &at_rest.bodies, args.compare)?;
+    // A file's bodies may be in any units.
+    let cap = if args.tipsy.is_some() { f64::INFINITY } else { verify::galaxies_tolerance::<T>(n) };
+    let compared = verify::forces(&mut *system_of(&at_rest)?, &at_rest.bodies, args.compare, cap)?;
     println!("Compared with the host: {compared} bodies");
     if args.benchmark { Ok(()) } else { simulate(&mut *system_of(&start)?, film, &args, sample) }
 }
