@@ -160,3 +160,12 @@ fn what_a_device_cannot_run_is_named() {
         .run("cudaTensorCoreGemm --quick --kernel=all")
         .prints("Skipped: pipelined-256 needs 147456 bytes of shared memory");
 }
+
+#[test]
+fn the_default_reduction_is_the_tuned_one_whatever_the_other_flags() {
+    for flag in ["--threads=128", "--maxblocks=3", "--cpufinal", "--cputhresh=9"] {
+        let report =
+            Machine::bare().run(&format!("reduction {flag} --quick --json")).exits(0).json();
+        assert_eq!(report["kernel"], "tuned", "{flag}");
+    }
+}

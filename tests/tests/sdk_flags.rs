@@ -24,7 +24,7 @@ const EFFECTS: &[(&str, &[&str])] = &[
     ("MC_SingleAsianOptionP --precision=\"double\" --noprompt", &["simulate_f64"]),
     ("reduction -n=999 -kernel=0", &["interleaved_i32 [4, 1, 1]", "interleaved_i32 [1, 1, 1]"]),
     ("reduction -kernel=7 -type=double", &["grid_stride_f64"]),
-    ("reduction -threads=64 -maxblocks=3", &["grid_stride_i32 [3, 1, 1] [64, 1, 1]"]),
+    ("reduction -kernel=6 -threads=64 -maxblocks=3", &["grid_stride_i32 [3, 1, 1] [64, 1, 1]"]),
     ("reduction -shmoo -n=5", &["(GB/s)\n1, ", "\n2, ", "\n4, "]),
     (
         "reductionMultiBlockCG -n=99 -threads=64 -maxblocks=3",

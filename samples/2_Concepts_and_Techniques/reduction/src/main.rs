@@ -3,7 +3,6 @@
 mod ladder;
 mod number;
 
-use clap::builder::ArgPredicate;
 use cust::prelude::DeviceBuffer;
 use ladder::{Ladder, Settings, Step};
 use number::{Number, Type};
@@ -24,15 +23,11 @@ struct Args {
     element: Type,
     /// The step of the ladder to run. The SDK's numbers, 0 to 9, choose the nearest
     #[arg(long, default_value = "tuned")]
-    #[arg(default_value_if("Settings", ArgPredicate::IsPresent, "grid-stride"))]
     kernel: Steps<Step>,
     /// Print a table of the rates at each power of two up to --n
     #[arg(long)]
     shmoo: bool,
-    #[command(
-        flatten,
-        next_help_heading = "Options of the steps before the tuned one, which make grid-stride the default"
-    )]
+    #[command(flatten, next_help_heading = "Options of the steps before the tuned one")]
     settings: Settings,
 }
 
