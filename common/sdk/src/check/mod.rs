@@ -46,26 +46,19 @@ pub fn close<T: Copy + Into<f64>>(
     tolerance: f64,
 ) -> Result {
     same_length(what, got.len(), expected.len())?;
-    if expected.is_empty() {
-        return Ok(()); // that the list is empty is the result
-    }
     let values = got.iter().zip(expected).enumerate();
     close_at(what, values.map(|(i, (&got, &expected))| (i, got.into(), expected)), tolerance)
 }
 
 /// [`close`] for chosen places, each given as its position, its value and the expected value.
-/// There must be at least one.
 pub fn close_at<P: Display>(
     what: &str,
     values: impl IntoIterator<Item = (P, f64, f64)>,
     tolerance: f64,
 ) -> Result {
-    if tolerance == f64::INFINITY {
-        return Err(Error::new(format!("{what} cannot be checked: its tolerance is infinite")));
-    }
     let mut values = values.into_iter().peekable();
-    if values.peek().is_none() {
-        return Err(Error::new(format!("{what} cannot be checked: no value was compared")));
+    if tolerance == f64::INFINITY && values.peek().is_some() {
+        return Err(Error::new(format!("{what} cannot be checked: its tolerance is infinite")));
     }
     let is_close = |got: f64, expected: f64| got == expected || (got - expected).abs() <= tolerance;
     let wrong = values.filter(|&(_, got, expected)| !is_close(got, expected));
@@ -118,7 +111,11 @@ mod tests {
         let message = close("x", &[1.0f32], &[1.0], f64::INFINITY).unwrap_err().to_string();
         assert_eq!(message, "x cannot be checked: its tolerance is infinite");
         assert!(close("x", &[2.0f32], &[1.0], f64::NAN).is_err());
-        assert!(close_at::<usize>("x", [], 1.0).is_err());
+    }
+
+    #[test]
+    fn no_values_are_no_wrong_values() {
+        assert!(close_at::<usize>("x", [], 1.0).is_ok());
         assert!(close::<f32>("x", &[], &[], 1.0).is_ok());
     }
 

@@ -94,9 +94,6 @@ impl Product {
         c: impl Fn(usize, usize) -> f64,
         unit: f64,
     ) -> Result {
-        if self.known.is_empty() {
-            return Ok(()); // C has no elements
-        }
         let [m, n, k] = self.sizes;
         let elements = self.known.iter().map(|&(at, value)| (at, c(at / n, at % n), value));
         close_at(&format!("{name}: C"), elements, 4.0 * unit)?;
