@@ -9,7 +9,7 @@ const TOLERANCE: f32 = 5.0 / 255.0;
 /// It lets a share of the values differ that is under this.
 const MAX_SHARE: f64 = 0.15;
 
-/// The SDK's own references. They show NVIDIA's scenes, which no result here can match.
+/// The SDK's own references. They show NVIDIA's scenes, and are not shipped here.
 const OF_THE_SDK: [&str; 15] = [
     "Mandelbrot_fp32.ppm",
     "Mandelbrot_fp64.ppm",
@@ -32,41 +32,50 @@ const OF_THE_SDK: [&str; 15] = [
 #[derive(Clone, Debug, clap::Args)]
 #[command(about = None, long_about = None)]
 pub struct Reference {
-    /// Also compare the result with this picture. One of the SDK's own is passed over
-    #[arg(long = "file", id = "file", visible_alias = "reference", value_name = "FILE")]
-    path: Option<PathBuf>,
+    /// Also compare the result with this picture. One of the SDK's own may be missing
+    #[arg(long, value_name = "FILE")]
+    file: Option<PathBuf>,
+    /// The same as --file
+    #[arg(long, value_name = "FILE", overrides_with = "file")]
+    reference: Option<PathBuf>,
 }
 
-/// The picture that [`Reference`] names, if there is one to compare with.
+/// The picture that [`Reference`] names, if there is one to compare with, and the flag that named it.
 #[derive(Debug)]
-pub struct Expected(Option<Picture>);
+pub struct Expected(Option<(Picture, &'static str)>);
 
 impl Reference {
-    /// Reads it, before the work. If it is the SDK's, a note says that the host's check stands in.
+    /// Reads it, before the work. If it is the SDK's and is missing, a note says that the host's check
+    /// stands in.
     pub fn read(&self, gpu: &Gpu, output: &Output) -> Result<Expected> {
-        let Some(path) = &self.path else { return Ok(Expected(None)) };
-        output.require_distinct("--file", path)?;
-        if OF_THE_SDK.iter().any(|name| path.ends_with(name)) {
+        let (flag, path) = match (&self.file, &self.reference) {
+            (Some(path), _) => ("--file", path),
+            (_, Some(path)) => ("--reference", path),
+            (None, None) => return Ok(Expected(None)),
+        };
+        output.require_distinct(flag, path)?;
+        let is_missing = matches!(path.try_exists(), Ok(false));
+        if is_missing && OF_THE_SDK.iter().any(|name| path.ends_with(name)) {
             eprintln!(
-                "note: --file: {path:?} shows NVIDIA's scene, so the result is checked against the host instead"
+                "note: {flag}: the SDK's {path:?} is not there, so the result is checked against the host instead"
             );
             return Ok(Expected(None));
         }
         let admit = |width, height, planes| {
-            require_size("--file", width, height)?;
-            gpu.require_memory("--file", 0, 12 * (width * height * planes) as u128)
+            require_size(flag, width, height)?;
+            gpu.require_memory(flag, 0, 12 * (width * height * planes) as u128)
         };
-        Ok(Expected(Some(read::file("--file", path, &admit)?)))
+        Ok(Expected(Some((read::file(flag, path, &admit)?, flag))))
     }
 }
 
 impl Expected {
     /// Fails unless the `result` looks the same, by the SDK's rule. Both are shown on white.
     pub fn compare(&self, result: &Picture) -> Result {
-        let Some(expected) = &self.0 else { return Ok(()) };
+        let Some((expected, flag)) = &self.0 else { return Ok(()) };
         if (expected.width, expected.height) != (result.width, result.height) {
             return Err(Error::new(format!(
-                "--file: the reference is {expected}; the result is {result}"
+                "{flag}: the reference is {expected}; the result is {result}"
             )));
         }
         let shown = |picture: &Picture, plane: usize, at: usize| {
@@ -82,7 +91,7 @@ impl Expected {
         let share = differing.count() as f64 / (planes * pixels) as f64;
         let finding = format!("{:.2}% of the values differ by more than 5/255", 100.0 * share);
         if share >= MAX_SHARE {
-            return Err(Error::new(format!("--file: the result is not the reference: {finding}")));
+            return Err(Error::new(format!("{flag}: the result is not the reference: {finding}")));
         }
         println!("Compared with the reference: {finding}");
         Ok(())

@@ -6,7 +6,7 @@ use tests::{Ended, Machine};
 
 #[test]
 fn the_sdks_test_lines_get_our_check_and_say_so() {
-    let folder = Folder::with("ref_14.ppm", b"P6 1 1 255 abc");
+    let folder = Folder::with("unrelated", b"");
     for line in [
         "simpleTexture -reference=data/ref_rotated.pgm",
         "boxFilter -radius=14 -file=ref_14.ppm",
@@ -19,6 +19,21 @@ fn the_sdks_test_lines_get_our_check_and_say_so() {
     ] {
         let ended = folder.run(&format!("{line} --quick --sanitize")).exits(0);
         ended.prints("with the host: ").complains("checked against the host instead");
+    }
+}
+
+#[test]
+fn a_reference_that_exists_is_compared_whatever_its_name() {
+    let folder = Folder::with("ref_14.ppm", b"P6 1 1 255 abc");
+    for flag in ["--file", "--reference"] {
+        let run = |path| folder.run(&format!("boxFilter --quick {flag}={path}")).exits(1);
+        run("ref_14.ppm").complains(&format!("error: {flag}: the reference is 1 x 1"));
+        run("misspelt.ppm").complains(&format!("error: {flag}: cannot read"));
+    }
+    folder.run("boxFilter --quick --output=ref_14.ppm").exits(0);
+    for flags in ["--file=none --reference", "--reference=none --file"] {
+        let ended = folder.run(&format!("boxFilter --quick {flags}=ref_14.ppm"));
+        ended.exits(0).prints("Compared with the reference: 0.00%");
     }
 }
 

@@ -22,7 +22,7 @@ fn a_bad_path_is_refused_before_the_work() {
         ("boxFilter --input=in.png --output=link.png", "the same file as --input"),
         ("volumeRender --volume=in.png --output=link.png", "the same file as --volume"),
         ("Mandelbrot --file=in.png --output=in.png", "the same file as --file"),
-        ("simpleTexture --reference=link.png --output=in.png", "the same file as --file"),
+        ("simpleTexture --reference=link.png --output=in.png", "the same file as --reference"),
         ("nbody --tipsy=in.png --output=link.gif", "the same file as --tipsy"),
         ("Mandelbrot --output=none/out.png", "the folder \"none\" does not exist"),
         ("nbody --output=none/out.gif", "the folder \"none\" does not exist"),
