@@ -17,6 +17,13 @@ pub enum Flops {
     F64(f64),
 }
 
+impl Flops {
+    /// This many operations on a `T`. A type of 8 bytes counts as `f64`, and any other as `f32`.
+    pub fn of<T>(count: f64) -> Self {
+        if size_of::<T>() == 8 { Self::F64(count) } else { Self::F32(count) }
+    }
+}
+
 /// The size that the user gave, if any: an `Option` of an unsigned number, or an array of those.
 pub trait GivenSize {
     /// The same without the `Option`s.

@@ -3,7 +3,7 @@
 use crate::number::Number;
 use cust::prelude::{CopyDestination, DeviceBuffer, Module};
 use matrix_mul_kernels::{Shape, Tile, naive, register_tiles, tiled, tuned};
-use sdk::{Error, Gpu, Kernel, check, launch};
+use sdk::{Error, Flops, Gpu, Kernel, check, launch};
 use std::time::Duration;
 
 /// The signature that every step has.
@@ -61,7 +61,7 @@ impl<T: Number> Step<'_, T> {
         let Matrices { ref a, ref b, ref mut c, shape: Shape { m, n, k } } = *matrices;
         let (threads, shared_bytes) = (tile.threads as u32, tile.shared_bytes as u32);
         let stream = gpu.stream();
-        let tile_row = T::flops(2.0 * tile.rows as f64 * (n * k) as f64 * self.slowness());
+        let tile_row = Flops::of::<T>(2.0 * tile.rows as f64 * (n * k) as f64 * self.slowness());
         for band in gpu.launches(m.div_ceil(tile.rows), tile_row) {
             let (top, bottom) = (band.start * tile.rows, m.min(band.end * tile.rows));
             let (a, mut c) = (a.index(top * k..bottom * k), c.index(top * n..bottom * n));

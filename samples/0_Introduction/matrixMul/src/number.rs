@@ -7,7 +7,7 @@ use matrix_mul_kernels::{
     tuned::{self, Large, Medium, Small, Square, Tiling},
 };
 use rand::distr::uniform::SampleUniform;
-use sdk::{DeviceInfo, Flops, Kernel, Result, kernel};
+use sdk::{DeviceInfo, Kernel, Result, kernel};
 use support::Real;
 
 /// The values of `--precision`.
@@ -41,9 +41,6 @@ type HostProduct<T> = unsafe fn(
 pub trait Number: Real + Pod + SampleUniform + Send + Sync {
     const HOST_PRODUCT: HostProduct<Self>;
 
-    /// This many operations in this precision.
-    fn flops(count: f64) -> Flops;
-
     /// Operations a second.
     fn peak(device: &DeviceInfo) -> Result<Option<f64>>;
 
@@ -65,10 +62,6 @@ pub trait Number: Real + Pod + SampleUniform + Send + Sync {
 
 impl Number for f32 {
     const HOST_PRODUCT: HostProduct<Self> = matrixmultiply::sgemm;
-
-    fn flops(count: f64) -> Flops {
-        Flops::F32(count)
-    }
 
     fn peak(device: &DeviceInfo) -> Result<Option<f64>> {
         Ok(device.peak_flops())
@@ -99,10 +92,6 @@ impl Number for f32 {
 
 impl Number for f64 {
     const HOST_PRODUCT: HostProduct<Self> = matrixmultiply::dgemm;
-
-    fn flops(count: f64) -> Flops {
-        Flops::F64(count)
-    }
 
     fn peak(device: &DeviceInfo) -> Result<Option<f64>> {
         device.peak_flops_f64()

@@ -62,8 +62,7 @@ impl<'a, T: Real> Simulator<'a, T> {
 
     /// The most paths of a launch. The first launch has those of `Philox::new(seed)`.
     pub fn paths_per_launch(&self) -> usize {
-        let flops = FLOPS_PER_STEP * f64::from(self.walk.steps);
-        self.gpu.per_launch(if size_of::<T>() == 8 { Flops::F64(flops) } else { Flops::F32(flops) })
+        self.gpu.per_launch(Flops::of::<T>(FLOPS_PER_STEP * f64::from(self.walk.steps)))
     }
 
     /// Queues the simulation of this many paths.

@@ -2,7 +2,7 @@
 
 use crate::number::Number;
 use cust::prelude::{DeviceBuffer, Module};
-use sdk::{Attribute, Error, Gpu, Kernel, devices, kernel, launch};
+use sdk::{Attribute, Error, Flops, Gpu, Kernel, devices, kernel, launch};
 use std::time::Duration;
 use support::mma::{Element, Sum};
 use tensor_core_gemm_kernels::{Shape, THREADS, Tile, pipelined, simple, staged};
@@ -119,7 +119,7 @@ impl<'a> Ladder<'a> {
             // Its persistent blocks take all of C in one launch. It runs at over half of the tensor
             // cores' peak, and the estimate is for a tenth of the plain cores'.
             let Shape { m, n, k } = matrices.shape;
-            if self.gpu.per_launch(T::flops(2.0 * (n * k) as f64 / 10.0)) < m {
+            if self.gpu.per_launch(Flops::of::<T>(2.0 * (n * k) as f64 / 10.0)) < m {
                 skip_hopper(choice, "is one launch, which the display watchdog could stop")?;
             } else {
                 let launch = hopper.prepare(self.gpu, module, matrices)?;
@@ -156,7 +156,8 @@ impl<'a> Ladder<'a> {
         let launch = move |matrices: &mut Matrices<T>| {
             let Matrices { ref a, ref b, ref mut c, shape: Shape { m, n, k } } = *matrices;
             // One launch, or under the display watchdog one for each band of C's rows.
-            let tile_row = T::flops(2.0 * tile.rows as f64 * (n * k) as f64);
+            // Every card's tensor cores keep up with its plain cores.
+            let tile_row = Flops::of::<T>(2.0 * tile.rows as f64 * (n * k) as f64);
             for band in self.gpu.launches(m.div_ceil(tile.rows), tile_row) {
                 let (top, bottom) = (band.start * tile.rows, m.min(band.end * tile.rows));
                 let (a, mut c) = (a.index(top * k..bottom * k), c.index(top * n..bottom * n));

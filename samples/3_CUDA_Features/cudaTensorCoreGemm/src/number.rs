@@ -3,7 +3,7 @@
 use crate::{hopper::Hopper, ladder::Product};
 use cust::{memory::bytemuck::Pod, prelude::Module};
 use rand::{Rng, RngExt};
-use sdk::{DeviceInfo, Flops, Kernel, check, kernel};
+use sdk::{DeviceInfo, Kernel, check, kernel};
 use support::mma::{Element, Tf32, bf16, f16};
 use tensor_core_gemm_kernels::pipelined::pipelined;
 
@@ -46,11 +46,6 @@ pub trait Number: Element<Sum: Pod> + 'static {
     /// One whose sums of products are exact. Only a type with `f32` sums ever needs that.
     fn exact(rng: &mut impl Rng) -> Self {
         Self::random(rng)
-    }
-
-    /// This many operations, as the plain cores would count them. Every card's tensor cores keep up.
-    fn flops(count: f64) -> Flops {
-        Flops::F32(count)
     }
 
     /// The precision of a sum of `k` products.
@@ -140,10 +135,6 @@ impl Number for f64 {
 
     fn random(rng: &mut impl Rng) -> Self {
         rng.random_range(-1.0..1.0)
-    }
-
-    fn flops(count: f64) -> Flops {
-        Flops::F64(count)
     }
 
     fn epsilon(_: usize) -> f64 {

@@ -89,25 +89,19 @@ fn mandelbrot(args: Args, sample: &mut Sample) -> sdk::Result {
             "--scale: below {least:.1e}, even f64 cannot tell the pixels apart"
         )));
     }
-    let flops = 10.0 * f64::from(iterations);
     let picture = if args.fp64 || step < least_step(f32::EPSILON.into()) {
         let view = View { centre, step, constant, size, iterations, is_julia };
-        render(&gpu, view, Flops::F64(flops), sample)?
+        render(&gpu, view, sample)?
     } else {
         let [centre, constant] = [centre, constant].map(|point| point.map(|part| part as f32));
         let view = View { centre, step: step as f32, constant, size, iterations, is_julia };
-        render(&gpu, view, Flops::F32(flops), sample)?
+        render(&gpu, view, sample)?
     };
     reference.compare(&picture)?;
     args.output.write(&picture)
 }
 
-fn render<T: Real>(
-    gpu: &Gpu,
-    view: View<T>,
-    per_pixel: Flops,
-    sample: &mut Sample,
-) -> sdk::Result<Picture> {
+fn render<T: Real>(gpu: &Gpu, view: View<T>, sample: &mut Sample) -> sdk::Result<Picture> {
     let [width, height] = view.size.map(|side| side as usize);
     let (pixels, precision) = (width * height, std::any::type_name::<T>());
     println!("{gpu}\n\nDrawing {width} x {height} pixels in {precision}");
@@ -116,6 +110,7 @@ fn render<T: Real>(
 
     let module = gpu.load(PTX)?;
     let (draw, stream) = (kernel!(module, draw::<T>)?, gpu.stream());
+    let per_pixel = Flops::of::<T>(10.0 * f64::from(view.iterations));
     let time = gpu.time(|| {
         // One launch, unless the card has a watchdog.
         gpu.launches(pixels, per_pixel).try_for_each(|span| {

@@ -9,7 +9,7 @@ use cust::{
     prelude::{CopyDestination, DeviceBuffer, Module},
 };
 use nbody_kernels::{BODIES, Step, Vector, advance, potential};
-use sdk::{Error, Gpu, Kernel, kernel, launch};
+use sdk::{Error, Flops, Gpu, Kernel, kernel, launch};
 use std::ops::Range;
 
 type Advance<T> = unsafe fn(&[Vector<T>], *mut Vector<T>, *mut Vector<T>, Step);
@@ -48,7 +48,7 @@ impl<'a, T: Precision> Share<'a, T> {
         let (n, advance) = (state.bodies.len(), kernel!(module, advance::<T> as Advance<T>)?);
         let most =
             1 << advance.function().get_attribute(FunctionAttribute::MaxThreadsPerBlock)?.ilog2();
-        let at_once = gpu.per_launch(T::flops(T::FLOPS * n as f64)).min(own.len());
+        let at_once = gpu.per_launch(Flops::of::<T>(T::FLOPS * n as f64)).min(own.len());
         // Large blocks are faster, as long as nearly every multiprocessor gets one.
         let each = (at_once / BODIES / gpu.info().multiprocessors as usize) as u32;
         let threads =

@@ -1,7 +1,6 @@
 //! A system of bodies, wherever it is simulated.
 
 use nbody_kernels::{Number, Step, Vector};
-use sdk::Flops;
 use std::time::Duration;
 
 /// What the host needs of `f32` and `f64`.
@@ -11,7 +10,6 @@ pub trait Precision: Number + Send + Sync {
     const FLOPS: f64;
 
     fn from_f64(value: f64) -> Self;
-    fn flops(count: f64) -> Flops;
 }
 
 impl Precision for f32 {
@@ -21,10 +19,6 @@ impl Precision for f32 {
     fn from_f64(value: f64) -> Self {
         value as f32
     }
-
-    fn flops(count: f64) -> Flops {
-        Flops::F32(count)
-    }
 }
 
 impl Precision for f64 {
@@ -33,10 +27,6 @@ impl Precision for f64 {
 
     fn from_f64(value: f64) -> Self {
         value
-    }
-
-    fn flops(count: f64) -> Flops {
-        Flops::F64(count)
     }
 }
 
