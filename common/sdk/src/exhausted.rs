@@ -5,7 +5,6 @@
 //! signal, and knows the cause by `handle_alloc_error` being on the stack.
 
 use crate::Error;
-use diagnosis::memory::Limit;
 use std::{
     alloc,
     ffi::{c_int, c_void},
@@ -33,16 +32,6 @@ pub fn report_to(out: RawFd, report: impl FnOnce(Error) -> String) {
     LAST_WORDS.get_or_init(|| [(libc::STDERR_FILENO, complaint), (out, report(error) + "\n")]);
     // SAFETY: the handler neither allocates nor uses a stream.
     unsafe { libc::signal(libc::SIGABRT, on_abort as extern "C" fn(c_int) as libc::sighandler_t) };
-}
-
-/// glibc reserves 64 MiB of addresses for each thread's heap, so the threads of a large machine would
-/// use up an address-space limit. Under one, this has them share a heap.
-pub fn save_addresses() {
-    #[cfg(target_env = "gnu")]
-    if diagnosis::memory::free().iter().any(|&(limit, _)| limit == Limit::AddressSpace) {
-        // SAFETY: it only changes a setting.
-        unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };
-    }
 }
 
 fn has_allocation_failed() -> bool {

@@ -1,6 +1,6 @@
 //! Runs a sample: reads its flags, calls it, and reports how it ended.
 
-use crate::{Error, Result, Sample, error::Verdict, exhausted, flags, output, stdio};
+use crate::{Error, Result, Sample, error::Verdict, exhausted, flags, output, stdio, threads};
 use clap::Parser;
 use std::{
     env,
@@ -33,7 +33,7 @@ pub fn run<A: Parser>(body: impl FnOnce(A, &mut Sample) -> Result) -> ExitCode {
             let _ = reporter.json.set(output::take_stdout()?);
         }
         reporter.watch_memory();
-        exhausted::save_addresses();
+        threads::save_addresses();
         let (args, common) = parsed?;
         sample.run(common, |sample| body(args, sample).and_then(|()| require_spoiled()))
     })();
