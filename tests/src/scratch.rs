@@ -12,6 +12,7 @@ const COPIED: &[&str] = &[
     "Cargo.lock",
     "rust-toolchain.toml",
     ".cargo",
+    "common/cli",
     "common/diagnosis",
     "common/toolchain",
     "common/runner",

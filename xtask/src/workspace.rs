@@ -131,13 +131,9 @@ impl Workspace {
 
 /// The one of the `known` names that `typed` is a slip for, or a part of, if there is one.
 fn nearest<'a>(typed: &str, known: &[&'a str]) -> Option<&'a str> {
-    let key = |name: &str| name.to_lowercase().replace(['-', '_'], "");
-    let typed = key(typed);
-    let edits = |name: &&str| strsim::osa_distance(&typed, &key(name));
-    let is_close = |name: &&str| {
-        edits(name) <= (typed.len() / 4).max(1) || typed.len() >= 4 && key(name).contains(&typed)
-    };
-    known.iter().copied().filter(is_close).min_by_key(edits)
+    cli::nearest(typed, known.iter().copied(), |typed, name| {
+        typed.len() >= 4 && name.contains(typed)
+    })
 }
 
 fn metadata(cargo: &mut Command, manifest: Option<&Path>) -> Result<Value> {

@@ -134,15 +134,7 @@ fn unknown(command: &Command, word: &OsStr, name: &str) -> Error {
 
 /// The one of the `known` names that `typed` is a slip for, or the start of, if there is one.
 fn nearest<'a>(typed: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    let key = |name: &str| name.to_lowercase().replace(['-', '_'], "");
-    let typed = key(typed);
-    let distance = |name: &'a str| {
-        let known = key(name);
-        let (edits, len) = (strsim::osa_distance(&typed, &known), typed.len().min(known.len()));
-        let is_slip = edits < len && edits <= (len / 4).max(1);
-        (is_slip || len >= 3 && known.starts_with(&typed)).then_some((edits, name))
-    };
-    known.filter_map(distance).min_by_key(|&(edits, _)| edits).map(|(_, name)| name)
+    cli::nearest(typed, known, |typed, name| typed.len() >= 3 && name.starts_with(typed))
 }
 
 /// clap's message on one line, without its advice on usage.

@@ -1,26 +1,11 @@
 //! Ends the program with one line and exit code 1 when stdout or stderr cannot be written, so that a
 //! sample can use plain `println!`.
 
+use cli::Stream;
 use std::{
     fmt::Display,
     io::{self, Write},
-    os::fd::AsFd,
-    panic,
-    sync::{Mutex, OnceLock},
-};
-
-/// Why stdout was unusable when the program started, as it is after `>&-`.
-static CLOSED: OnceLock<io::Error> = OnceLock::new();
-
-// Rust's runtime puts /dev/null in place of a closed stream, so this must look before `main`.
-// SAFETY: the section holds functions for the loader to call, and this one needs only libc.
-#[used]
-#[unsafe(link_section = ".init_array")]
-static BEFORE_MAIN: extern "C" fn() = {
-    extern "C" fn look() {
-        let _ = io::stdout().as_fd().try_clone_to_owned().map_err(|error| CLOSED.set(error));
-    }
-    look
+    sync::Mutex,
 };
 
 /// From now on a failed `println!` or `eprintln!` on any thread ends the program. Other panics are
@@ -33,21 +18,10 @@ pub fn exit_on_failed_print(tell_stdout: impl Fn(String) + Send + Sync + 'static
         // Under `ulimit -f`, a write then fails as on a full disk, and dumps no core.
         libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
     }
-    if let Some(error) = CLOSED.get() {
-        stdout_failed(error);
-    }
-    let usual = panic::take_hook();
-    panic::set_hook(Box::new(move |panic| {
-        // The macros report a failed write only by panicking with these words.
-        let failure = panic.payload_as_str().and_then(|it| it.strip_prefix("failed printing to "));
-        match failure.and_then(|it| it.split_once(": ")) {
-            Some(("stdout", why)) => stdout_failed(why),
-            Some(("stderr", why)) => {
-                exit_after(|| tell_stdout(format!("cannot write to stderr: {why}")))
-            }
-            _ => usual(panic),
-        }
-    }));
+    cli::on_failed_print(move |stream, why| match stream {
+        Stream::Stdout => stdout_failed(why),
+        Stream::Stderr => exit_after(|| tell_stdout(format!("cannot write to stderr: {why}"))),
+    });
 }
 
 /// Says why, if stderr works, and exits.

@@ -13,6 +13,7 @@ use std::{
 const OURS: &str = "rust-cuda-samples";
 
 const FOR_THE_HOST: &[&str] = &[
+    "common/cli",
     "common/diagnosis",
     "common/driver",
     "common/emulator",
