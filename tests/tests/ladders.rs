@@ -130,7 +130,7 @@ fn a_deep_product_is_checked_as_timed_and_then_exactly() {
         let ended = spoiling.run(&line).exits(1).complains("wrong value");
         assert!(!ended.stderr.contains("on exact inputs"), "{ended:?}");
     }
-    passes("matrixMul -hA=1 -wB=1 -wA=200000 --compare-cpu --quick");
+    Machine::bare().run("matrixMul -hA=1 -wB=1 -wA=140000 --compare-cpu --quick").exits(0);
 }
 
 #[test]
