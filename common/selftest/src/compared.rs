@@ -3,12 +3,13 @@
 use crate::{Rig, Test, features::output};
 use cust::memory::DeviceBuffer;
 use sdk::{check, kernel, launch};
-use selftest_kernels::{Case, THREADS, indices, orderings, unusual};
+use selftest_kernels::{Case, THREADS, indices, orderings, recursion, unusual};
 
 pub const TESTS: &[Test] = &[
     ("indices that wrap", indices),
     ("128-bit casts and unusual statics", unusual),
     ("atomics on the stack", on_the_stack),
+    ("long sorts and deep recursion", recursion),
 ];
 
 /// A pair for each thread: some whose results are known, then ones of every length.
@@ -47,4 +48,9 @@ fn unusual(rig: &Rig) -> sdk::Result {
 fn on_the_stack(rig: &Rig) -> sdk::Result {
     let (arguments, columns) = (DeviceBuffer::from_slice(&arguments())?, orderings::CASES.len());
     agree(orderings::CASES, &output!(rig, columns, orderings::on_the_stack, &arguments))
+}
+
+fn recursion(rig: &Rig) -> sdk::Result {
+    let (arguments, columns) = (DeviceBuffer::from_slice(&arguments())?, recursion::CASES.len());
+    agree(recursion::CASES, &output!(rig, columns, recursion::recursion, &arguments))
 }

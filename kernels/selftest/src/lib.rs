@@ -36,6 +36,7 @@ pub mod language;
 pub mod math;
 pub mod memory;
 pub mod orderings;
+pub mod recursion;
 pub mod threads;
 pub mod unusual;
 

@@ -4,12 +4,22 @@ use super::text;
 use crate::llvm::{Function, Module};
 use std::collections::{HashMap, HashSet};
 
-/// For the registers that calls save, and for some levels of recursion.
+/// For the registers that a chain of calls saves.
 const STACK_ALLOWANCE: u64 = 4 * 1024;
 
+/// Enough for `core`'s sorts, and for a balanced tree, on as much as one thread gets through.
+const RECURSION_LEVELS: u64 = 32;
+/// For the registers that one level saves.
+const LEVEL_ALLOWANCE: u64 = 256;
+/// Every thread that the card can hold gets a stack, so one byte here costs up to 270 kB.
+const MAX_RECURSION_BYTES: u64 = 32 * 1024;
+
+type Callees = HashMap<Function, Vec<Function>>;
+
 pub struct CallGraph {
+    direct: Callees,
     /// A call through a pointer counts as a call of each function whose address is taken.
-    callees: HashMap<Function, Vec<Function>>,
+    possible: Callees,
     kernels: Vec<Function>,
     has_indirect_call: bool,
 }
@@ -19,18 +29,20 @@ impl CallGraph {
         let defined: Vec<_> =
             module.functions().into_iter().filter(|f| !f.is_declaration()).collect();
         let pointed_to: Vec<_> = defined.iter().copied().filter(|f| f.is_address_taken()).collect();
-        let (mut callees, mut has_indirect_call) = (HashMap::new(), false);
+        let (mut direct, mut possible) = (Callees::new(), Callees::new());
+        let mut has_indirect_call = false;
         for &function in &defined {
-            let direct = function.instructions().filter_map(|each| each.callee());
-            let mut called: Vec<_> = direct.filter(|callee| !callee.is_declaration()).collect();
+            let named = function.instructions().filter_map(|each| each.callee());
+            let mut called: Vec<_> = named.filter(|callee| !callee.is_declaration()).collect();
+            direct.insert(function, called.clone());
             if function.instructions().any(|each| each.is_indirect_call()) {
                 has_indirect_call = true;
                 called.extend(&pointed_to);
             }
-            callees.insert(function, called);
+            possible.insert(function, called);
         }
         let kernels = defined.into_iter().filter(|function| function.is_kernel()).collect();
-        Self { callees, kernels, has_indirect_call }
+        Self { direct, possible, kernels, has_indirect_call }
     }
 
     pub fn kernels(&self) -> &[Function] {
@@ -39,43 +51,58 @@ impl CallGraph {
 
     /// The kernel, and every function that it may call.
     pub fn reached_from(&self, kernel: Function) -> HashSet<Function> {
-        let (mut reached, mut pending) = (HashSet::new(), vec![kernel]);
-        while let Some(function) = pending.pop() {
-            if reached.insert(function) {
-                pending.extend(&self.callees[&function]);
-            }
-        }
-        reached
+        reach(&self.possible, vec![kernel])
+    }
+
+    /// The variables that a kernel certainly has on the stack at once.
+    pub fn variable_bytes(&self, kernel: Function) -> u64 {
+        deepest(&self.direct, kernel, &mut HashMap::new())
     }
 
     /// The stack that a thread should have, if recursion or a pointer hides that from the driver.
     pub fn hidden_stack_bytes(&self) -> Option<u64> {
-        let (mut depths, mut is_hidden) = (HashMap::new(), self.has_indirect_call);
+        let recursion = self.direct.keys().filter_map(|&it| self.recursion_bytes(it)).max();
+        let mut depths = HashMap::new();
         let kernels = self.kernels.iter();
-        let deepest = kernels.map(|&it| self.depth(it, &mut depths, &mut is_hidden)).max()?;
-        is_hidden.then_some(deepest + STACK_ALLOWANCE)
+        let chain = kernels.map(|&it| deepest(&self.possible, it, &mut depths)).max()?;
+        (self.has_indirect_call || recursion.is_some())
+            .then(|| chain + STACK_ALLOWANCE + recursion.unwrap_or(0))
     }
 
-    /// The variables on the deepest chain of calls from `function` that has no function twice.
-    /// `depths` has `None` for the functions on the way here.
-    fn depth(
-        &self,
-        function: Function,
-        depths: &mut HashMap<Function, Option<u64>>,
-        is_recursive: &mut bool,
-    ) -> u64 {
-        if let Some(&known) = depths.get(&function) {
-            *is_recursive |= known.is_none();
-            return known.unwrap_or(0);
-        }
-        depths.insert(function, None);
-        let callees = self.callees[&function].iter();
-        let below = callees.map(|&callee| self.depth(callee, depths, is_recursive)).max();
-        let own: u64 = function.instructions().map(|each| each.stack_bytes()).sum();
-        let depth = own + below.unwrap_or(0);
-        depths.insert(function, Some(depth));
-        depth
+    /// The stack for a function's calls of itself, if it makes any, directly or by way of others.
+    fn recursion_bytes(&self, function: Function) -> Option<u64> {
+        let below = |function| reach(&self.direct, self.direct[&function].clone());
+        let reached = Some(below(function)).filter(|it| it.contains(&function))?;
+        let cycle = reached.into_iter().filter(|&other| below(other).contains(&function));
+        let level: u64 = cycle.map(|it| frame_bytes(it) + LEVEL_ALLOWANCE).sum();
+        Some((level * RECURSION_LEVELS).min(MAX_RECURSION_BYTES))
     }
+}
+
+fn reach(callees: &Callees, mut pending: Vec<Function>) -> HashSet<Function> {
+    let mut reached = HashSet::new();
+    while let Some(function) = pending.pop() {
+        if reached.insert(function) {
+            pending.extend(&callees[&function]);
+        }
+    }
+    reached
+}
+
+/// The variables on the deepest chain of calls from `function` that has no function twice.
+fn deepest(callees: &Callees, function: Function, depths: &mut HashMap<Function, u64>) -> u64 {
+    if let Some(&known) = depths.get(&function) {
+        return known;
+    }
+    depths.insert(function, 0);
+    let below = callees[&function].iter().map(|&callee| deepest(callees, callee, depths)).max();
+    let depth = frame_bytes(function) + below.unwrap_or(0);
+    depths.insert(function, depth);
+    depth
+}
+
+fn frame_bytes(function: Function) -> u64 {
+    function.instructions().map(|each| each.stack_bytes()).sum()
 }
 
 /// Leaves the size in a comment, where `sdk::Gpu::load` reads it.

@@ -3,6 +3,7 @@
 use super::{calls::CallGraph, lines, statics};
 use crate::llvm::{Function, Global, Instruction, Module, Opcode::*, Value};
 use anyhow::{Result, bail, ensure};
+use std::collections::HashSet;
 use toolchain_probe::Arch;
 
 /// The functions that the driver supplies when it loads a module.
@@ -18,6 +19,7 @@ const PARAMETER_BYTES: u64 = 32_764;
 pub fn check(module: &Module, calls: &CallGraph, arch: Arch) -> Result<()> {
     require_definitions(module)?;
     check_statics(module)?;
+    check_constants(module)?;
     let shared = statics::in_space(module, statics::SHARED);
     let users = |global: &Global| global.users().iter().map(|it| it.block().function()).collect();
     let shared: Vec<(Global, Vec<Function>)> = shared.iter().map(|it| (*it, users(it))).collect();
@@ -33,14 +35,12 @@ pub fn check(module: &Module, calls: &CallGraph, arch: Arch) -> Result<()> {
              help: use `dynamic_shared_mem()`, and `Kernel::allow_shared_bytes` on the host",
             lines::describe(kernel)
         );
-    }
-    for function in module.functions() {
-        let bytes: u64 = function.instructions().map(Instruction::stack_bytes).sum();
+        let bytes = calls.variable_bytes(kernel);
         ensure!(
             bytes <= STACK_BYTES,
-            "{} has {bytes} bytes of variables, and a thread's stack holds {STACK_BYTES}\n\
-             help: keep large arrays in a buffer that the host allocates",
-            lines::describe(function)
+            "{} and its calls have {bytes} bytes of variables, and a thread's stack holds \
+             {STACK_BYTES}\nhelp: keep large arrays in a buffer that the host allocates",
+            lines::describe(kernel)
         );
     }
     Ok(())
@@ -57,7 +57,7 @@ pub fn check_names(module: &Module) -> Result<()> {
         let name = kernel.name();
         ensure!(
             is_ptx_name(&name),
-            "the kernel `{name}` has a name that PTX cannot spell\n\
+            "the kernel `{name}` has a name that PTX reserves or cannot spell\n\
              help: rename it, with ASCII letters, digits and `_`"
         );
         if let Some(&user) = kernel.users().first() {
@@ -71,36 +71,51 @@ pub fn check_names(module: &Module) -> Result<()> {
     Ok(())
 }
 
-/// Comes before the optimiser too, which would drop such a write in silence.
+/// Runs before the optimiser, which may drop such a write in silence, and after, when more are plain.
 pub fn check_constants(module: &Module) -> Result<()> {
-    for global in statics::in_space(module, statics::CONSTANT) {
-        let mut pointers = vec![global.address()];
-        while let Some(pointer) = pointers.pop() {
-            for user in pointer.users() {
-                if matches!(user.opcode(), Some(LLVMGetElementPtr | LLVMAddrSpaceCast)) {
-                    pointers.push(user);
-                } else if let Some(write) = user.as_instruction().filter(|&it| writes(it, pointer))
-                {
-                    bail!(
-                        "{} writes `{}`, and only the host can write a `constant` static\n\
-                         help: use `#[address_space(global)]`",
-                        lines::describe_place(write),
-                        global.rust_name()
-                    );
-                }
-            }
+    let constants = statics::in_space(module, statics::CONSTANT);
+    let constant = |origin: Value| origin.as_global().filter(|it| constants.contains(it));
+    for write in module.functions().into_iter().flat_map(Function::instructions) {
+        let Some(pointer) = written(write) else { continue };
+        // A pointer that may also lead elsewhere may be written only when it does.
+        let targets: Option<Vec<Global>> = origins(pointer).into_iter().map(constant).collect();
+        if let Some(global) = targets.unwrap_or_default().first() {
+            bail!(
+                "{} writes `{}`, and only the host can write a `constant` static\n\
+                 help: use `#[address_space(global)]`",
+                lines::describe_place(write),
+                global.rust_name()
+            );
         }
     }
     Ok(())
 }
 
-fn writes(instruction: Instruction, pointer: Value) -> bool {
-    let is_bulk = instruction.callee().is_some_and(|it| it.name().starts_with("llvm.mem"));
+/// The pointer that an instruction writes through.
+fn written(instruction: Instruction) -> Option<Value> {
+    let is_bulk = || instruction.callee().is_some_and(|it| it.name().starts_with("llvm.mem"));
     match instruction.opcode() {
-        LLVMStore => instruction.operand(1) == pointer,
-        LLVMAtomicRMW | LLVMAtomicCmpXchg => instruction.operand(0) == pointer,
-        _ => is_bulk && instruction.operand(0) == pointer,
+        LLVMStore => Some(instruction.operand(1)),
+        LLVMAtomicRMW | LLVMAtomicCmpXchg => Some(instruction.operand(0)),
+        _ => is_bulk().then(|| instruction.operand(0)),
     }
+}
+
+/// The values that a pointer may be derived from.
+fn origins(pointer: Value) -> Vec<Value> {
+    let (mut found, mut seen, mut pending) = (Vec::new(), HashSet::new(), vec![pointer]);
+    while let Some(value) = pending.pop() {
+        match value.opcode() {
+            _ if !seen.insert(value) => {}
+            Some(LLVMGetElementPtr | LLVMAddrSpaceCast) => pending.push(value.operands()[0]),
+            Some(LLVMSelect) => pending.extend(&value.operands()[1..]),
+            Some(LLVMPHI) => pending.extend(value.operands()),
+            // Null, as in `None`, is never written through.
+            None if value.is_constant() && value.as_global().is_none() => {}
+            _ => found.push(value),
+        }
+    }
+    found
 }
 
 fn check_parameters(kernel: Function, arch: Arch) -> Result<()> {
@@ -129,7 +144,7 @@ fn check_statics(module: &Module) -> Result<()> {
     for global in module.globals().into_iter().filter(|it| !it.name().starts_with("llvm.")) {
         ensure!(
             !global.is_exported() || is_ptx_name(&global.name()),
-            "the static `{}` has a name that PTX cannot spell\n\
+            "the static `{}` has a name that PTX reserves or cannot spell\n\
              help: rename it, with ASCII letters, digits and `_`",
             global.rust_name()
         );
@@ -148,7 +163,8 @@ fn check_statics(module: &Module) -> Result<()> {
 }
 
 fn is_ptx_name(name: &str) -> bool {
-    name.chars().all(|it| it.is_ascii_alphanumeric() || matches!(it, '_' | '$'))
+    let is_reserved = name == "WARP_SZ";
+    !is_reserved && name.chars().all(|it| it.is_ascii_alphanumeric() || matches!(it, '_' | '$'))
 }
 
 fn require_definitions(module: &Module) -> Result<()> {

@@ -59,10 +59,6 @@ impl Global {
         format!("{:#}", rustc_demangle::demangle(&self.name()))
     }
 
-    pub fn address(self) -> Value {
-        Value(self.0)
-    }
-
     pub fn address_space(self) -> u32 {
         unsafe { LLVMGetPointerAddressSpace(LLVMTypeOf(self.0)) }
     }
