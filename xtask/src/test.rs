@@ -20,7 +20,8 @@ pub fn run(workspace: &Workspace) -> Result<()> {
     rustfmt.args(["shared", "device", "host"].map(|name| format!("tests/fuzz/prelude/{name}.rs")));
     let device = "common/toolchain/rustc_codegen_nvvm/device";
     process::run(
-        rustfmt.args(["mod.rs", "io.rs", "atomics.rs"].map(|file| format!("{device}/{file}"))),
+        rustfmt
+            .args(["mod", "io", "atomics", "float_methods"].map(|it| format!("{device}/{it}.rs"))),
     )?;
 
     // The release profile throughout, so that the three steps share their dependencies' builds.

@@ -16,6 +16,11 @@ const LIMITS: &[(&str, &[&str])] = &[
         &["`k` (", "a thread's stack holds 524288", "in a buffer"],
     ),
     (
+        "#[inline(never)] fn half() { core::hint::black_box(&mut [0u8; 300_000]); }
+         #[kernel] pub unsafe fn k() { let mut a = [0u8; 300_000]; half(); core::hint::black_box(&mut a); }",
+        &["`k` (", "and its calls have 6000", "in a buffer"],
+    ),
+    (
         "#[kernel] pub unsafe fn k() { core::hint::black_box(support::shared!([u8; 60_000])); }",
         &["`k` (", "60000 bytes of shared statics", "`dynamic_shared_mem()`"],
     ),
@@ -24,6 +29,12 @@ const LIMITS: &[(&str, &[&str])] = &[
          #[kernel] pub unsafe fn k() { unsafe { C = 1 } }",
         &["`k` (kernels/beta/src/lib.rs:3) writes `C`", "`#[address_space(global)]`"],
     ),
+    (
+        "#[address_space(constant)] static mut C: [u32; 9] = [0; 9];
+         #[kernel] pub unsafe fn k(n: usize) { for c in unsafe { &mut C[..n] } { *c = 1 } }",
+        &["`k` (kernels/beta/src/lib.rs:3) writes `C`"],
+    ),
+    ("#[kernel] pub unsafe fn WARP_SZ() {}", &["`WARP_SZ` has a name that PTX reserves", "rename"]),
     (
         "pub struct Ring(pub &'static Ring); pub static RING: Ring = Ring(&RING);",
         &["cycle involving `RING`", "link them by index"],
@@ -74,8 +85,29 @@ pub unsafe fn memcpy(table: [f32; 2000], at: usize, out: *mut f32) {
     unsafe { *out = table[at - 1].exp() + without_the_import::wave(*out) };
 }"#;
 
+/// Its own `fract` is the one that the GPU calls, and its names are the macro's too.
+const WITH_ITS_OWN_NAMES: &str = r#"
+#![deny(warnings)]
+trait Shader { fn fract(self) -> u32; }
+impl Shader for f32 { fn fract(self) -> u32 { 7001 } }
+
+mod with_the_import {
+    use cuda_std::GpuFloat;
+    pub fn wave(x: f32) -> f32 { x.sin() }
+}
+
+#[derive(Clone, Copy)] pub struct Probe(f32);
+#[derive(Clone, Copy)] pub struct KernelParameter(*mut u32);
+
+#[cuda_std::kernel]
+pub unsafe fn shade(x: Probe, out: KernelParameter) {
+    unsafe { *out.0 = with_the_import::wave(x.0).fract() };
+}"#;
+
 pub fn crates_written_for_other_toolchains_build(scratch: &Scratch) {
     let working = scratch.read(KERNEL);
+    scratch.write(KERNEL, WITH_ITS_OWN_NAMES);
+    scratch.xtask("run beta").exits(0).prints(", 7001;");
     scratch.write(KERNEL, AS_FOR_NIGHTLY);
     scratch.xtask("run beta").exits(0).prints(".version 8.1").prints(".entry memcpy(");
     let mut for_the_host = std::process::Command::new(env!("CARGO"));

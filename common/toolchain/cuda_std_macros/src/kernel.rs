@@ -54,7 +54,7 @@ fn entry(
         } else {
             // Such a parameter would be one value here and two in the launch.
             checks.push(quote_spanned! {input.ty.span()=>
-                ::core::assert!(!Probe::<#ty>::IS_SLICE, "write a slice parameter as `&[T]`");
+                ::core::assert!(!__Probe::<#ty>::IS_SLICE, "write a slice parameter as `&[T]`");
             });
             let passing = quote! {
                 <::cuda_std::__runtime::Passing<{ ::core::mem::align_of::<#ty>() > 16 }>
@@ -87,16 +87,16 @@ fn entry(
                 label = "every thread gets its own copy of this",
                 note = "take `&[T]` to read a buffer, `*mut T` to write one, or derive `Clone` and `Copy`"
             )]
-            trait KernelParameter {}
+            trait __KernelParameter {}
             #[diagnostic::do_not_recommend]
-            impl<T: Copy> KernelParameter for T {}
-            const fn kernel_parameters_must_be_copy<T: KernelParameter>() {}
+            impl<T: Copy> __KernelParameter for T {}
+            const fn kernel_parameters_must_be_copy<T: __KernelParameter>() {}
             // An inherent constant takes precedence over a trait's.
-            struct Probe<T>(T);
-            trait Otherwise { const IS_SLICE: bool = false; }
-            impl<T> Otherwise for Probe<T> {}
-            impl<T> Probe<&[T]> { const IS_SLICE: bool = true; }
-            impl Probe<&str> { const IS_SLICE: bool = true; }
+            struct __Probe<T>(T);
+            trait __Otherwise { const IS_SLICE: bool = false; }
+            impl<T> __Otherwise for __Probe<T> {}
+            impl<T> __Probe<&[T]> { const IS_SLICE: bool = true; }
+            impl __Probe<&str> { const IS_SLICE: bool = true; }
             #(#checks)*
 
             #[cfg(target_os = "cuda")]

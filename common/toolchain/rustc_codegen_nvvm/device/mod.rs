@@ -1,6 +1,6 @@
 //! What `cuda_std` expects its code generator and libdevice to supply.
 //!
-//! The files in this folder are compiled as part of the mended `cuda_std` (see `src/cuda_std.rs`).
+//! Its modules are compiled as part of the mended `cuda_std` (see `src/cuda_std.rs`).
 
 /// Defines symbols that `cuda_std` declares `extern "C"`.
 macro_rules! export {
@@ -14,7 +14,6 @@ macro_rules! export {
 
 mod bits;
 mod entry;
-mod inherent;
 mod math;
 mod memory;
 mod rounded;

@@ -1,6 +1,6 @@
 //! Runs rustc, and says what to do about the failures that are particular to the GPU.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, ensure};
 use serde_json::json;
 use std::{
     io::{BufRead, BufReader},
@@ -17,36 +17,61 @@ pub fn report(message: &str) {
     eprintln!("{diagnostic}");
 }
 
-/// Compiles the crate `name`, and returns rustc's exit code.
-pub fn compile(rustc: &mut Command, name: &str) -> Result<i32> {
+/// How a run of rustc ended, and what it has to say.
+pub struct Outcome {
+    name: String,
+    code: Option<i32>,
+    /// Errors and warnings, a line of JSON each.
+    messages: Vec<String>,
+    /// All else, such as a panic.
+    text: String,
+}
+
+/// Compiles the crate `name`.
+pub fn compile(rustc: &mut Command, name: &str) -> Result<Outcome> {
     let mut child = rustc.stderr(Stdio::piped()).spawn().context("cannot run rustc")?;
-    let (mut held, mut needs_std, mut has_cycle) = (String::new(), false, false);
-    // Cargo waits for some of the JSON messages, so those pass at once. A panic is plain text.
+    let (mut messages, mut text) = (Vec::new(), String::new());
     for line in BufReader::new(child.stderr.take().context("no stderr")?).split(b'\n') {
         let line = String::from_utf8_lossy(&line?).into_owned();
-        if !line.starts_with('{') || line.contains(r#""level":"error: internal compiler error""#) {
-            held.extend([&line, "\n"]);
-        } else if !needs_std {
-            // Without its prelude, every use of `Option` would be one more error.
-            needs_std = line.contains(r#""message":"can't find crate for `std`""#);
-            has_cycle |= line.contains(r#""message":"static initializer forms a cycle"#);
-            eprintln!("{line}");
+        if line.starts_with(r#"{"$message_type":"artifact""#) {
+            eprintln!("{line}"); // cargo is waiting for it, to start the next crate
+        } else if !line.starts_with('{') || line.contains(r#""level":"error: internal compiler"#) {
+            text.extend([&line, "\n"]);
+        } else {
+            messages.push(line);
         }
     }
-    match child.wait()?.code() {
-        Some(1) if needs_std => bail!(
-            "`{name}` uses `std`, which a GPU lacks\n\
-             help: use `core` and `alloc`; for a dependency, try `default-features = false`"
-        ),
-        Some(1) if has_cycle => bail!(
+    Ok(Outcome { name: name.into(), code: child.wait()?.code(), messages, text })
+}
+
+impl Outcome {
+    pub fn lacks_a_float_method(&self) -> bool {
+        let is_about_a_float = |line: &str| ["f32`", "f64`"].iter().any(|it| line.contains(it));
+        self.messages.iter().any(|it| it.contains(r#""code":"E0599""#) && is_about_a_float(it))
+    }
+
+    /// Passes the messages on to cargo. True if the crate compiled.
+    pub fn report(self) -> Result<bool> {
+        let mut has_cycle = false;
+        for line in &self.messages {
+            eprintln!("{line}");
+            has_cycle |= line.contains(r#""message":"static initializer forms a cycle"#);
+            // Without its prelude, every use of `Option` would be one more error.
+            ensure!(
+                !line.contains(r#""message":"can't find crate for `std`""#),
+                "`{}` uses `std`, which a GPU lacks\n\
+                 help: use `core` and `alloc`; for a dependency, try `default-features = false`",
+                self.name
+            );
+        }
+        ensure!(
+            !has_cycle,
             "statics cannot point to each other on the GPU\n\
              help: keep them in an array, and link them by index"
-        ),
-        Some(code @ (0 | 1)) => {
-            eprint!("{held}");
-            Ok(code)
-        }
-        _ => bail!("{}", explain_crash(&held, name)),
+        );
+        ensure!(matches!(self.code, Some(0 | 1)), explain_crash(&self.text, &self.name));
+        eprint!("{}", self.text);
+        Ok(self.code == Some(0))
     }
 }
 

@@ -5,8 +5,10 @@
 //! compiler call comes back to it. Build scripts use it through `kernel_build`.
 
 mod attributes;
+mod call;
 mod cuda_std;
 mod diagnostics;
+mod float_methods;
 mod link;
 mod llvm;
 mod options;

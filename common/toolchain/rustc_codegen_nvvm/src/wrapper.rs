@@ -1,15 +1,17 @@
 //! Translates each compiler call of a kernel build, and links the kernel crate's PTX module.
 
-use crate::{attributes, cuda_std, diagnostics, link, options::Options, variables};
+use crate::{
+    attributes,
+    call::{Call, TARGET, rustc},
+    cuda_std, diagnostics, float_methods, link,
+    options::Options,
+    variables,
+};
 use anyhow::{Context, Result, bail, ensure};
 use std::{
     env, fs,
-    io::Write,
     path::{Path, PathBuf},
-    process::{Command, Stdio},
 };
-
-const TARGET: &str = "nvptx64-nvidia-cuda";
 
 /// Flags that cargo derives from the profile, and that [`device_flags`] sets instead.
 const OVERRIDDEN: &[&str] = &[
@@ -24,48 +26,6 @@ const OVERRIDDEN: &[&str] = &[
     "incremental=",
     "panic=",
 ];
-
-/// One call from cargo: rustc (or clippy, then rustc) and its arguments.
-struct Call(Vec<String>);
-
-impl Call {
-    /// The values of a flag that takes its value as the next argument.
-    fn values<'a>(&'a self, flag: &'a str) -> impl Iterator<Item = &'a str> {
-        self.0.windows(2).filter(move |pair| pair[0] == flag).map(|pair| pair[1].as_str())
-    }
-
-    fn value<'a>(&'a self, flag: &'a str) -> Result<&'a str> {
-        self.values(flag).next().with_context(|| format!("cargo gave rustc no {flag}"))
-    }
-
-    /// Removes each `flag value` pair whose value is unwanted.
-    fn remove(&mut self, flag: &str, unwanted: impl Fn(&str) -> bool) {
-        while let Some(at) = self.0.windows(2).position(|p| p[0] == flag && unwanted(&p[1])) {
-            self.0.drain(at..at + 2);
-        }
-    }
-
-    /// The crate's root file.
-    fn root(&mut self) -> Result<&mut String> {
-        self.0.iter_mut().find(|it| it.ends_with(".rs")).context("cargo gave rustc no source file")
-    }
-
-    /// What tells this build of the crate from others, in the names of its files.
-    fn variant(&self) -> &str {
-        self.values("-C").find_map(|flag| flag.strip_prefix("extra-filename=")).unwrap_or_default()
-    }
-
-    fn command(&self) -> Command {
-        let mut command = Command::new(&self.0[0]);
-        command.args(&self.0[1..]);
-        command
-    }
-
-    fn run(&self) -> Result<i32> {
-        let status = self.command().status();
-        Ok(status.with_context(|| format!("cannot run {}", self.0[0]))?.code().unwrap_or(1))
-    }
-}
 
 /// Runs one compiler call and returns its exit code.
 pub fn run(command: Vec<String>) -> Result<i32> {
@@ -117,14 +77,19 @@ pub fn run(command: Vec<String>) -> Result<i32> {
         call.0.extend(mark_as_library(&sources, &name));
     }
 
-    let code = diagnostics::compile(&mut call.command(), &name)?;
-    if code != 0 {
-        return Ok(code);
+    let scratch = options.folder.join(format!("{name}{}", call.variant()));
+    let mut outcome = diagnostics::compile(&mut call.command(), &name)?;
+    if let Some(cuda_std) = call.dependency("cuda_std").filter(|_| outcome.lacks_a_float_method()) {
+        call.0.push(float_methods::provide(&call, cuda_std, device_flags(&options), &scratch)?);
+        outcome = diagnostics::compile(&mut call.command(), &name)?;
+    }
+    if !outcome.report()? {
+        return Ok(1);
     }
     let listing = Path::new(call.value("--out-dir")?).join(format!("{name}{}.d", call.variant()));
     variables::record(&listing).context("cannot list the inputs")?;
     if is_module {
-        link_module(&call, &name, &options)?;
+        link_module(&call, &name, &scratch, &options)?;
     }
     Ok(0)
 }
@@ -174,8 +139,7 @@ fn adapt_cuda_std(call: &mut Call, published: &Path, options: &Options) -> Resul
 
 /// The mended `cuda_std` needs `libm`, which the published one has only by way of `vek`.
 fn libm_of_vek(call: &Call) -> Result<PathBuf> {
-    let vek = call.values("--extern").find_map(|name| name.strip_prefix("vek="));
-    let vek = Path::new(vek.context("cuda_std does not depend on vek")?);
+    let vek = call.dependency("vek").context("cuda_std does not depend on vek")?;
     let listing = rustc().arg("-Zls=root").arg(vek).arg(format!("--target={TARGET}")).output()?;
     let listing = String::from_utf8_lossy(&listing.stdout);
     let libm = listing.split_whitespace().find(|word| word.starts_with("libm-"));
@@ -186,31 +150,21 @@ fn libm_of_vek(call: &Call) -> Result<PathBuf> {
 }
 
 /// Merges the crate and all that it uses into one bitcode file, and turns that into PTX.
-fn link_module(call: &Call, name: &str, options: &Options) -> Result<()> {
+fn link_module(call: &Call, name: &str, scratch: &Path, options: &Options) -> Result<()> {
     let out_dir = Path::new(call.value("--out-dir")?);
     let stem = format!("{name}{}", call.variant());
-    let scratch = options.folder.join(&stem);
-    fs::create_dir_all(&scratch)?;
 
     // Fat LTO refuses to write an rlib, so an empty crate that depends on this one is linked.
-    let mut merge = rustc();
-    merge.args(["-", "--crate-name=module", "--crate-type=cdylib", "--edition=2024"]);
+    let mut flags = device_flags(options);
     // LTO runs only on the way to a link, but the linker has nothing left to do.
-    merge.args(["--target", TARGET, "-Clto=fat", "--emit=llvm-bc,link", "-Clinker=true"]);
-    merge.args(device_flags(options)).arg("--out-dir").arg(&scratch);
-    merge.arg(format!("--extern=kernels={}", out_dir.join(format!("lib{stem}.rlib")).display()));
-    for flag in ["-L", "--extern"] {
-        merge.args(call.values(flag).flat_map(|value| [flag, value]));
-    }
-    let mut child = merge.stdin(Stdio::piped()).spawn()?;
-    child.stdin.take().context("no stdin")?.write_all(b"#![no_std] extern crate kernels;")?;
-    ensure!(child.wait()?.success(), "cannot link the kernels of `{name}`");
+    let lto = ["--crate-name=module", "-Clto=fat", "--emit=llvm-bc,link", "-Clinker=true"];
+    flags.extend(lto.map(String::from));
+    flags.push(format!("--extern=kernels={}", out_dir.join(format!("lib{stem}.rlib")).display()));
+    let is_merged =
+        call.compile_beside("#![no_std] extern crate kernels;", "cdylib", &flags, scratch)?;
+    ensure!(is_merged, "cannot link the kernels of `{name}`");
 
     let ptx = out_dir.join(format!("{stem}.ptx"));
     link::write_ptx(name, &scratch.join("module.bc"), &ptx, options)?;
     Ok(fs::remove_dir_all(scratch)?)
-}
-
-fn rustc() -> Command {
-    Command::new(env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()))
 }

@@ -1,6 +1,10 @@
-//! The methods that `std` gives floats, so that `x.exp()` needs no import here, as on the host.
+//! The methods that `std` gives floats. This is a crate of its own: see `src/float_methods.rs`.
 
-use crate::GpuFloat;
+#![no_std]
+#![feature(core_intrinsics, rustc_attrs)]
+#![allow(internal_features)]
+
+use cuda_std::GpuFloat;
 
 macro_rules! methods {
     ($($($name:ident)* : $parameters:tt -> $result:ty;)*) => {
