@@ -20,7 +20,9 @@ pub fn root() -> &'static Path {
 
 /// The folder that cargo builds this profile's programs into.
 pub fn profile_dir() -> PathBuf {
-    env::current_exe().unwrap().ancestors().nth(2).unwrap().into()
+    let program = env::current_exe().unwrap();
+    let is_profile = |it: &&Path| it.ends_with("release") || it.ends_with("debug");
+    program.ancestors().find(is_profile).expect("a profile's folder").into()
 }
 
 /// The names of the files in one of `bin/`'s folders, but for the links to the user's projects.
