@@ -101,8 +101,12 @@ fn edits_reach_the_ptx(scratch: &Scratch) {
     for opcode in ["fma.rn.f32", "sqrt.rn.f32", "div.rn.f32"] {
         assert_eq!(count(&ptx, opcode), 1, "{opcode}");
     }
+    let modified = |file: String| fs::metadata(file).unwrap().modified().unwrap();
+    let cuda_std_built = || built_files(scratch, "libcuda_std-*").into_iter().map(modified).max();
+    let before = cuda_std_built().unwrap();
     scratch.edit(KERNEL, "1001", "1002");
     run(scratch, "alpha").prints(", 1002;");
+    assert_eq!(cuda_std_built(), Some(before), "an edit of a kernel does not compile cuda_std");
     scratch.edit("helper/src/lib.rs", "2001", "2002");
     run(scratch, "alpha").prints(", 2002;");
     scratch.write("helper/data", "\x02");

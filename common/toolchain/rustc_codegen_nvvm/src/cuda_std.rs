@@ -1,7 +1,11 @@
 //! The one place that adapts `cuda_std` 0.2.2: it writes a mended copy for the GPU build.
 
 use anyhow::{Context, Result, ensure};
-use std::{fs, path::Path};
+use std::{
+    fs::{self, File},
+    path::Path,
+    time::UNIX_EPOCH,
+};
 
 /// Files of our own. Those that the published crate also has replace its versions.
 const OUR_FILES: &[(&str, &str)] = &[
@@ -112,8 +116,10 @@ fn mend(name: &Path, text: &str) -> Result<String> {
     Ok(text)
 }
 
+/// The file is backdated: cargo compiles a crate again if a source is newer than the last attempt.
 fn write(path: &Path, text: &str) -> Result<()> {
     fs::create_dir_all(path.parent().unwrap_or(path))
         .and_then(|()| fs::write(path, text))
+        .and_then(|()| File::options().write(true).open(path)?.set_modified(UNIX_EPOCH))
         .with_context(|| format!("cannot write {}", path.display()))
 }
