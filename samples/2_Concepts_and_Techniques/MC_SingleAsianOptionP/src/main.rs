@@ -85,6 +85,8 @@ fn price<T: Real>(args: &Args, sample: &mut Sample, narrow: fn(f64) -> T) -> sdk
     );
 
     verify::parity::<T>(&contract, steps, mean, moments)?;
-    simulator.start(sims.min(REPEATED_STEPS / steps as usize).min(simulator.paths_per_launch()))?;
+    // With few paths a thread, the rounding of its sums stays under that of one path.
+    let repeated = sims.min(REPEATED_STEPS / steps as usize).min(8 * simulator.grid_threads());
+    simulator.start(repeated.min(simulator.paths_per_launch()))?;
     verify::paths(&contract, walk, sample.seed(), simulator.moments()?)
 }

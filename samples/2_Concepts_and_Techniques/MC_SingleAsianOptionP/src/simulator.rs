@@ -65,6 +65,11 @@ impl<'a, T: Real> Simulator<'a, T> {
         self.gpu.per_launch(Flops::of::<T>(FLOPS_PER_STEP * f64::from(self.walk.steps)))
     }
 
+    /// The threads of a launch. With more paths than this, each adds up several.
+    pub fn grid_threads(&self) -> usize {
+        self.block_sums.len() * self.threads as usize
+    }
+
     /// Queues the simulation of this many paths.
     pub fn start(&mut self, paths: usize) -> sdk::Result {
         let (blocks, per_launch) = (self.block_sums.len() as u32, self.paths_per_launch());
@@ -93,6 +98,15 @@ impl<'a, T: Real> Simulator<'a, T> {
 
     fn sums(&self) -> sdk::Result<[f64; 4]> {
         let blocks = self.block_sums.as_host_vec()?;
-        Ok([0, 1, 2, 3].map(|i| self.earlier[i] + blocks.iter().map(|it| it[i]).sum::<f64>()))
+        Ok([0, 1, 2, 3].map(|i| self.earlier[i] + pairwise_sum(&blocks, &|it| it[i])))
     }
+}
+
+/// Its rounding error grows with the logarithm of the count, and not with the count.
+pub fn pairwise_sum<T>(items: &[T], term: &impl Fn(&T) -> f64) -> f64 {
+    if items.len() <= 2 {
+        return items.iter().map(term).sum();
+    }
+    let (left, right) = items.split_at(items.len() / 2);
+    pairwise_sum(left, term) + pairwise_sum(right, term)
 }

@@ -1,6 +1,6 @@
 //! Checks a simulation. Values are in units of the spot, at the time of expiry.
 
-use crate::simulator::Moments;
+use crate::simulator::{Moments, pairwise_sum};
 use finance::Contract;
 use mc_single_asian_option_kernels::{Walk, payoffs};
 use sdk::check;
@@ -63,10 +63,10 @@ pub fn paths<T: Real>(contract: &Contract, walk: Walk<T>, seed: u64, got: Moment
     let (generator, paths) = (Philox::new(seed), got.paths as f64);
     let on_host: Vec<[f64; 2]> =
         (0..got.paths as u64).map(|path| payoffs(walk, generator, path).map(Into::into)).collect();
-    let rounding = rounding(contract, walk.steps, T::EPSILON.into()) + paths * f64::EPSILON;
+    let rounding = rounding(contract, walk.steps, T::EPSILON.into());
     let bounds = [(contract.rate * contract.time).exp().max(1.0), walk.strike.into()];
     for (kind, name) in ["call", "put"].into_iter().enumerate() {
-        let mean = |power: i32| on_host.iter().map(|it| it[kind].powi(power)).sum::<f64>() / paths;
+        let mean = |power: i32| pairwise_sum(&on_host, &|it| it[kind].powi(power)) / paths;
         let (what, bound) = (format!("the first paths' mean {name}"), bounds[kind]);
         let scaled = [got.payoffs[kind] / bound, got.squares[kind] / (2.0 * bound * bound)];
         check::close(
