@@ -23,6 +23,8 @@ pub struct Threads {
     pub stacks: [Vec<u64>; 32],
     /// What each lane has offered to a shuffle or a vote.
     pub offers: [u64; 32],
+    /// The mask that it gave there.
+    pub members: [u32; 32],
     pub copies: [Copies; 32],
     /// Whether an instruction has just looked for another thread's write.
     pub has_polled: bool,

@@ -42,8 +42,8 @@ pub enum State {
     Ready,
     Polling,
     AtBarrier(Wait),
-    /// At a collective, until these lanes are at one too.
-    Gathering(u32),
+    /// At a collective, until the lanes in its mask are at one with the same mask.
+    Gathering,
 }
 
 #[derive(Default)]
@@ -222,7 +222,7 @@ impl Warp {
                 Action::Collective(collective) if lanes.mask == all => {
                     let members = offer(collective, &mut lanes);
                     if members & lanes.threads.live & !all != 0 {
-                        group.state = State::Gathering(members);
+                        group.state = State::Gathering;
                         break Ok(None);
                     }
                     if let Err(trouble) = (collective.finish)(&mut lanes) {
@@ -305,10 +305,20 @@ impl Warp {
         Ok(())
     }
 
-    /// Finishes each collective whose members have all arrived at one, or have exited.
+    /// Finishes each collective whose members have all arrived, or have exited.
     fn finish_collectives(&mut self, grid: &Grid, block: &mut Common) -> Result<(), Box<Fault>> {
+        if self.groups.iter().all(|group| group.state != State::Gathering) {
+            return Ok(());
+        }
         let live = self.storage.threads.live;
-        let is_ready = |group: &Group, present: u32| matches!(group.state, State::Gathering(members) if members & live & !present == 0);
+        let masks = self.storage.threads.members.map(|mask| mask & live);
+        // A member with another mask is at an earlier collective, and has yet to come to this one.
+        let has_all = |lane: usize, present: u32| {
+            masks[lane] & !present == 0 && each_lane(masks[lane]).all(|it| masks[it] == masks[lane])
+        };
+        let is_ready = |group: &Group, present: u32| {
+            group.state == State::Gathering && each_lane(group.lanes).all(|it| has_all(it, present))
+        };
         // A group that cannot finish is of no use to those that wait for it.
         let mut present = u32::MAX;
         loop {
@@ -340,6 +350,7 @@ fn offer(collective: &Collective, lanes: &mut Lanes) -> u32 {
     let (members, values) = (lanes.get::<u32>(collective.members), lanes.read(collective.offer));
     each_lane(lanes.mask).fold(0, |all, lane| {
         lanes.threads.offers[lane] = values[lane];
+        lanes.threads.members[lane] = members[lane];
         all | members[lane]
     })
 }
