@@ -5,7 +5,7 @@ use core::{ffi::CStr, hint::black_box};
 use cuda_std::kernel;
 use cust_core::DeviceCopy;
 
-compared!(unusual: wide_to_float, float_to_wide, remainder, packed_static, one_based, c_string);
+compared!(unusual: wide_to_float, float_to_wide, remainder, packed_static, one_based, c_string, padded_zeros);
 
 /// The low half has the bits of the `u128` as an `f32`.
 pub fn wide_to_float(a: u64, b: u64) -> u64 {
@@ -44,6 +44,12 @@ pub fn one_based(a: u64, _: u64) -> u64 {
 
     // SAFETY: nothing writes `ORIGIN`, and the element is one of the three.
     unsafe { *black_box(&raw const ORIGIN).read().wrapping_add(1 + a as usize % 3) }
+}
+
+/// LLVM gives it an empty initialiser.
+pub fn padded_zeros(a: u64, b: u64) -> u64 {
+    static ZEROS: [(u8, u64); 4] = [(0, 0); 4];
+    black_box(&ZEROS)[a as usize % 4].1 + b
 }
 
 /// `core` calls the C library's `strlen`.

@@ -127,7 +127,10 @@ fn initialiser<'a>(lexer: &mut Lexer<'a>) -> Parsed<Vec<Datum<'a>>> {
         while lexer.accept_sign('{')? {
             depth += 1;
         }
-        data.push(datum(lexer)?);
+        // LLVM writes `{}` for zeros with padding among them.
+        if lexer.token != Token::Sign('}') {
+            data.push(datum(lexer)?);
+        }
         while depth > 0 && lexer.accept_sign('}')? {
             depth -= 1;
         }
