@@ -19,9 +19,9 @@ const FAILED_CHECKS: &[&str] = &[
 /// The emulator cannot run these, so they go to the fake driver, whose launches write nothing.
 const HOPPER_TYPES: [&str; 3] = ["f16", "bf16", "f64"];
 
-/// selftest's kernels that give the host nothing to check: one only takes time, one is only read as
+/// selftest's kernels that give the host nothing to check: one only takes time, two are only read as
 /// PTX, and one prints for `emulated.rs` to read.
-const WITHOUT_A_RESULT: [&str; 3] = ["linger", "not_read_only", "greet"];
+const WITHOUT_A_RESULT: [&str; 4] = ["linger", "not_read_only", "each_ordering", "greet"];
 
 /// The flags of the runs that, between them, launch all of a sample's kernels. `pictures` is a
 /// folder to put inputs in.
