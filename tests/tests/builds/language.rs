@@ -34,6 +34,7 @@ const LIMITS: &[(&str, &[&str])] = &[
          #[kernel] pub unsafe fn k(n: usize) { for c in unsafe { &mut C[..n] } { *c = 1 } }",
         &["`k` (kernels/beta/src/lib.rs:3) writes `C`"],
     ),
+    ("pub use std::f32::consts::PI;", &["`beta_kernels` uses `std`", "use `core` and `alloc`"]),
     ("#[kernel] pub unsafe fn WARP_SZ() {}", &["`WARP_SZ` has a name that PTX reserves", "rename"]),
     (
         "pub struct Ring(pub &'static Ring); pub static RING: Ring = Ring(&RING);",
@@ -85,7 +86,13 @@ pub unsafe fn memcpy(table: [f32; 2000], at: usize, out: *mut f32) {
     unsafe { *out = table[at - 1].exp() + without_the_import::wave(*out) };
 }"#;
 
-/// Its own `fract` is the one that the GPU calls, and its names are the macro's too.
+/// The method must not call itself.
+const FORWARDING: &str = r#"
+trait Number { fn sqrt(self) -> Self; }
+impl Number for f32 { fn sqrt(self) -> f32 { self.sqrt() } }
+#[cuda_std::kernel] pub unsafe fn root(x: *mut f32) { unsafe { *x = Number::sqrt(*x) } }"#;
+
+/// Its `fract` is not the float's own, and its names are the macro's too.
 const WITH_ITS_OWN_NAMES: &str = r#"
 #![deny(warnings)]
 trait Shader { fn fract(self) -> u32; }
@@ -106,6 +113,8 @@ pub unsafe fn shade(x: Probe, out: KernelParameter) {
 
 pub fn crates_written_for_other_toolchains_build(scratch: &Scratch) {
     let working = scratch.read(KERNEL);
+    scratch.write(KERNEL, FORWARDING);
+    scratch.xtask("run beta").exits(0).prints("sqrt.rn.f32");
     scratch.write(KERNEL, WITH_ITS_OWN_NAMES);
     scratch.xtask("run beta").exits(0).prints(", 7001;");
     scratch.write(KERNEL, AS_FOR_NIGHTLY);
@@ -114,4 +123,19 @@ pub fn crates_written_for_other_toolchains_build(scratch: &Scratch) {
     for_the_host.args(["check", "--release", "--package=beta_kernels"]).current_dir(&scratch.root);
     Ended::of(for_the_host.env("CARGO_TARGET_DIR", scratch.root.join("target"))).exits(0);
     scratch.write(KERNEL, &working);
+}
+
+pub fn a_helper_crate_gets_float_methods_with_cuda_std(scratch: &Scratch) {
+    let files = [KERNEL, "kernels/beta/Cargo.toml", "helper/src/lib.rs", "helper/Cargo.toml"];
+    let working = files.map(|file| scratch.read(file));
+    scratch.write(
+        files[0],
+        "#[cuda_std::kernel] pub unsafe fn k(x: *mut f32) { unsafe { *x = helper::root(*x) } }",
+    );
+    scratch.edit(files[1], "[dependencies]", "[dependencies]\nhelper.path = \"../../helper\"");
+    scratch.write(files[2], "pub fn root(x: f32) -> f32 { x.sqrt() }");
+    scratch.xtask("build-all beta").exits(1).complains("with `cuda_std`: make it a dependency");
+    scratch.write(files[3], &format!("{}\n[dependencies]\ncuda_std = \"0.2\"", working[3]));
+    scratch.xtask("run beta").exits(0).prints("sqrt.rn.f32");
+    files.iter().zip(&working).for_each(|(file, text)| scratch.write(file, text));
 }

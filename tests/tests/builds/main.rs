@@ -48,6 +48,7 @@ fn in_a_scratch_workspace() {
     a_broken_kernel_stops_only_its_sample(&scratch);
     language::limits_are_errors_with_a_remedy(&scratch);
     language::crates_written_for_other_toolchains_build(&scratch);
+    language::a_helper_crate_gets_float_methods_with_cuda_std(&scratch);
     options_are_refused_by_name(&scratch);
     the_next_build_mends_an_interrupted_one(&scratch);
     an_edit_of_the_toolchain_rebuilds_every_module(&scratch);

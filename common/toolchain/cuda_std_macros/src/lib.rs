@@ -33,7 +33,7 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
 }
 
 /// Makes an import of `GpuFloat` beside a kernel count as used. Rust-CUDA's kernels have one for
-/// `x.exp()`, which on the host finds the float's own method first.
+/// `x.exp()`, which here finds the float's own method first.
 fn use_float_import() -> proc_macro2::TokenStream {
     quote! {
         #[allow(dead_code, clippy::all)]

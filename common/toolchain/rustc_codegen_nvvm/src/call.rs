@@ -68,7 +68,8 @@ impl Call {
         fs::create_dir_all(folder)?;
         let mut rustc = rustc();
         rustc.args(["-", "--edition=2024", "--crate-type", kind, "--target", TARGET]).args(flags);
-        rustc.arg("--out-dir").arg(folder);
+        // The working directory is part of a crate's hash, and cargo's differs from crate to crate.
+        rustc.arg("--out-dir").arg(folder).current_dir(folder.parent().unwrap_or(folder));
         for flag in ["-L", "--extern"] {
             rustc.args(self.values(flag).flat_map(|value| [flag, value]));
         }

@@ -45,33 +45,40 @@ pub fn compile(rustc: &mut Command, name: &str) -> Result<Outcome> {
 }
 
 impl Outcome {
-    pub fn lacks_a_float_method(&self) -> bool {
-        let is_about_a_float = |line: &str| ["f32`", "f64`"].iter().any(|it| line.contains(it));
-        self.messages.iter().any(|it| it.contains(r#""code":"E0599""#) && is_about_a_float(it))
+    pub fn is_success(&self) -> bool {
+        self.code == Some(0)
     }
 
     /// Passes the messages on to cargo. True if the crate compiled.
-    pub fn report(self) -> Result<bool> {
-        let mut has_cycle = false;
-        for line in &self.messages {
-            eprintln!("{line}");
-            has_cycle |= line.contains(r#""message":"static initializer forms a cycle"#);
-            // Without its prelude, every use of `Option` would be one more error.
-            ensure!(
-                !line.contains(r#""message":"can't find crate for `std`""#),
-                "`{}` uses `std`, which a GPU lacks\n\
-                 help: use `core` and `alloc`; for a dependency, try `default-features = false`",
-                self.name
-            );
-        }
+    pub fn report(self, has_cuda_std: bool) -> Result<bool> {
+        let name = &self.name;
+        // Without `std`'s prelude, every use of `Option` would be one more error.
+        let lacks_prelude = |line: &String| line.contains("can't find crate for `std`");
+        let count = self.messages.iter().position(lacks_prelude).map_or(usize::MAX, |at| at + 1);
+        self.messages.iter().take(count).for_each(|line| eprintln!("{line}"));
+
+        let says = |parts: &[&str]| {
+            self.messages.iter().any(|line| parts.iter().all(|part| line.contains(part)))
+        };
         ensure!(
-            !has_cycle,
+            count == usize::MAX && !says(&["unlinked crate `std`"]),
+            "`{name}` uses `std`, which a GPU lacks\n\
+             help: use `core` and `alloc`; for a dependency, try `default-features = false` on the \
+             one that brings it in, which `cargo tree --invert` names"
+        );
+        ensure!(
+            !says(&["static initializer forms a cycle"]),
             "statics cannot point to each other on the GPU\n\
              help: keep them in an array, and link them by index"
         );
-        ensure!(matches!(self.code, Some(0 | 1)), explain_crash(&self.text, &self.name));
+        ensure!(
+            has_cuda_std || !["f32`", "f64`"].iter().any(|it| says(&[r#""code":"E0599""#, it])),
+            "`{name}` calls a method that floats lack here\n\
+             help: on the GPU, `sqrt`, `exp` and the rest come with `cuda_std`: make it a dependency"
+        );
+        ensure!(matches!(self.code, Some(0 | 1)), explain_crash(&self.text, name));
         eprint!("{}", self.text);
-        Ok(self.code == Some(0))
+        Ok(self.is_success())
     }
 }
 

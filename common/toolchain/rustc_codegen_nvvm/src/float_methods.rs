@@ -1,30 +1,47 @@
-//! Lets `x.exp()` do without an import on the GPU, as it does on the host.
+//! Gives floats the methods that `std` gives them, so that `x.exp()` means what it does on the host.
 //!
-//! A float's own methods take precedence over any trait's, such as a faster `sin` of the user's. So
-//! they are a crate apart, which only a crate that does not compile without them is given.
+//! Without them `fn sqrt(self) -> f32 { self.sqrt() }`, in a trait of the user's, would call itself.
+//! They are a crate apart, since code for the GPU alone may use their names for something else.
 
-use crate::call::Call;
+use crate::{
+    call::Call,
+    diagnostics::{self, Outcome},
+};
 use anyhow::{Context, Result, ensure};
-use std::{fs, path::Path};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
+const NAME: &str = "float_methods";
 const SOURCE: &str = include_str!("../device/float_methods.rs");
 
-/// Compiles the methods, and returns the flag that gives them to the crate of `call`.
-pub fn provide(
-    call: &Call,
-    cuda_std: &Path,
-    mut flags: Vec<String>,
-    scratch: &Path,
-) -> Result<String> {
+/// Compiles the crate `name` with the methods, or without them if only that succeeds.
+pub fn compile(call: &Call, name: &str, flags: Vec<String>, scratch: &Path) -> Result<Outcome> {
+    let without = || diagnostics::compile(&mut call.command(), name);
+    // A crate hands the methods on to all that depend on it, and nearly all depend on `support`.
+    let Some(cuda_std) = call.dependency("cuda_std").filter(|_| name != "support") else {
+        return without();
+    };
+    let library = build(call, cuda_std, flags, scratch)?;
+    let mut rustc = call.command();
+    rustc.arg(format!("--extern=force:{NAME}={}", library.display()));
+    // They leave Rust-CUDA's import of `GpuFloat` unused, which must not stop the build.
+    let with = diagnostics::compile(rustc.arg("--force-warn=unused_imports"), name)?;
+    if with.is_success() {
+        return Ok(with);
+    }
+    Ok(Some(without()?).filter(Outcome::is_success).unwrap_or(with))
+}
+
+fn build(call: &Call, cuda_std: &Path, mut flags: Vec<String>, scratch: &Path) -> Result<PathBuf> {
     let stem = cuda_std.file_stem().context("cuda_std has no file")?.to_string_lossy();
-    let name = "float_methods";
-    flags.extend([format!("--crate-name={name}"), format!("-Cmetadata={stem}")]);
-    let is_built = call.compile_beside(SOURCE, "rlib", &flags, scratch)?;
-    ensure!(is_built, "cannot compile the floats' methods");
+    flags.extend([format!("--crate-name={NAME}"), format!("-Cmetadata={stem}")]);
+    ensure!(call.compile_beside(SOURCE, "rlib", &flags, scratch)?, "cannot compile `{NAME}`");
 
     // Where the crates that depend on this one look, and in one step: they may be reading it.
-    let library = cuda_std.with_file_name(stem.replace("cuda_std", name)).with_extension("rlib");
-    fs::rename(scratch.join(format!("lib{name}.rlib")), &library)?;
+    let library = cuda_std.with_file_name(stem.replace("cuda_std", NAME)).with_extension("rlib");
+    fs::rename(scratch.join(format!("lib{NAME}.rlib")), &library)?;
     fs::remove_dir_all(scratch)?;
-    Ok(format!("--extern=force:{name}={}", library.display()))
+    Ok(library)
 }

@@ -3,7 +3,7 @@
 use crate::{
     attributes,
     call::{Call, TARGET, rustc},
-    cuda_std, diagnostics, float_methods, link,
+    cuda_std, float_methods, link,
     options::Options,
     variables,
 };
@@ -78,12 +78,8 @@ pub fn run(command: Vec<String>) -> Result<i32> {
     }
 
     let scratch = options.folder.join(format!("{name}{}", call.variant()));
-    let mut outcome = diagnostics::compile(&mut call.command(), &name)?;
-    if let Some(cuda_std) = call.dependency("cuda_std").filter(|_| outcome.lacks_a_float_method()) {
-        call.0.push(float_methods::provide(&call, cuda_std, device_flags(&options), &scratch)?);
-        outcome = diagnostics::compile(&mut call.command(), &name)?;
-    }
-    if !outcome.report()? {
+    let outcome = float_methods::compile(&call, &name, device_flags(&options), &scratch)?;
+    if !outcome.report(call.dependency("cuda_std").is_some())? {
         return Ok(1);
     }
     let listing = Path::new(call.value("--out-dir")?).join(format!("{name}{}.d", call.variant()));
