@@ -50,6 +50,13 @@ fn each_ordering_has_its_fences() {
 }
 
 #[test]
+fn nothing_is_negated_in_a_way_that_ptxas_gets_wrong() {
+    let ptx = module("selftest");
+    assert_eq!((count(&ptx, "abs.s"), count(&ptx, "neg.s16")), (0, 0));
+    assert!(ptx.contains("not.b16"), "`least_negated` has such a negation");
+}
+
+#[test]
 fn every_access_to_a_shared_static_survives() {
     let ptx = module("selftest");
     let text = kernel(&ptx, "shared_across_barriers");

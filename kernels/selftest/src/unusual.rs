@@ -5,7 +5,7 @@ use core::{ffi::CStr, hint::black_box};
 use cuda_std::kernel;
 use cust_core::DeviceCopy;
 
-compared!(unusual: wide_to_float, float_to_wide, remainder, packed_static, one_based, c_string, padded_zeros);
+compared!(unusual: wide_to_float, float_to_wide, remainder, packed_static, one_based, c_string, padded_zeros, least_negated);
 
 /// The low half has the bits of the `u128` as an `f32`.
 pub fn wide_to_float(a: u64, b: u64) -> u64 {
@@ -50,6 +50,14 @@ pub fn one_based(a: u64, _: u64) -> u64 {
 pub fn padded_zeros(a: u64, b: u64) -> u64 {
     static ZEROS: [(u8, u64); 4] = [(0, 0); 4];
     black_box(&ZEROS)[a as usize % 4].1 + b
+}
+
+/// The least integer of each width is its own negation, which NVIDIA's assembler forgets.
+pub fn least_negated(a: u64, _: u64) -> u64 {
+    let (short, int, long) = black_box(((a << 15) as i16, (a << 31) as i32, (a << 63) as i64));
+    let signs = [short.wrapping_abs() < 0, int.wrapping_abs() < 0, long.wrapping_abs() < 0];
+    let negated = black_box(i64::from(short.wrapping_neg()));
+    signs.iter().fold(negated as u64, |bits, &sign| bits << 1 | u64::from(sign))
 }
 
 /// `core` calls the C library's `strlen`.

@@ -13,6 +13,7 @@ mod kernels;
 mod library;
 mod limits;
 mod lines;
+mod negation;
 mod statics;
 mod text;
 mod unroll;
@@ -89,7 +90,7 @@ fn generate(module: &mut Module, ptx: &Path, options: &Options) -> Result<()> {
     emit::write(module, ptx, |text| {
         let text = floats::pin_rounding(&lines::drop_unused_files(&text));
         let text = statics::spell_negative_offsets(&atomics::widen_scope(&text));
-        calls::note_stack(text, stack_bytes)
+        calls::note_stack(negation::make_wrapping(&text), stack_bytes)
     })
 }
 
