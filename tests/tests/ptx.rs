@@ -57,6 +57,14 @@ fn nothing_is_negated_in_a_way_that_ptxas_gets_wrong() {
 }
 
 #[test]
+fn a_barrier_is_aligned_unless_its_kernel_recurses() {
+    let ptx = module("selftest");
+    let forms = |name| ["bar.sync", "barrier.sync"].map(|it| count(kernel(&ptx, name), it).min(1));
+    assert_eq!(forms("exchange_after_recursion"), [0, 1]);
+    assert_eq!(forms("shared_across_barriers"), [1, 0]);
+}
+
+#[test]
 fn every_access_to_a_shared_static_survives() {
     let ptx = module("selftest");
     let text = kernel(&ptx, "shared_across_barriers");

@@ -10,6 +10,7 @@ pub const TESTS: &[Test] = &[
     ("128-bit casts and unusual statics", unusual),
     ("atomics on the stack", on_the_stack),
     ("long sorts and deep recursion", recursion),
+    ("a barrier after recursion", barrier_after_recursion),
 ];
 
 /// A pair for each thread: some whose results are known, then ones of every length.
@@ -53,4 +54,11 @@ fn on_the_stack(rig: &Rig) -> sdk::Result {
 fn recursion(rig: &Rig) -> sdk::Result {
     let (arguments, columns) = (DeviceBuffer::from_slice(&arguments())?, recursion::CASES.len());
     agree(recursion::CASES, &output!(rig, columns, recursion::recursion, &arguments))
+}
+
+fn barrier_after_recursion(rig: &Rig) -> sdk::Result {
+    let of_neighbour =
+        |tid: u64| if tid % 2 == 1 { tid - 1 } else { recursion::thirty_levels(tid + 1, 0) };
+    let expected: Vec<u64> = (0..THREADS as u64).map(of_neighbour).collect();
+    check::equal("the values", &output!(rig, 1, recursion::exchange_after_recursion), &expected)
 }

@@ -1,7 +1,9 @@
 //! Recursion, whose stack the driver cannot work out.
 
+use crate::{THREADS, emit, me};
 use alloc::vec::Vec;
 use core::hint::black_box;
+use cuda_std::{kernel, thread};
 
 compared!(recursion: long_stable_sort, long_unstable_sort, thirty_levels);
 
@@ -41,4 +43,17 @@ pub fn thirty_levels(a: u64, b: u64) -> u64 {
         hash(black_box(&kept)) ^ below.rotate_left(1)
     }
     descend(black_box(30), a ^ b)
+}
+
+/// The odd threads recurse, and then each thread gets its neighbour's result through shared memory.
+#[kernel]
+pub unsafe fn exchange_after_recursion(out: *mut u64) {
+    let (slots, tid) = (support::shared!([u64; THREADS]), me());
+    let value = if tid % 2 == 1 { thirty_levels(tid as u64, 0) } else { tid as u64 };
+    // SAFETY: each thread writes its own slot, and the barrier separates the writes from the reads.
+    unsafe {
+        (*slots)[tid] = value;
+        thread::sync_threads();
+        emit(out, [(*slots)[tid ^ 1]]);
+    }
 }

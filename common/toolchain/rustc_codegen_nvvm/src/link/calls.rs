@@ -69,7 +69,12 @@ impl CallGraph {
             .then(|| chain + STACK_ALLOWANCE + recursion.unwrap_or(0))
     }
 
-    /// The stack for a function's calls of itself, if it makes any, directly or by way of others.
+    /// Whether a function calls itself, directly or by way of others.
+    pub fn is_recursive(&self, function: Function) -> bool {
+        self.recursion_bytes(function).is_some()
+    }
+
+    /// The stack for a function's calls of itself, if it makes any.
     fn recursion_bytes(&self, function: Function) -> Option<u64> {
         let below = |function| reach(&self.direct, self.direct[&function].clone());
         let reached = Some(below(function)).filter(|it| it.contains(&function))?;

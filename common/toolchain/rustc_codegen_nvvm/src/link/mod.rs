@@ -5,6 +5,7 @@
 
 mod addresses;
 mod atomics;
+mod barriers;
 mod calls;
 mod convergence;
 mod emit;
@@ -86,11 +87,12 @@ fn generate(module: &mut Module, ptx: &Path, options: &Options) -> Result<()> {
         module.write_bitcode(&ptx.with_extension("bc"))?;
     }
 
-    let stack_bytes = calls.hidden_stack_bytes();
+    let (stack_bytes, at_risk) = (calls.hidden_stack_bytes(), barriers::at_risk(&calls));
     emit::write(module, ptx, |text| {
         let text = floats::pin_rounding(&lines::drop_unused_files(&text));
         let text = statics::spell_negative_offsets(&atomics::widen_scope(&text));
-        calls::note_stack(negation::make_wrapping(&text), stack_bytes)
+        let text = barriers::unalign(&negation::make_wrapping(&text), &at_risk);
+        calls::note_stack(text, stack_bytes)
     })
 }
 
