@@ -1,8 +1,8 @@
 //! Copies from global to shared memory that pass through no register, and that a thread does not wait
 //! for until it chooses to: `cp.async`, from `sm_80` on.
 
+use crate::gpu_only;
 use crate::memory::SharedAddress;
-use cuda_std::gpu_only;
 
 /// Starts to copy 16 bytes. Unless `is_inside`, it reads nothing and writes zeros.
 ///

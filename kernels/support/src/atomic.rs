@@ -112,7 +112,7 @@ macro_rules! cyclic {
         ///
         /// # Safety
         /// As for [`add`].
-        #[cuda_std::gpu_only]
+        #[crate::gpu_only]
         #[inline(always)]
         pub unsafe fn $name(target: *mut u32, last: u32) -> u32 {
             let before;
@@ -134,4 +134,18 @@ cyclic! {
     count_up = "inc";
     /// Counts down, and after 0 starts again at `last`, as CUDA C++'s `atomicDec` does.
     count_down = "dec";
+}
+
+/// [`count_up`] on an atomic.
+#[inline(always)]
+pub fn inc(target: &AtomicU32, last: u32) -> u32 {
+    // SAFETY: every access to an atomic is atomic.
+    unsafe { count_up(target.as_ptr(), last) }
+}
+
+/// [`count_down`] on an atomic.
+#[inline(always)]
+pub fn dec(target: &AtomicU32, last: u32) -> u32 {
+    // SAFETY: as above.
+    unsafe { count_down(target.as_ptr(), last) }
 }

@@ -1,6 +1,6 @@
 //! Bit operations that are one instruction on the GPU, but that the compiler does not find.
 
-use cuda_std::gpu_only;
+use crate::gpu_only;
 
 /// Byte `index % 4` of `word`, counting from the lowest.
 ///

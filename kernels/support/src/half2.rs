@@ -1,6 +1,7 @@
 //! Two `f16`s in one register, which the GPU works on with one instruction.
 
-use cuda_std::{f16, gpu_only};
+use crate::gpu_only;
+use cuda_std::f16;
 use cust_core::DeviceCopy;
 
 /// Two `f16`s side by side. The default is two zeros.

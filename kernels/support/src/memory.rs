@@ -1,8 +1,8 @@
 //! Wide and read-only memory accesses, and addresses in shared memory.
 
 use crate::Unroll;
+use crate::gpu_only;
 use core::{mem::MaybeUninit, ops::Add};
-use cuda_std::gpu_only;
 
 /// Rust splits the copy of an array into its elements, but not that of a SIMD type.
 #[cfg_attr(target_os = "cuda", repr(simd))]

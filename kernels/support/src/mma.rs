@@ -10,12 +10,12 @@
 //! | [`B`] | The same of column `g` |
 //! | Sums | Columns `2t` and `2t + 1` of row `g`, then of row `g + 8` |
 
+use crate::gpu_only;
 use crate::{
     Unroll, array_from_fn,
     memory::{SharedAddress, store_vector},
     warp,
 };
-use cuda_std::gpu_only;
 use cust_core::DeviceCopy;
 
 pub use cuda_std::{bf16, f16};

@@ -16,6 +16,7 @@ pub fn fma<T: GpuFloat>(a: T, b: T, c: T) -> T {
 pub trait Real:
     GpuFloat
     + DeviceCopy
+    + crate::Pod
     + Default
     + From<f32>
     + Into<f64>

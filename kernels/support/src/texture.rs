@@ -1,6 +1,6 @@
 //! Reads of a texture, which `sdk::texture` makes.
 
-use cuda_std::gpu_only;
+use crate::gpu_only;
 use cust_core::DeviceCopy;
 
 /// A kernel's handle to a texture. Coordinates run from 0 to 1 across it, so of `n` texels the first

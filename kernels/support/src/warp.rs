@@ -1,52 +1,27 @@
 //! Exchanges between the 32 threads of a warp, through registers.
+//!
+//! Every thread of the warp must make the same call. If a divergent branch keeps one away, the others
+//! get arbitrary numbers or wait for ever.
 
-use crate::Unroll;
-use core::{num::Wrapping, ops::Add};
-use cuda_std::{gpu_only, thread};
+use crate::gpu_only;
+use crate::{Unroll, block};
+use core::ops::Add;
+use cuda_std::thread;
+
+pub use crate::shuffle::Shuffle;
 
 /// The threads in a warp.
 pub const SIZE: u32 = 32;
 
-/// A number that can travel between lanes, in pieces of 32 bits.
-pub trait Shuffle: Copy {
-    #[doc(hidden)]
-    fn map_words(self, exchange: impl Fn(u32) -> u32) -> Self;
-}
-
-macro_rules! shuffled {
-    ($($ty:ty: |$value:ident, $exchange:ident| $body:expr;)*) => {$(
-        impl Shuffle for $ty {
-            #[inline(always)]
-            fn map_words(self, $exchange: impl Fn(u32) -> u32) -> Self {
-                let $value = self;
-                $body
-            }
-        }
-    )*};
-}
-
-shuffled! {
-    u32: |value, exchange| exchange(value);
-    Wrapping<u32>: |value, exchange| Wrapping(exchange(value.0));
-    i32: |value, exchange| exchange(value as u32) as i32;
-    f32: |value, exchange| f32::from_bits(exchange(value.to_bits()));
-    u64: |value, exchange| u64::from(exchange((value >> 32) as u32)) << 32 | u64::from(exchange(value as u32));
-    i64: |value, exchange| (value as u64).map_words(exchange) as i64;
-    f64: |value, exchange| f64::from_bits(value.to_bits().map_words(exchange));
-}
-
 macro_rules! shuffles {
     ($($(#[$doc:meta])* $name:ident($operand:ident) = $mode:literal, $bound:literal;)*) => {$(
         $(#[$doc])*
-        ///
-        /// # Safety
-        /// All 32 threads of the warp must make this call together.
         #[gpu_only]
         #[inline(always)]
-        pub unsafe fn $name<T: Shuffle>(value: T, $operand: u32) -> T {
+        pub fn $name<T: Shuffle>(value: T, $operand: u32) -> T {
             value.map_words(|word| {
                 let received;
-                // SAFETY: the caller promises the full warp that the last operand names.
+                // SAFETY: it touches no memory, and a lane that is missing gives an arbitrary word.
                 unsafe {
                     core::arch::asm!(
                         concat!("shfl.sync.", $mode, ".b32 {}, {}, {}, ", $bound, ", -1;"),
@@ -71,28 +46,54 @@ shuffles! {
     shuffle_xor(mask) = "bfly", 31;
 }
 
-/// The sum of `value` over the warp, in every thread.
+/// Combines the warp's values with an associative `operator`, and gives every thread the result.
+///
+/// The operands stay in the order of their lanes, so it need not be commutative. The block may have
+/// any shape, and its last warp may be partial.
+#[inline(always)]
+pub fn reduce<T: Shuffle>(value: T, operator: impl Fn(T, T) -> T) -> T {
+    shuffle(scan(value, operator), lanes() - 1)
+}
+
+/// An inclusive scan: [`reduce`] over this lane and those below it.
+#[inline(always)]
+pub fn scan<T: Shuffle>(mut value: T, operator: impl Fn(T, T) -> T) -> T {
+    let lane = block::thread_rank() % SIZE;
+    for step in (0..SIZE.ilog2()).unroll() {
+        let below = shuffle_up(value, 1 << step);
+        if lane >= 1 << step {
+            value = operator(below, value);
+        }
+    }
+    value
+}
+
+/// How many threads this warp has.
+#[inline(always)]
+fn lanes() -> u32 {
+    (block::thread_count() - block::thread_rank() / SIZE * SIZE).min(SIZE)
+}
+
+/// The sum of `value` over a full warp, in every thread. It takes one shuffle less than [`reduce`].
 ///
 /// # Safety
 /// All 32 threads of the warp must make this call together.
 #[inline(always)]
 pub unsafe fn sum<T: Shuffle + Add<Output = T>>(mut value: T) -> T {
     for step in (0..SIZE.ilog2()).unroll() {
-        // SAFETY: as the caller promises.
-        value = value + unsafe { shuffle_xor(value, 1 << step) };
+        value = value + shuffle_xor(value, 1 << step);
     }
     value
 }
 
-/// The wrapping sum of `value` over this lane and those below it.
+/// The wrapping sum of `value` over this lane and those below it, in a one-dimensional block.
 ///
 /// # Safety
 /// All 32 threads of the warp must make this call together.
 #[inline(always)]
 pub unsafe fn inclusive_sum(mut value: u32) -> u32 {
     for step in (0..SIZE.ilog2()).unroll() {
-        // SAFETY: as the caller promises.
-        let below = unsafe { shuffle_up(value, 1 << step) };
+        let below = shuffle_up(value, 1 << step);
         if lane() >= 1 << step {
             value = value.wrapping_add(below);
         }
@@ -113,25 +114,19 @@ pub fn index() -> u32 {
 }
 
 /// A barrier for one warp. Its threads then see each other's writes.
-///
-/// # Safety
-/// All 32 threads of the warp must make this call together.
 #[gpu_only]
 #[inline(always)]
-pub unsafe fn sync() {
-    // SAFETY: as the caller promises.
+pub fn sync() {
+    // SAFETY: it only waits.
     unsafe { core::arch::asm!("bar.warp.sync -1;", options(nostack)) }
 }
 
 /// A bit for each lane, which is set if that lane's `vote` is true.
-///
-/// # Safety
-/// All 32 threads of the warp must make this call together.
 #[gpu_only]
 #[inline(always)]
-pub unsafe fn ballot(vote: bool) -> u32 {
+pub fn ballot(vote: bool) -> u32 {
     let lanes;
-    // SAFETY: as the caller promises.
+    // SAFETY: it touches no memory.
     unsafe {
         core::arch::asm!(
             "{{ .reg .pred yes; setp.ne.u32 yes, {vote}, 0; vote.sync.ballot.b32 {lanes}, yes, -1; }}",
@@ -143,23 +138,15 @@ pub unsafe fn ballot(vote: bool) -> u32 {
 }
 
 /// Whether any lane's `vote` is true.
-///
-/// # Safety
-/// All 32 threads of the warp must make this call together.
 #[inline(always)]
-pub unsafe fn any(vote: bool) -> bool {
-    // SAFETY: as the caller promises.
-    unsafe { ballot(vote) != 0 }
+pub fn any(vote: bool) -> bool {
+    ballot(vote) != 0
 }
 
 /// Whether every lane's `vote` is true.
-///
-/// # Safety
-/// All 32 threads of the warp must make this call together.
 #[inline(always)]
-pub unsafe fn all(vote: bool) -> bool {
-    // SAFETY: as the caller promises.
-    unsafe { ballot(vote) == u32::MAX }
+pub fn all(vote: bool) -> bool {
+    ballot(!vote) == 0
 }
 
 /// A bit for each lane whose `value` has the same low `BITS` bits as this one's.

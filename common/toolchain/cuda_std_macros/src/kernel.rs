@@ -11,11 +11,11 @@ use syn::{
 /// One entry point for a plain kernel, or one for each instance of a generic kernel.
 pub fn entries(function: &ItemFn, options: &Options) -> Result<TokenStream> {
     let signature = &function.sig;
-    if !matches!(signature.safety, syn::Safety::Unsafe(_)) {
-        return Err(Error::new(signature.fn_token.span, "a kernel must be an `unsafe fn`"));
+    if let Some(keyword) = &signature.asyncness {
+        return Err(Error::new(keyword.span, "a kernel cannot be `async`"));
     }
     if let ReturnType::Type(_, returned) = &signature.output {
-        let message = "a kernel returns nothing: write the result through a pointer";
+        let message = "a kernel returns nothing: write the result to an `Output`";
         return Err(Error::new_spanned(returned, message));
     }
     if let Some(lifetime) = signature.generics.lifetimes().next() {
@@ -45,7 +45,9 @@ fn entry(
         let name = format_ident!("__parameter_{index}");
         let ty = generics.apply(input.ty.to_token_stream());
         refuse_mutable_reference(&input.ty)?;
-        checks.push(quote_spanned!(input.ty.span()=> kernel_parameters_must_be_copy::<#ty>();));
+        if !is_output(&input.ty) {
+            checks.push(quote_spanned!(input.ty.span()=> kernel_parameters_must_be_copy::<#ty>();));
+        }
         if let Some(element) = slice_element(&input.ty) {
             let element = generics.apply(element.to_token_stream());
             let length = format_ident!("__length_{index}");
@@ -76,6 +78,21 @@ fn entry(
         });
     }
 
+    let [x, y, z] = [0, 1, 2].map(|axis| match options.block.get(axis) {
+        Some(side) => generics.apply(side.to_token_stream()),
+        None if options.block.is_empty() => quote!(0),
+        None => quote!(1),
+    });
+    if let Some(first) = options.block.first() {
+        checks.push(quote_spanned! {first.span()=>
+            ::core::assert!(
+                ::core::matches!((#x) as u64 * (#y) as u64 * (#z) as u64, 1..=1024) && (#z) as u64 <= 64,
+                "a block has 1 to 1024 threads, and at most 64 along z",
+            );
+        });
+    }
+    let shared = [&options.shared_bytes, &options.shared_bytes_per_thread].map(bound);
+
     let function = &signature.ident;
     let symbol = symbol(function, instance);
     let turbofish = instance.map(|instance| quote!(::#instance));
@@ -85,7 +102,7 @@ fn entry(
             #[diagnostic::on_unimplemented(
                 message = "a kernel cannot take a `{Self}`, which is not `Copy`",
                 label = "every thread gets its own copy of this",
-                note = "take `&[T]` to read a buffer, `*mut T` to write one, or derive `Clone` and `Copy`"
+                note = "take `&[T]` to read a buffer, `Output<T>` to write one, or derive `Clone` and `Copy`"
             )]
             trait __KernelParameter {}
             #[diagnostic::do_not_recommend]
@@ -109,6 +126,14 @@ fn entry(
                         const { (#blocks) as u32 },
                         const { (#cluster) as u32 },
                     );
+                    ::cuda_std::__runtime::__link_contract(
+                        const { ::cuda_std::__runtime::path_of(&#function #turbofish) },
+                        const { (#x) as u32 }, const { (#y) as u32 }, const { (#z) as u32 },
+                        #(const { (#shared) as u32 }),*
+                    );
+                    if const { (#x) as u32 != 0 } {
+                        ::cuda_std::__runtime::assume_block((#x) as u32, (#y) as u32, (#z) as u32);
+                    }
                     #function #turbofish(#(#arguments),*)
                 }
             }
@@ -120,18 +145,31 @@ fn refuse_mutable_reference(ty: &Type) -> Result<()> {
     match ty {
         Type::Group(group) => refuse_mutable_reference(&group.elem),
         Type::Reference(reference) if reference.mutability.is_some() => {
-            let (element, length) = match slice_element(ty) {
-                Some(element) => (element, ", with the length as a `usize` if it is needed"),
-                None => (&*reference.elem, ""),
+            let remedy = match slice_element(ty).map(ToTokens::to_token_stream) {
+                Some(element) => format!(
+                    "`support::Output<{element}>` to give each thread its own elements, or \
+                     `&[support::DeviceCell<{element}>]` to write any"
+                ),
+                None => format!("`&support::DeviceCell<{}>`", reference.elem.to_token_stream()),
             };
             let message = format!(
-                "a kernel cannot take a `&mut`, since all its threads would hold it at once: write \
-                 `*mut {}`{length}, and let each thread write its own part",
-                element.to_token_stream()
+                "a kernel cannot take a `&mut`, since all its threads would hold it at once: write {remedy}"
             );
             Err(Error::new_spanned(ty, message))
         }
         _ => Ok(()),
+    }
+}
+
+/// Whether the type is written as one of `support`'s outputs, which must not be `Copy`. Only the
+/// message depends on the name: the host's launch accepts no other type that is not `Copy`.
+fn is_output(ty: &Type) -> bool {
+    match ty {
+        Type::Group(group) => is_output(&group.elem),
+        Type::Path(ty) => {
+            ty.path.segments.last().is_some_and(|it| it.ident == "Output" || it.ident == "Output2d")
+        }
+        _ => false,
     }
 }
 
@@ -148,7 +186,7 @@ fn slice_element(ty: &Type) -> Option<&Type> {
 }
 
 /// The entry point's name: `sum::<shapes::Wide, 4>` is `sum_Wide_4`.
-/// The host derives the same name from the function's type, in `sdk::launch`.
+/// The host derives the same name from the function's type, in `gpu_runtime::Kernel`.
 fn symbol(function: &Ident, instance: Option<&AngleBracketedGenericArguments>) -> String {
     let written = format!("{}{}", function.unraw(), instance.to_token_stream()).replace(' ', "");
     let paths = written.split(|c: char| !c.is_alphanumeric() && c != '_' && c != ':');

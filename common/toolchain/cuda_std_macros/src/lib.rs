@@ -4,16 +4,19 @@ mod kernel;
 mod options;
 
 use proc_macro::TokenStream;
-use quote::quote;
-use syn::{Attribute, Error, Ident, ItemFn, ItemStatic, parse_macro_input};
+use quote::{quote, quote_spanned};
+use syn::{Attribute, Error, Ident, ItemFn, ItemStatic, StaticMutability, parse_macro_input};
 
-/// Makes an `unsafe fn` a kernel: an entry point that the host launches by its name.
+/// Makes a function a kernel: an entry point that the host launches by its name.
 ///
-/// Parameters are `Copy`. A slice arrives as a pointer and a length. The function stays an ordinary
-/// one too, which is how the host checks a launch against its signature.
+/// Parameters are `Copy`, or one of `support`'s outputs. A slice arrives as a pointer and a length.
+/// The function stays an ordinary one too, which is how the host checks a launch against its
+/// signature.
 ///
 /// | Option | Meaning |
 /// |---|---|
+/// | `block = N`, `block = (X, Y)` | Every block has this shape. Another is refused at launch, and bounds checks on the thread's index fall away. |
+/// | `shared_bytes = N`, `shared_bytes_per_thread = N` | A block needs their sum in dynamic shared memory. A launch gets that by default, and is refused with less. |
 /// | `max_threads = N` | No block has more than `N` threads, so each may use more registers. |
 /// | `min_blocks = N` | Use few enough registers for `N` blocks to share a multiprocessor. |
 /// | `cluster_blocks = N` | Each `N` neighbouring blocks form a cluster. It needs `sm_90`. |
@@ -69,7 +72,8 @@ pub fn gpu_only(_: TokenStream, item: TokenStream) -> TokenStream {
 /// Places a static in `shared`, `constant` or `global` memory.
 ///
 /// Each block has its own copy of a `shared` static, which starts out undefined whatever its
-/// initialiser says. The host reaches the other two by name, with `Module::get_global`.
+/// initialiser says, so declaring one counts as unsafe code. The host reaches the other two by name,
+/// with `get_global` of `cust`'s `Module`.
 #[proc_macro_attribute]
 pub fn address_space(space: TokenStream, item: TokenStream) -> TokenStream {
     let space = parse_macro_input!(space as Ident);
@@ -83,7 +87,16 @@ pub fn address_space(space: TokenStream, item: TokenStream) -> TokenStream {
     let section = format!(".{space}");
     let export = (space != "shared" && !is_exported(&item.attrs))
         .then(|| quote!(#[cfg_attr(target_os = "cuda", unsafe(no_mangle))]));
-    quote!(#[cfg_attr(target_os = "cuda", unsafe(link_section = #section))] #export #item).into()
+    // Without `mut`, it could be read uninitialised with no `unsafe` for `forbid(unsafe_code)` to see.
+    let is_unguarded = space == "shared" && matches!(item.mutability, StaticMutability::None);
+    let owned_up = is_unguarded.then(|| {
+        quote_spanned! {space.span()=>
+            #[allow(unused_unsafe, clippy::undocumented_unsafe_blocks)]
+            const _: () = unsafe {};
+        }
+    });
+    quote!(#[cfg_attr(target_os = "cuda", unsafe(link_section = #section))] #export #item #owned_up)
+        .into()
 }
 
 /// Keeps a `no_mangle` function in the PTX even if no kernel calls it.

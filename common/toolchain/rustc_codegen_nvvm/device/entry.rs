@@ -4,6 +4,25 @@
 extern "C" {
     pub fn __link_launch_bounds(max_threads: u32, min_blocks: u32, cluster_blocks: u32);
     pub fn __link_read_only(parameter: *const u8);
+    pub fn __link_contract(path: *const u8, x: u32, y: u32, z: u32, shared: u32, per_thread: u32);
+}
+
+/// The start of a function's full name, as the host's `type_name` spells it.
+pub const fn path_of<F>(_: &F) -> *const u8 {
+    core::any::type_name::<F>().as_ptr()
+}
+
+/// Tells the optimiser the shape that `.reqntid` makes the driver enforce.
+#[inline(always)]
+pub unsafe fn assume_block(x: u32, y: u32, z: u32) {
+    use core::{arch::nvptx::*, hint::assert_unchecked};
+    let along = |index: u32, side: u32, stated: u32| {
+        assert_unchecked(index < stated);
+        assert_unchecked(side == stated);
+    };
+    along(_thread_idx_x(), _block_dim_x(), x);
+    along(_thread_idx_y(), _block_dim_y(), y);
+    along(_thread_idx_z(), _block_dim_z(), z);
 }
 
 /// Tells whether a `&[T]` promises that nothing writes its elements: atomics and cells do not.

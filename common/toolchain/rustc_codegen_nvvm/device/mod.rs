@@ -14,6 +14,7 @@ macro_rules! export {
 
 mod bits;
 mod entry;
+mod half;
 mod math;
 mod memory;
 mod rounded;

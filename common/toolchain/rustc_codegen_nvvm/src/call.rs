@@ -51,10 +51,14 @@ impl Call {
         Ok(status.with_context(|| format!("cannot run {}", self.0[0]))?.code().unwrap_or(1))
     }
 
-    /// The file of a direct dependency.
+    /// The file of a direct dependency, under whatever name the manifest gives it.
     pub fn dependency(&self, name: &str) -> Option<&Path> {
-        let mut externs = self.values("--extern").filter_map(|it| it.split_once('='));
-        externs.find(|(found, _)| *found == name).map(|(_, file)| Path::new(file))
+        let mut files =
+            self.values("--extern").filter_map(|it| Some(Path::new(it.split_once('=')?.1)));
+        let start = format!("lib{name}-");
+        files.find(|file| {
+            file.file_name().is_some_and(|it| it.to_string_lossy().starts_with(&start))
+        })
     }
 
     /// Compiles `source` into `folder`, with this crate's dependencies. True if that succeeds.

@@ -12,6 +12,7 @@ const OUR_FILES: &[(&str, &str)] = &[
     ("__runtime/mod.rs", include_str!("../device/mod.rs")),
     ("__runtime/bits.rs", include_str!("../device/bits.rs")),
     ("__runtime/entry.rs", include_str!("../device/entry.rs")),
+    ("__runtime/half.rs", include_str!("../device/half.rs")),
     ("__runtime/math.rs", include_str!("../device/math.rs")),
     ("__runtime/memory.rs", include_str!("../device/memory.rs")),
     ("__runtime/rounded.rs", include_str!("../device/rounded.rs")),
@@ -85,7 +86,8 @@ const EDITS: &[(&str, &str, &str)] = &[
     ),
 ];
 
-const FEATURES: &str = "stdarch_nvptx, core_intrinsics, freeze, allow_internal_unstable,";
+const FEATURES: &str =
+    "stdarch_nvptx, core_intrinsics, freeze, allow_internal_unstable, const_type_name,";
 
 const PRELUDE: &str = "extern crate alloc;
 macro_rules! asm { ($($tokens:tt)*) => { core::arch::asm!($($tokens)*) } }

@@ -1,7 +1,7 @@
 //! Runs rustc, and says what to do about the failures that are particular to the GPU.
 
 use anyhow::{Context, Result, ensure};
-use serde_json::json;
+use serde_json::{Value, json};
 use std::{
     io::{BufRead, BufReader},
     process::{Command, Stdio},
@@ -25,23 +25,26 @@ pub struct Outcome {
     messages: Vec<String>,
     /// All else, such as a panic.
     text: String,
+    /// Whether cargo has been told that the crate's metadata is ready.
+    pub is_announced: bool,
 }
 
 /// Compiles the crate `name`.
 pub fn compile(rustc: &mut Command, name: &str) -> Result<Outcome> {
     let mut child = rustc.stderr(Stdio::piped()).spawn().context("cannot run rustc")?;
-    let (mut messages, mut text) = (Vec::new(), String::new());
+    let (mut messages, mut text, mut is_announced) = (Vec::new(), String::new(), false);
     for line in BufReader::new(child.stderr.take().context("no stderr")?).split(b'\n') {
         let line = String::from_utf8_lossy(&line?).into_owned();
         if line.starts_with(r#"{"$message_type":"artifact""#) {
             eprintln!("{line}"); // cargo is waiting for it, to start the next crate
+            is_announced = true;
         } else if !line.starts_with('{') || line.contains(r#""level":"error: internal compiler"#) {
             text.extend([&line, "\n"]);
         } else {
             messages.push(line);
         }
     }
-    Ok(Outcome { name: name.into(), code: child.wait()?.code(), messages, text })
+    Ok(Outcome { name: name.into(), code: child.wait()?.code(), messages, text, is_announced })
 }
 
 impl Outcome {
@@ -93,7 +96,11 @@ fn explain_crash(report: &str, name: &str) -> String {
         );
     }
     let mut from_panic = report.lines().skip_while(|line| !line.contains("panicked at"));
-    let reason = from_panic.nth(1).or(report.lines().find(|line| !line.is_empty()));
+    // An internal compiler error says why in a line of JSON, and then panics with no message.
+    let stated = report.lines().find_map(|line| serde_json::from_str::<Value>(line).ok());
+    let reason = (stated.as_ref().and_then(|it| it["message"].as_str()))
+        .or_else(|| from_panic.nth(1))
+        .or_else(|| report.lines().find(|line| !line.is_empty()));
     format!(
         "rustc failed while {doing} for the GPU: {}\n\
          help: unless it ran out of memory, that is a fault of the compiler; please report it",

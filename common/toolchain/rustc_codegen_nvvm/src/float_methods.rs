@@ -28,7 +28,8 @@ pub fn compile(call: &Call, name: &str, flags: Vec<String>, scratch: &Path) -> R
     rustc.arg(format!("--extern=force:{NAME}={}", library.display()));
     // They leave Rust-CUDA's import of `GpuFloat` unused, which must not stop the build.
     let with = diagnostics::compile(rustc.arg("--force-warn=unused_imports"), name)?;
-    if with.is_success() {
+    // Cargo panics if it hears of one crate twice. By then the methods have been accepted anyway.
+    if with.is_success() || with.is_announced {
         return Ok(with);
     }
     Ok(Some(without()?).filter(Outcome::is_success).unwrap_or(with))
@@ -36,11 +37,16 @@ pub fn compile(call: &Call, name: &str, flags: Vec<String>, scratch: &Path) -> R
 
 fn build(call: &Call, cuda_std: &Path, mut flags: Vec<String>, scratch: &Path) -> Result<PathBuf> {
     let stem = cuda_std.file_stem().context("cuda_std has no file")?.to_string_lossy();
+    // Where the crates that depend on this one look.
+    let library = cuda_std.with_file_name(stem.replace("cuda_std", NAME)).with_extension("rlib");
+    let modified = |file: &Path| file.metadata().and_then(|it| it.modified()).ok();
+    if modified(&library) > modified(cuda_std) {
+        return Ok(library);
+    }
     flags.extend([format!("--crate-name={NAME}"), format!("-Cmetadata={stem}")]);
     ensure!(call.compile_beside(SOURCE, "rlib", &flags, scratch)?, "cannot compile `{NAME}`");
 
-    // Where the crates that depend on this one look, and in one step: they may be reading it.
-    let library = cuda_std.with_file_name(stem.replace("cuda_std", NAME)).with_extension("rlib");
+    // In one step, since they may be reading it.
     fs::rename(scratch.join(format!("lib{NAME}.rlib")), &library)?;
     fs::remove_dir_all(scratch)?;
     Ok(library)

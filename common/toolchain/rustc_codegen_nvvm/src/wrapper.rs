@@ -57,8 +57,8 @@ pub fn run(command: Vec<String>) -> Result<i32> {
     let is_dependency = call.value("--cap-lints").is_ok();
     match name.as_str() {
         "cuda_std" => sources = adapt_cuda_std(&mut call, &sources, &options)?,
-        // The link step replaces some of libm's functions, so they must remain functions.
-        "libm" => call.0.push("-Zcross-crate-inline-threshold=never".into()),
+        // The link step replaces some of their functions, so they must remain functions.
+        "libm" | "half" => call.0.push("-Zcross-crate-inline-threshold=never".into()),
         _ => {}
     }
     let is_standard = call.0.iter().any(|it| it.ends_with("force-unstable-if-unmarked"));
@@ -155,6 +155,7 @@ fn link_module(call: &Call, name: &str, scratch: &Path, options: &Options) -> Re
     // LTO runs only on the way to a link, but the linker has nothing left to do.
     let lto = ["--crate-name=module", "-Clto=fat", "--emit=llvm-bc,link", "-Clinker=true"];
     flags.extend(lto.map(String::from));
+    flags.push("-Cpasses=globaldce".into()); // most of `core` need not be written and read back
     flags.push(format!("--extern=kernels={}", out_dir.join(format!("lib{stem}.rlib")).display()));
     let is_merged =
         call.compile_beside("#![no_std] extern crate kernels;", "cdylib", &flags, scratch)?;

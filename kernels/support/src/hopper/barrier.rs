@@ -1,7 +1,7 @@
 //! Barriers that live in shared memory: `mbarrier`.
 
+use crate::gpu_only;
 use crate::memory::SharedAddress;
-use cuda_std::gpu_only;
 
 /// Eight bytes of shared memory that count arrivals, and the bytes of copies.
 ///
@@ -20,7 +20,7 @@ impl Barrier {
     #[gpu_only]
     #[inline(always)]
     pub unsafe fn init(self, arrivals: u32) {
-        // SAFETY: as the caller promises. The fence shows the barrier to the copy engine.
+        // SAFETY: as the caller promises. The fence shows the barrier to the TMA.
         unsafe {
             core::arch::asm!(
                 "mbarrier.init.shared.b64 [{}], {};",

@@ -1,7 +1,7 @@
 //! Clusters: neighbouring blocks that run at the same time, and can reach each other's shared memory.
 //! `#[kernel(cluster_blocks = N)]` makes them.
 
-use cuda_std::gpu_only;
+use crate::gpu_only;
 
 /// A barrier for the whole cluster. Its threads then see each other's writes and new barriers.
 ///

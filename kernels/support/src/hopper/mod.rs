@@ -1,5 +1,5 @@
-//! What only `sm_90a` has: clusters, barriers in shared memory, the tensor copy engine, and products
-//! made by four warps together.
+//! What only `sm_90a` has: clusters, barriers in shared memory, the TMA, and matrix
+//! multiplication by four warps together.
 
 mod barrier;
 pub mod cluster;
@@ -10,7 +10,7 @@ pub use barrier::Barrier;
 pub use products::{Half, WGMMA_COLUMNS, WGMMA_ROWS, mma_f64, multiply_slab};
 pub use tensor_copy::{ROW_BYTES, TensorMap};
 
-use cuda_std::gpu_only;
+use crate::gpu_only;
 
 /// The threads of a warpgroup: four neighbouring warps, of which the first is a multiple of 4.
 pub const WARPGROUP: usize = 128;

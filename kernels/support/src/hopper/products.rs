@@ -1,10 +1,10 @@
 //! Hopper's tensor-core instructions.
 
+use crate::gpu_only;
 use crate::{
     memory::SharedAddress,
     mma::{bf16, f16},
 };
-use cuda_std::gpu_only;
 
 /// The rows of A that a warpgroup takes: 16 to a warp.
 pub const WGMMA_ROWS: usize = 64;

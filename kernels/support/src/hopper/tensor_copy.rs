@@ -1,8 +1,8 @@
 //! The tensor memory accelerator (TMA), which copies a box of a matrix on one thread's order.
 
 use super::Barrier;
+use crate::gpu_only;
 use crate::memory::SharedAddress;
-use cuda_std::gpu_only;
 use cust_core::DeviceCopy;
 
 /// The width of a box. In shared memory, the 16-byte chunk `c` of row `r` is at place `c ^ r % 8`.

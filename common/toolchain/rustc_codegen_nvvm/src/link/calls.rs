@@ -54,33 +54,31 @@ impl CallGraph {
         reach(&self.possible, vec![kernel])
     }
 
-    /// The variables that a kernel certainly has on the stack at once.
-    pub fn variable_bytes(&self, kernel: Function) -> u64 {
-        deepest(&self.direct, kernel, &mut HashMap::new())
+    /// The variables that a call of `function` certainly has on the stack at once.
+    pub fn variable_bytes(&self, function: Function) -> u64 {
+        deepest(&self.direct, function, &mut HashMap::new())
     }
 
     /// The stack that a thread should have, if recursion or a pointer hides that from the driver.
     pub fn hidden_stack_bytes(&self) -> Option<u64> {
-        let recursion = self.direct.keys().filter_map(|&it| self.recursion_bytes(it)).max();
-        let mut depths = HashMap::new();
-        let kernels = self.kernels.iter();
-        let chain = kernels.map(|&it| deepest(&self.possible, it, &mut depths)).max()?;
-        (self.has_indirect_call || recursion.is_some())
-            .then(|| chain + STACK_ALLOWANCE + recursion.unwrap_or(0))
+        let recursive: HashSet<_> =
+            self.direct.keys().copied().filter(|&it| self.is_recursive(it)).collect();
+        let of_kernel = |&kernel: &Function| {
+            // One recursion may call another at its deepest, so their levels add up.
+            let reached = self.reached_from(kernel);
+            let level =
+                reached.intersection(&recursive).map(|&it| frame_bytes(it) + LEVEL_ALLOWANCE);
+            let levels = (level.sum::<u64>() * RECURSION_LEVELS).min(MAX_RECURSION_BYTES);
+            // A depth depends on where its cycle was entered, so kernels cannot share them.
+            deepest(&self.possible, kernel, &mut HashMap::new()) + STACK_ALLOWANCE + levels
+        };
+        let is_hidden = self.has_indirect_call || !recursive.is_empty();
+        self.kernels.iter().filter(|_| is_hidden).map(of_kernel).max()
     }
 
     /// Whether a function calls itself, directly or by way of others.
     pub fn is_recursive(&self, function: Function) -> bool {
-        self.recursion_bytes(function).is_some()
-    }
-
-    /// The stack for a function's calls of itself, if it makes any.
-    fn recursion_bytes(&self, function: Function) -> Option<u64> {
-        let below = |function| reach(&self.direct, self.direct[&function].clone());
-        let reached = Some(below(function)).filter(|it| it.contains(&function))?;
-        let cycle = reached.into_iter().filter(|&other| below(other).contains(&function));
-        let level: u64 = cycle.map(|it| frame_bytes(it) + LEVEL_ALLOWANCE).sum();
-        Some((level * RECURSION_LEVELS).min(MAX_RECURSION_BYTES))
+        reach(&self.direct, self.direct[&function].clone()).contains(&function)
     }
 }
 
@@ -110,7 +108,7 @@ fn frame_bytes(function: Function) -> u64 {
     function.instructions().map(|each| each.stack_bytes()).sum()
 }
 
-/// Leaves the size in a comment, where `sdk::Gpu::load` reads it.
+/// Leaves the size in a comment, where `gpu_runtime` reads it.
 pub fn note_stack(ptx: String, bytes: Option<u64>) -> String {
     match bytes {
         Some(bytes) => text::insert_at_top(&ptx, &format!("// stack bytes: {bytes}\n")),

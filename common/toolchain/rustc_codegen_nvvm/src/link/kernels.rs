@@ -1,8 +1,8 @@
-//! Turns what `#[kernel]` recorded about an entry point into LLVM attributes.
+//! Turns what `#[kernel]` recorded about an entry point into LLVM attributes, and notes for the host.
 
 use super::{marker_argument, markers};
 use crate::llvm::Module;
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 pub fn apply_markers(module: &Module) -> Result<()> {
     for marker in markers(module, "__link_launch_bounds") {
@@ -25,4 +25,26 @@ pub fn apply_markers(module: &Module) -> Result<()> {
         marker.erase();
     }
     Ok(())
+}
+
+/// Applies each kernel's stated block, and returns a line of PTX for each, which `gpu_runtime` reads:
+/// `// kernel SYMBOL X Y Z SHARED_BYTES SHARED_BYTES_PER_THREAD RUST_PATH`. X is 0 for any block.
+pub fn take_contracts(module: &Module) -> Result<String> {
+    let mut notes = Vec::new();
+    for marker in markers(module, "__link_contract") {
+        let kernel = marker.block().function();
+        let path = marker.operand(0).as_global().and_then(|name| name.text());
+        let path = path.context("`__link_contract` needs a constant name")?;
+        let [x, y, z, shared, per_thread] = [1, 2, 3, 4, 5].map(|at| marker_argument(marker, at));
+        let (x, y, z, shared, per_thread) = (x?, y?, z?, shared?, per_thread?);
+        if x != 0 {
+            kernel.set_attribute("nvvm.reqntid", &format!("{x},{y},{z}"));
+        }
+        // PTX is ASCII, and a Rust module's name need not be.
+        let (symbol, path) = (kernel.name(), path.escape_default());
+        notes.push(format!("// kernel {symbol} {x} {y} {z} {shared} {per_thread} {path}\n"));
+        marker.erase();
+    }
+    notes.sort();
+    Ok(notes.concat())
 }

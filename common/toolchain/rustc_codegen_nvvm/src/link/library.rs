@@ -30,12 +30,15 @@ pub fn redirect_calls(module: &Module, options: &Options) {
 
 fn routine_for_function(function: Function, options: &Options) -> Option<String> {
     if !function.is_declaration() {
-        let path = options.override_libm.then(|| function.rust_name())?;
-        let ["libm", "math", _, name] = path.split("::").collect::<Vec<_>>()[..] else {
-            return None;
+        return match function.rust_name().split("::").collect::<Vec<_>>()[..] {
+            ["libm", "math", _, name] if options.override_libm => {
+                let is_form_of = |stem: &&str| matches!(name.strip_prefix(stem), Some("" | "f"));
+                IN_HARDWARE.iter().any(is_form_of).then(|| name.into())
+            }
+            // Both `half` 1 and 2 have these names.
+            ["half", "binary16", _, name] => name.strip_suffix("_fallback").map(Into::into),
+            _ => None,
         };
-        let is_form_of = |stem: &&str| matches!(name.strip_prefix(stem), Some("" | "f"));
-        return IN_HARDWARE.iter().any(is_form_of).then(|| name.into());
     }
     let name = function.name();
     match name.split('.').collect::<Vec<_>>()[..] {

@@ -35,7 +35,8 @@ pub fn check(module: &Module, calls: &CallGraph, arch: Arch) -> Result<()> {
              help: use `dynamic_shared_mem()`, and `Kernel::allow_shared_bytes` on the host",
             lines::describe(kernel)
         );
-        let bytes = calls.variable_bytes(kernel);
+        // A function that is reached only through a pointer starts a chain of its own.
+        let bytes = reached.iter().map(|&it| calls.variable_bytes(it)).max().unwrap_or(0);
         ensure!(
             bytes <= STACK_BYTES,
             "{} and its calls have {bytes} bytes of variables, and a thread's stack holds \
@@ -74,6 +75,9 @@ pub fn check_names(module: &Module) -> Result<()> {
 /// Runs before the optimiser, which may drop such a write in silence, and after, when more are plain.
 pub fn check_constants(module: &Module) -> Result<()> {
     let constants = statics::in_space(module, statics::CONSTANT);
+    if constants.is_empty() {
+        return Ok(());
+    }
     let constant = |origin: Value| origin.as_global().filter(|it| constants.contains(it));
     for write in module.functions().into_iter().flat_map(Function::instructions) {
         let Some(pointer) = written(write) else { continue };

@@ -7,6 +7,7 @@ mod addresses;
 mod atomics;
 mod barriers;
 mod calls;
+mod cells;
 mod convergence;
 mod emit;
 mod floats;
@@ -34,8 +35,8 @@ pub fn write_ptx(name: &str, bitcode: &Path, ptx: &Path, options: &Options) -> R
     let link = || {
         let flags = floats::llvm_flags(options);
         let mut module = Module::read(bitcode, &options.arch.to_string(), &flags)?;
-        optimise(&mut module, options)?;
-        generate(&mut module, ptx, options)
+        let notes = optimise(&mut module, options)?;
+        generate(&mut module, &notes, ptx, options)
     };
     let Some(Crash(reason)) = isolated(link)? else { return Ok(()) };
     bail!(
@@ -44,7 +45,8 @@ pub fn write_ptx(name: &str, bitcode: &Path, ptx: &Path, options: &Options) -> R
     )
 }
 
-fn optimise(module: &mut Module, options: &Options) -> Result<()> {
+/// Returns the kernels' notes for the host.
+fn optimise(module: &mut Module, options: &Options) -> Result<String> {
     library::redirect_calls(module, options);
     // Most of `core` is unused, and is dropped before anything walks it.
     let visible = module.functions().into_iter().filter(|f| f.take_section() == ".visible");
@@ -56,6 +58,9 @@ fn optimise(module: &mut Module, options: &Options) -> Result<()> {
     limits::check_names(module)?;
 
     statics::place(module)?;
+    cells::apply_markers(module);
+    // The address in an `Output` reaches its kernel as a plain number.
+    markers(module, "__link_global").into_iter().for_each(Instruction::replace_with_global_pointer);
     convergence::mark(module);
     floats::set_subnormal_mode(module, options);
 
@@ -63,14 +68,17 @@ fn optimise(module: &mut Module, options: &Options) -> Result<()> {
     module.optimise(c"function(sroa),cgscc(inline,function(sroa)),globaldce")?;
     limits::check_constants(module)?;
     kernels::apply_markers(module)?;
+    let notes = kernels::take_contracts(module)?;
     unroll::apply_markers(module)?;
     if options.fuse {
         floats::allow_fusion(module);
     }
-    module.optimise(c"default<O3>")
+    module.optimise(c"default<O3>")?;
+    Ok(notes)
 }
 
-fn generate(module: &mut Module, ptx: &Path, options: &Options) -> Result<()> {
+fn generate(module: &mut Module, notes: &str, ptx: &Path, options: &Options) -> Result<()> {
+    cells::make_plain(module);
     atomics::lower(module, options.arch)?;
     if options.guard_addresses {
         addresses::hide_wrapping_casts(module)?;
@@ -92,7 +100,7 @@ fn generate(module: &mut Module, ptx: &Path, options: &Options) -> Result<()> {
         let text = floats::pin_rounding(&lines::drop_unused_files(&text));
         let text = statics::spell_negative_offsets(&atomics::widen_scope(&text));
         let text = barriers::unalign(&negation::make_wrapping(&text), &at_risk);
-        calls::note_stack(text, stack_bytes)
+        calls::note_stack(text::insert_at_top(&text, notes), stack_bytes)
     })
 }
 

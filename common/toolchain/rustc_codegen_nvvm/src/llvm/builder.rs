@@ -62,6 +62,41 @@ impl Instruction {
         self.erase();
     }
 
+    /// Erases this call, in favour of a pointer to the global memory at the address that it is given.
+    pub fn replace_with_global_pointer(self) {
+        unsafe {
+            let builder = Builder::before(self.0, self);
+            let global = LLVMPointerTypeInContext(context(self.0), 1);
+            let pointer = LLVMBuildIntToPtr(builder.0, self.operand(0).0, global, UNNAMED);
+            let generic = LLVMBuildAddrSpaceCast(builder.0, pointer, LLVMTypeOf(self.0), UNNAMED);
+            LLVMReplaceAllUsesWith(self.0, generic);
+        }
+        self.erase();
+    }
+
+    /// Erases this call, in favour of a load of its result through its argument.
+    pub fn replace_with_unordered_load(self) -> Self {
+        let load = unsafe {
+            let builder = Builder::before(self.0, self);
+            let load = LLVMBuildLoad2(builder.0, LLVMTypeOf(self.0), self.operand(0).0, UNNAMED);
+            LLVMSetOrdering(load, Ordering::LLVMAtomicOrderingUnordered);
+            LLVMReplaceAllUsesWith(self.0, load);
+            load
+        };
+        self.erase();
+        Self(load)
+    }
+
+    /// Erases this call, in favour of a store of its second argument through its first.
+    pub fn replace_with_unordered_store(self) {
+        unsafe {
+            let builder = Builder::before(self.0, self);
+            let store = LLVMBuildStore(builder.0, self.operand(1).0, self.operand(0).0);
+            LLVMSetOrdering(store, Ordering::LLVMAtomicOrderingUnordered);
+        }
+        self.erase();
+    }
+
     /// Erases this instruction, in favour of empty assembly that no access is moved across.
     pub fn replace_with_compiler_barrier(self) {
         let (clobber, dialect) = ("~{memory}", LLVMInlineAsmDialect::LLVMInlineAsmDialectATT);

@@ -96,6 +96,18 @@ impl Global {
     }
 
     /// Whether the host can look it up by name.
+    /// Its initialiser, if that is a string of bytes.
+    pub fn text(self) -> Option<String> {
+        unsafe {
+            let (value, mut length) = (LLVMGetInitializer(self.0), 0);
+            if value.is_null() || LLVMIsAConstantDataArray(value).is_null() {
+                return None;
+            }
+            let start = LLVMGetAsString(value, &mut length);
+            Some(String::from_utf8_lossy(std::slice::from_raw_parts(start.cast(), length)).into())
+        }
+    }
+
     pub fn is_exported(self) -> bool {
         unsafe { LLVMGetLinkage(self.0) == LLVMLinkage::LLVMExternalLinkage }
     }

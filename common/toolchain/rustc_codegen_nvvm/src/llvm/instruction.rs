@@ -137,6 +137,11 @@ impl Instruction {
         }
     }
 
+    /// Makes this load or store an ordinary one.
+    pub fn make_plain(self) {
+        unsafe { LLVMSetOrdering(self.0, Ordering::LLVMAtomicOrderingNotAtomic) }
+    }
+
     pub fn is_atomic_nand(self) -> bool {
         self.opcode() == Opcode::LLVMAtomicRMW
             && unsafe { LLVMGetAtomicRMWBinOp(self.0) }
