@@ -1,7 +1,6 @@
 //! Remembers the last call that failed on each thread.
 
 use crate::{Code, strings};
-use cust_raw::CUresult;
 use std::{cell::RefCell, fmt};
 
 /// A driver call that failed.
@@ -24,27 +23,27 @@ impl Failure {
                 .into()
         };
         let advice = || match self.code {
-            code if code == CUresult::CUDA_ERROR_OUT_OF_MEMORY.into() => Some(
+            Code::CUDA_ERROR_OUT_OF_MEMORY => Some(
                 "The problem is too large for the memory that is left.\n\
                  Choose a smaller one, or see in `nvidia-smi` what else is using the GPU."
                     .into(),
             ),
             code => diagnosis::advice(code.0).or_else(|| code.name().is_none().then(unknown)),
         };
-        if crate::emulated::is_started() { None } else { advice() }
+        if crate::emulated::is_active() { None } else { advice() }
     }
 }
 
 thread_local!(static LAST: RefCell<Option<Failure>> = const { RefCell::new(None) });
 
-/// The failure behind the `CudaError` that this thread has just been given.
+/// The failure behind the error that this thread has just been given.
 pub fn take_failure() -> Option<Failure> {
     LAST.take()
 }
 
 pub(crate) fn record(call: &'static str, code: Code, detail: Option<String>) {
     // "Not ready" answers a question.
-    if code == CUresult::CUDA_ERROR_NOT_READY.into() {
+    if code == Code::CUDA_ERROR_NOT_READY {
         return;
     }
     // After a kernel faults, every destructor fails too, on the way up from the call that matters.

@@ -1,12 +1,13 @@
-//! Every function that `cust_raw` declares, but for the four in `modules` and `strings`.
+//! Every function that `cust_raw` declares, as a symbol that `cust` links to.
 //!
-//! `forward!` has the compiler compare each signature with `cust_raw`'s, and a test looks for gaps.
+//! `export!` has the compiler compare each signature with `cust_raw`'s, and a test looks for gaps.
 
-use crate::forward::forward;
+use crate::{Code, export::export, modules, strings, watch};
 use cust_raw::*;
-use std::ffi::{c_char, c_int, c_uchar, c_uint, c_ulonglong, c_ushort, c_void};
+use std::ffi::{CStr, c_char, c_int, c_uchar, c_uint, c_ulonglong, c_ushort, c_void};
+use std::ptr;
 
-forward! {
+export! {
     cuInit(Flags: c_uint);
     cuDriverGetVersion(driverVersion: *mut c_int);
     cuDeviceGet(device: *mut CUdevice, ordinal: c_int);
@@ -55,7 +56,6 @@ forward! {
     cuCtxDetach(ctx: CUcontext);
     cuModuleLoad(module: *mut CUmodule, fname: *const c_char);
     cuModuleLoadFatBinary(module: *mut CUmodule, fatCubin: *const c_void);
-    cuModuleUnload(hmod: CUmodule);
     cuModuleGetFunction(hfunc: *mut CUfunction, hmod: CUmodule, name: *const c_char);
     cuModuleGetGlobal_v2(dptr: *mut CUdeviceptr, bytes: *mut usize, hmod: CUmodule, name: *const c_char);
     cuModuleGetTexRef(pTexRef: *mut CUtexref, hmod: CUmodule, name: *const c_char);
@@ -68,7 +68,6 @@ forward! {
     cuMemGetInfo_v2(free: *mut usize, total: *mut usize);
     cuMemAlloc_v2(dptr: *mut CUdeviceptr, bytesize: usize);
     cuMemAllocPitch_v2(dptr: *mut CUdeviceptr, pPitch: *mut usize, WidthInBytes: usize, Height: usize, ElementSizeBytes: c_uint);
-    cuMemFree_v2(dptr: CUdeviceptr);
     cuMemGetAddressRange_v2(pbase: *mut CUdeviceptr, psize: *mut usize, dptr: CUdeviceptr);
     cuMemAllocHost_v2(pp: *mut *mut c_void, bytesize: usize);
     cuMemFreeHost(p: *mut c_void);
@@ -356,4 +355,43 @@ forward! {
     cuProfilerInitialize(configFile: *const c_char, outputFile: *const c_char, outputMode: CUoutput_mode);
     cuProfilerStart();
     cuProfilerStop();
+
+    cuModuleLoadData(module: *mut CUmodule, image: *const c_void) |_entry| {
+        // SAFETY: this is the same call, with an empty list of options.
+        unsafe { modules::cuModuleLoadDataEx(module.cast(), image, 0, ptr::null_mut(), ptr::null_mut()) }
+    };
+    cuModuleLoadDataEx(module: *mut CUmodule, image: *const c_void, count: c_uint, keys: *mut CUjit_option, values: *mut *mut c_void) |_entry| {
+        // SAFETY: this is the same call, with our types for `cust_raw`'s.
+        unsafe { modules::cuModuleLoadDataEx(module.cast(), image, count, keys.cast(), values) }
+    };
+    cuModuleUnload(module: CUmodule) |_entry| {
+        // SAFETY: as above.
+        unsafe { modules::cuModuleUnload(module.cast()) }
+    };
+    cuMemFree_v2(address: CUdeviceptr) |_entry| {
+        // SAFETY: this is the same call.
+        unsafe { watch::cuMemFree_v2(address) }
+    };
+
+    // These two know every code, because `cust` panics while printing an error if they fail.
+    cuGetErrorName(error: CUresult, text: *mut *const c_char) |_entry| {
+        // SAFETY: `text` is the caller's out-parameter.
+        unsafe { write_text(Code::from(error).name(), text) }
+    };
+    cuGetErrorString(error: CUresult, text: *mut *const c_char) |_entry| {
+        let code = Code::from(error);
+        // SAFETY: as above.
+        unsafe { write_text(strings::meaning(code).or(code.name()), text) }
+    };
+}
+
+/// # Safety
+/// `out` must be null or writable.
+unsafe fn write_text(text: Option<&'static CStr>, out: *mut *const c_char) -> Code {
+    if out.is_null() {
+        return Code::CUDA_ERROR_INVALID_VALUE;
+    }
+    // SAFETY: as the caller promises.
+    unsafe { out.write(text.unwrap_or(c"unknown error").as_ptr()) };
+    Code::SUCCESS
 }

@@ -70,7 +70,7 @@ fn kernels_reach_pinned_managed_and_registered_memory() {
     let rig = Rig::new();
     let mut pinned = LockedBuffer::new(&100u32, 1).unwrap();
     let mut mapped = 0;
-    // SAFETY: the buffer is pinned, and `mapped` is a place for the answer.
+    // SAFETY: the buffer is pinned, and `mapped` is an out-parameter.
     let result =
         unsafe { sys::cuMemHostGetDevicePointer_v2(&mut mapped, pinned.as_mut_ptr().cast(), 0) };
     assert_eq!(result, CUDA_SUCCESS);

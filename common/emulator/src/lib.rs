@@ -30,6 +30,7 @@ mod lower;
 mod memory;
 mod module;
 mod ptx;
+mod racy;
 mod run;
 mod softfloat;
 mod texture;

@@ -7,12 +7,16 @@ use crate::{
     Texture,
     allocation::{Allocation, Buffer, Kind, Label},
     limits,
+    racy::Racy,
 };
 use std::{
     collections::{BTreeMap, HashMap, VecDeque},
-    fmt, ptr,
+    fmt,
     sync::{Arc, Mutex, MutexGuard, PoisonError, atomic::Ordering::Relaxed},
 };
+
+/// A copy or a fill within the device goes through a buffer of about this size.
+const PIECE_BYTES: usize = 16 << 10;
 
 const FIRST_ADDRESS: u64 = 0x1000_0000_0000_0000;
 /// The least gap between two device allocations. A 32-bit index times an element's size stays in it.
@@ -321,7 +325,7 @@ impl Memory {
     pub fn write(&self, address: u64, bytes: &[u8]) -> Result<(), MemoryError> {
         let (to, offset) = self.span(address, bytes.len() as u64)?;
         // SAFETY: the range is inside the allocation.
-        unsafe { ptr::copy(bytes.as_ptr(), to.bytes.add(offset as usize), bytes.len()) };
+        unsafe { Racy::new(to.bytes.add(offset as usize), bytes.len()) }.write(bytes);
         to.mark_written(offset..offset + bytes.len() as u64);
         Ok(())
     }
@@ -330,21 +334,25 @@ impl Memory {
     pub fn read(&self, address: u64, bytes: &mut [u8]) -> Result<(), MemoryError> {
         let (from, offset) = self.span(address, bytes.len() as u64)?;
         // SAFETY: the range is inside the allocation.
-        unsafe { ptr::copy(from.bytes.add(offset as usize), bytes.as_mut_ptr(), bytes.len()) };
+        unsafe { Racy::new(from.bytes.add(offset as usize), bytes.len()) }.read(bytes);
         Ok(())
     }
 
     /// Copies between two allocations. What was never written stays so in the copy.
     pub fn copy(&self, to: u64, from: u64, length: u64) -> Result<(), MemoryError> {
         let ((to, start), (from, source)) = (self.span(to, length)?, self.span(from, length)?);
-        // SAFETY: both ranges are inside their allocations.
-        unsafe {
-            ptr::copy(
-                from.bytes.add(source as usize),
-                to.bytes.add(start as usize),
-                length as usize,
-            )
-        };
+        let mut piece = vec![0; PIECE_BYTES.min(length as usize)];
+        let pieces = (length as usize).div_ceil(PIECE_BYTES);
+        for number in 0..pieces {
+            // Should the ranges overlap, each byte is read before it is overwritten.
+            let at = PIECE_BYTES * if start > source { pieces - 1 - number } else { number };
+            let piece = &mut piece[..PIECE_BYTES.min(length as usize - at)];
+            // SAFETY: both ranges are inside their allocations.
+            unsafe {
+                Racy::new(from.bytes.add(source as usize + at), piece.len()).read(piece);
+                Racy::new(to.bytes.add(start as usize + at), piece.len()).write(piece);
+            }
+        }
         if from.is_all_written(source..source + length) {
             to.mark_written(start..start + length);
         } else {
@@ -363,11 +371,12 @@ impl Memory {
     ) -> Result<(), MemoryError> {
         let length = count.saturating_mul(N as u64);
         let (to, offset) = self.span(address, length)?;
-        // SAFETY: the range is inside the allocation, and arrays of bytes need no alignment.
-        unsafe {
-            std::slice::from_raw_parts_mut(to.bytes.add(offset as usize).cast(), count as usize)
-                .fill(value)
-        };
+        let piece = value.repeat(PIECE_BYTES.min(count as usize));
+        for at in (0..length as usize).step_by(piece.len().max(1)) {
+            let piece = &piece[..piece.len().min(length as usize - at)];
+            // SAFETY: the range is inside the allocation.
+            unsafe { Racy::new(to.bytes.add(offset as usize + at), piece.len()) }.write(piece);
+        }
         to.mark_written(offset..offset + length);
         Ok(())
     }

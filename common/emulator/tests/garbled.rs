@@ -5,7 +5,7 @@ use rand::{Rng, RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 
 const HEADER: &str = ".version 7.0\n.target sm_80\n.address_size 64\n";
 
-const FROM_NVCC: &str = include_str!("../../conformance/nvcc.ptx");
+const FROM_NVCC: &str = include_str!("../../../tests/conformance/nvcc.ptx");
 
 /// It has no branch and no call, so no change to it can make it run for ever.
 const STRAIGHT: &str = "

@@ -2,9 +2,10 @@
 
 use super::{
     emulate, invalid,
-    state::{CONTEXTS, context_of, lock},
+    route::contexts,
+    state::{context_of, lock},
 };
-use cust_raw::{CUdevice_attribute_enum::*, *};
+use crate::sys::{CUdevice_attribute as Attribute, *};
 use emulator::limits;
 use std::{
     ffi::{c_char, c_int, c_uint},
@@ -19,39 +20,45 @@ const VERSION: c_int = 11_040;
 /// What it does not have, clocks among them, is 0.
 fn attribute(attribute: CUdevice_attribute) -> u32 {
     match attribute {
-        CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR => limits::CAPABILITY.0,
-        CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR => limits::CAPABILITY.1,
-        CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT => limits::multiprocessors(),
-        CU_DEVICE_ATTRIBUTE_WARP_SIZE => 32,
-        CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK => limits::BLOCK_THREADS,
-        CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X => limits::BLOCK[0],
-        CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y => limits::BLOCK[1],
-        CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z => limits::BLOCK[2],
-        CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X => limits::GRID[0],
-        CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y => limits::GRID[1],
-        CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z => limits::GRID[2],
-        CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR => limits::MULTIPROCESSOR_THREADS,
-        CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR => limits::MULTIPROCESSOR_BLOCKS,
-        CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK => limits::SHARED_BYTES,
-        CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN
-        | CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR => limits::SHARED_BYTES_OPT_IN,
-        CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY => limits::CONSTANT_BYTES as u32,
-        CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK
-        | CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR => 65_536,
-        CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_WIDTH
-        | CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_WIDTH => 131_072,
-        CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_HEIGHT => 65_536,
-        CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_WIDTH
-        | CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_HEIGHT
-        | CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_DEPTH => 16_384,
-        CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY
-        | CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH
-        | CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED
-        | CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED
-        | CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM
-        | CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING
-        | CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY
-        | CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS => 1,
+        Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR => limits::CAPABILITY.0,
+        Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR => limits::CAPABILITY.1,
+        Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT => limits::multiprocessors(),
+        Attribute::CU_DEVICE_ATTRIBUTE_WARP_SIZE => 32,
+        Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK => limits::BLOCK_THREADS,
+        Attribute::CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X => limits::BLOCK[0],
+        Attribute::CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y => limits::BLOCK[1],
+        Attribute::CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z => limits::BLOCK[2],
+        Attribute::CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X => limits::GRID[0],
+        Attribute::CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y => limits::GRID[1],
+        Attribute::CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z => limits::GRID[2],
+        Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR => {
+            limits::MULTIPROCESSOR_THREADS
+        }
+        Attribute::CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR => {
+            limits::MULTIPROCESSOR_BLOCKS
+        }
+        Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK => limits::SHARED_BYTES,
+        Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN
+        | Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR => {
+            limits::SHARED_BYTES_OPT_IN
+        }
+        Attribute::CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY => limits::CONSTANT_BYTES as u32,
+        Attribute::CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK
+        | Attribute::CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR => 65_536,
+        Attribute::CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_WIDTH
+        | Attribute::CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_WIDTH => 131_072,
+        Attribute::CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_HEIGHT => 65_536,
+        Attribute::CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_WIDTH
+        | Attribute::CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_HEIGHT
+        | Attribute::CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_DEPTH => 16_384,
+        Attribute::CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY
+        | Attribute::CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH
+        | Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED
+        | Attribute::CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED
+        | Attribute::CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM
+        | Attribute::CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING
+        | Attribute::CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY
+        | Attribute::CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS => 1,
         _ => 0,
     }
 }
@@ -99,21 +106,21 @@ emulate! {
     cuCtxCreate_v2(context: CUcontext => out, flags: c_uint, device: CUdevice) {
         let device = machine.device(device)?;
         machine.devices[device as usize].flags.store(flags, Relaxed);
-        CONTEXTS.with_borrow_mut(|stack| stack.push(device));
+        contexts().with_borrow_mut(|stack| stack.push(device));
         context.set(context_of(device))
     }
     cuCtxDestroy_v2(context: CUcontext) {
         let device = machine.device_of(context)?;
-        CONTEXTS.with_borrow_mut(|stack| stack.pop_if(|top| *top == device));
+        contexts().with_borrow_mut(|stack| stack.pop_if(|top| *top == device));
         Ok(())
     }
     cuCtxPushCurrent_v2(context: CUcontext) {
         let device = machine.device_of(context)?;
-        CONTEXTS.with_borrow_mut(|stack| stack.push(device));
+        contexts().with_borrow_mut(|stack| stack.push(device));
         Ok(())
     }
     cuCtxPopCurrent_v2(context: CUcontext => out) {
-        match CONTEXTS.with_borrow_mut(Vec::pop) {
+        match contexts().with_borrow_mut(Vec::pop) {
             Some(device) => context.offer(context_of(device)),
             None => return machine.current().map(drop),
         }
@@ -121,14 +128,14 @@ emulate! {
     }
     cuCtxSetCurrent(context: CUcontext) {
         let device = if context.is_null() { None } else { Some(machine.device_of(context)?) };
-        CONTEXTS.with_borrow_mut(|stack| {
+        contexts().with_borrow_mut(|stack| {
             stack.pop();
             stack.extend(device);
         });
         Ok(())
     }
     cuCtxGetCurrent(context: CUcontext => out) {
-        context.set(CONTEXTS.with_borrow(|stack| stack.last().copied().map(context_of)).unwrap_or_default())
+        context.set(contexts().with_borrow(|stack| stack.last().copied().map(context_of)).unwrap_or_default())
     }
     cuCtxGetDevice(device: CUdevice => out) { device.set(machine.current()? as CUdevice) }
     cuCtxGetFlags(flags: c_uint => out) { flags.set(machine.devices[machine.current()? as usize].flags.load(Relaxed)) }
@@ -146,13 +153,13 @@ emulate! {
         let device = machine.current()?;
         match limit {
             CUlimit::CU_LIMIT_MALLOC_HEAP_SIZE => machine.memory.set_heap_limit(device, value as u64),
-            _ => drop(lock(&machine.devices[device as usize].limits).insert(limit as u32, value)),
+            _ => drop(lock(&machine.devices[device as usize].limits).insert(limit.0, value)),
         }
         Ok(())
     }
     cuCtxGetLimit(value: usize => out, limit: CUlimit) {
         let device = machine.current()?;
-        let set = lock(&machine.devices[device as usize].limits).get(&(limit as u32)).copied();
+        let set = lock(&machine.devices[device as usize].limits).get(&limit.0).copied();
         value.set(match limit {
             CUlimit::CU_LIMIT_MALLOC_HEAP_SIZE => machine.memory.heap_limit(device) as usize,
             CUlimit::CU_LIMIT_STACK_SIZE => set.unwrap_or(limits::STACK_BYTES as usize),

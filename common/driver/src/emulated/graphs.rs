@@ -1,7 +1,7 @@
 //! Graphs. One is a list of work, in an order that suits its dependencies: that in which it was added.
 
 use super::{Answer, Refusal, emulate, invalid, state::Machine};
-use cust_raw::{CUstreamCaptureStatus::*, *};
+use crate::sys::{CUstreamCaptureStatus as Status, *};
 use std::{ffi::c_ulonglong, slice, sync::Arc};
 
 /// What a call on a stream does, once it has taken its arguments.
@@ -52,7 +52,7 @@ emulate! {
         }
     }
     cuStreamIsCapturing(stream: CUstream, status: CUstreamCaptureStatus => out) {
-        status.set(if machine.is_capturing(stream)? { CU_STREAM_CAPTURE_STATUS_ACTIVE } else { CU_STREAM_CAPTURE_STATUS_NONE })
+        status.set(if machine.is_capturing(stream)? { Status::CU_STREAM_CAPTURE_STATUS_ACTIVE } else { Status::CU_STREAM_CAPTURE_STATUS_NONE })
     }
 
     cuGraphCreate(graph: CUgraph => out, _flags: std::ffi::c_uint) { graph.set(machine.graphs.insert(Graph::default())) }

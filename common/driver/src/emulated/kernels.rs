@@ -5,7 +5,7 @@ use super::{
     state::{Function, LoadedModule, Machine},
     unsupported,
 };
-use cust_raw::{CUfunction_attribute_enum::*, *};
+use crate::sys::{CUfunction_attribute as Attribute, *};
 use emulator::{FaultKind, Kernel, Launch, LaunchError, Module, limits};
 use std::{
     ffi::{CStr, c_char, c_int, c_uint, c_void},
@@ -147,18 +147,18 @@ emulate! {
     cuFuncGetAttribute(value: c_int => out, which: CUfunction_attribute, function: CUfunction) {
         let Function { kernel, shared_limit, .. } = machine.functions.get(function)?;
         let answer = match which {
-            CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK => kernel.max_threads(),
-            CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES => kernel.shared_bytes(),
-            CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES => kernel.local_bytes(),
-            CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES => shared_limit - kernel.shared_bytes(),
-            CU_FUNC_ATTRIBUTE_NUM_REGS => 0, // registers limit nothing here
+            Attribute::CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK => kernel.max_threads(),
+            Attribute::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES => kernel.shared_bytes(),
+            Attribute::CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES => kernel.local_bytes(),
+            Attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES => shared_limit - kernel.shared_bytes(),
+            Attribute::CU_FUNC_ATTRIBUTE_NUM_REGS => 0, // registers limit nothing here
             _ => return unsupported(which),
         };
         value.set(answer as c_int)
     }
     cuFuncSetAttribute(function: CUfunction, which: CUfunction_attribute, value: c_int) {
         machine.functions.with(function, |function| match which {
-            CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES => {
+            Attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES => {
                 let (fixed, most) = (function.kernel.shared_bytes(), limits::SHARED_BYTES_OPT_IN);
                 if value.cast_unsigned() > most - fixed {
                     return invalid(format!("the limit is {} bytes", most - fixed));
@@ -166,7 +166,7 @@ emulate! {
                 function.shared_limit = fixed + value as u32;
                 Ok(())
             }
-            CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT => Ok(()),
+            Attribute::CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT => Ok(()),
             _ => invalid("the attribute is read-only"),
         })?
     }

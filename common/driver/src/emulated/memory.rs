@@ -4,7 +4,7 @@ use super::{
     Answer, Refusal, emulate, invalid,
     state::{Machine, context_of},
 };
-use cust_raw::*;
+use crate::sys::*;
 use emulator::{Kind, MemoryError, limits};
 use std::{
     ffi::{c_uchar, c_uint, c_ushort, c_void},

@@ -8,39 +8,26 @@ mod devices;
 mod graphs;
 mod kernels;
 mod memory;
+mod route;
 mod spoil;
 mod state;
 mod streams;
 mod textures;
 
+pub(crate) use route::is_active;
+pub use route::{Emulator, route, routed, start_emulator};
 pub use spoil::spoiled_kernel;
 
-use cust_raw::CUresult;
-use emulator::Memory;
+use crate::sys::CUresult;
 use state::Machine;
 use std::{
     cell::Cell,
     ffi::c_void,
     panic::{AssertUnwindSafe, catch_unwind},
     ptr::NonNull,
-    sync::OnceLock,
 };
 
-static MACHINE: OnceLock<Machine> = OnceLock::new();
-
 thread_local!(static EXPLANATION: Cell<Option<String>> = const { Cell::new(None) });
-
-/// Sends every driver call to the emulator, which then has this many devices. With `sanitize` it also
-/// looks for races and for reads of uninitialised memory.
-///
-/// Call it before any driver function: each finds its way once. A second call changes nothing.
-pub fn start_emulator(devices: u32, sanitize: bool) {
-    MACHINE.get_or_init(|| Machine::new(devices, Memory::new(sanitize || spoil::is_asked())));
-}
-
-pub(crate) fn is_started() -> bool {
-    MACHINE.get().is_some()
-}
 
 pub(crate) fn function(name: &str) -> Option<NonNull<c_void>> {
     let parts = [
@@ -73,7 +60,7 @@ fn unsupported<T>(what: impl std::fmt::Debug) -> Answer<T> {
     Err(Refusal(CUresult::CUDA_ERROR_NOT_SUPPORTED, format!("the emulator does not have {what:?}")))
 }
 
-/// A place that the caller has passed for a result.
+/// An out-parameter.
 #[repr(transparent)]
 struct Out<T>(*mut T);
 
@@ -93,10 +80,10 @@ impl<T> Out<T> {
     }
 }
 
-fn answer(call: impl FnOnce(&'static Machine) -> Answer) -> CUresult {
+fn answer(call: impl FnOnce(&Machine) -> Answer) -> CUresult {
     let machine =
-        MACHINE.get().expect("these functions are found only once the emulator has started");
-    let outcome = catch_unwind(AssertUnwindSafe(|| call(machine))).unwrap_or_else(|_| {
+        route::machine().expect("these functions are found only while an emulator is active");
+    let outcome = catch_unwind(AssertUnwindSafe(|| call(&machine))).unwrap_or_else(|_| {
         Err(Refusal(CUresult::CUDA_ERROR_UNKNOWN, "this is a bug in the emulator".into()))
     });
     outcome.map_or_else(
@@ -112,8 +99,7 @@ fn answer(call: impl FnOnce(&'static Machine) -> Answer) -> CUresult {
 macro_rules! emulate {
     ($machine:ident; $($name:ident($($argument:ident: $ty:ty $(=> $out:ident)?),*) $body:block)*) => {
         $(
-            // The signature must be cust_raw's.
-            const _: unsafe extern "C" fn($(emulate!(@raw $ty $(, $out)?)),*) -> CUresult = cust_raw::$name;
+            crate::sys::check_signature!($name($(emulate!(@raw $ty $(, $out)?)),*));
 
             unsafe extern "C" fn $name($($argument: emulate!(@own $ty $(, $out)?)),*) -> CUresult {
                 #[allow(unused_variables)]

@@ -1,10 +1,9 @@
 //! What the emulated driver remembers between calls.
 
-use super::{Answer, Refusal, graphs::Graph};
-use cust_raw::{CUcontext, CUdevice, CUresult};
+use super::{Answer, Refusal, graphs::Graph, route::contexts};
+use crate::sys::{CUcontext, CUdevice, CUresult};
 use emulator::{Kernel, Memory, Module, Texture};
 use std::{
-    cell::RefCell,
     collections::HashMap,
     sync::{
         Mutex, MutexGuard, OnceLock, PoisonError,
@@ -27,7 +26,7 @@ pub struct Machine {
 
 #[derive(Default)]
 pub struct Device {
-    /// As on a GPU, a kernel's fault spoils the context for good.
+    /// As on a GPU, a kernel's fault is a sticky error.
     pub fault: OnceLock<Refusal>,
     pub flags: AtomicU32,
     /// The limits that mean nothing here, as they were last set.
@@ -61,11 +60,6 @@ pub struct Stream {
 pub struct Event {
     pub has_timing: bool,
     pub recorded: Option<Instant>,
-}
-
-thread_local! {
-    /// This thread's stack of contexts. Each device has one context, whose handle is its number plus 1.
-    pub static CONTEXTS: RefCell<Vec<u32>> = const { RefCell::new(Vec::new()) };
 }
 
 pub fn context_of(device: u32) -> CUcontext {
@@ -112,7 +106,7 @@ impl Machine {
 
     /// The device of this thread's context, unless a kernel has faulted on it.
     pub fn current(&self) -> Answer<u32> {
-        let device = CONTEXTS.try_with(|stack| stack.borrow().last().copied()).ok().flatten();
+        let device = contexts().try_with(|stack| stack.borrow().last().copied()).ok().flatten();
         let device = device.ok_or_else(|| {
             Refusal(CUresult::CUDA_ERROR_INVALID_CONTEXT, "this thread has no context".into())
         })?;

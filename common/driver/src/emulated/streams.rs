@@ -4,7 +4,7 @@ use super::{
     Answer, Refusal, emulate, invalid,
     state::{Event, Machine, Stream},
 };
-use cust_raw::*;
+use crate::sys::*;
 use std::{
     ffi::{c_int, c_uint, c_void},
     time::Instant,
@@ -77,7 +77,7 @@ emulate! {
 
     cuEventCreate(event: CUevent => out, flags: c_uint) {
         machine.current()?;
-        let has_timing = flags & CUevent_flags::CU_EVENT_DISABLE_TIMING as c_uint == 0;
+        let has_timing = flags & CUevent_flags::CU_EVENT_DISABLE_TIMING.0 == 0;
         event.set(machine.events.insert(Event { has_timing, recorded: None }))
     }
     cuEventDestroy_v2(event: CUevent) { machine.events.remove(event).map(drop) }

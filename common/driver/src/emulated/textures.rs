@@ -1,7 +1,7 @@
 //! Arrays, and the texture objects that read them.
 
 use super::{Answer, emulate, invalid, unsupported};
-use cust_raw::*;
+use crate::sys::*;
 use emulator::{Kind, Outside, Texture};
 use std::slice;
 
@@ -12,13 +12,14 @@ unsafe fn described<T: Copy>(pointer: *const T) -> Answer<T> {
     unsafe { pointer.as_ref() }.map_or_else(|| invalid("a description is null"), |it| Ok(*it))
 }
 
-fn outside(mode: CUaddress_mode) -> Outside {
-    match mode {
+fn outside(mode: CUaddress_mode) -> Answer<Outside> {
+    Ok(match mode {
         CUaddress_mode::CU_TR_ADDRESS_MODE_WRAP => Outside::Wrap,
         CUaddress_mode::CU_TR_ADDRESS_MODE_CLAMP => Outside::Clamp,
         CUaddress_mode::CU_TR_ADDRESS_MODE_MIRROR => Outside::Mirror,
         CUaddress_mode::CU_TR_ADDRESS_MODE_BORDER => Outside::Border,
-    }
+        _ => return invalid(format!("{mode:?} is not an address mode")),
+    })
 }
 
 // An array is kept as a texture whose sampling has not been chosen yet.
@@ -70,9 +71,10 @@ emulate! {
             return unsupported(format_args!("textures, but of arrays with normalised coordinates"));
         }
         // SAFETY: that is the union's field for an array.
-        let array = machine.arrays.get(unsafe { source.res.array.hArray })?;
+        let array = machine.arrays.get(unsafe { source.res.hArray })?;
         let is_linear = sampling.filterMode == CUfilter_mode::CU_TR_FILTER_MODE_LINEAR;
-        object.set(machine.memory.add_texture(Texture { is_linear, outside: sampling.addressMode.map(outside), ..array }))
+        let [x, y, z] = sampling.addressMode.map(outside);
+        object.set(machine.memory.add_texture(Texture { is_linear, outside: [x?, y?, z?], ..array }))
     }
     cuTexObjectDestroy(object: CUtexObject) { Ok(machine.memory.remove_texture(object)?) }
 }

@@ -10,7 +10,7 @@ use crate::{
 use std::collections::{BTreeSet, HashMap};
 
 /// A shared address must fit in 32 bits.
-const MOST_SEGMENTS: usize = ((1 << 32) / SHARED_SPACING) as usize - 1;
+const MAX_SEGMENTS: usize = ((1 << 32) / SHARED_SPACING) as usize - 1;
 
 #[derive(Clone, Copy)]
 pub struct Symbol {
@@ -128,7 +128,7 @@ impl<'a> Symbols<'a> {
     fn add_shared(&mut self, variable: &Variable) -> Result<Symbol, PtxError> {
         let segment = if variable.is_extern { DYNAMIC_SEGMENT } else { self.segments.len() };
         if variable.size > limits::SHARED_BYTES.into()
-            || segment > MOST_SEGMENTS
+            || segment > MAX_SEGMENTS
             || !variable.initial.is_empty()
         {
             let message = format!(

@@ -15,7 +15,7 @@ use crate::{
 use std::ops::Range;
 
 /// Registers take the host's memory here, so their stack has a limit of its own.
-const MOST_REGISTERS: u32 = 1 << 17;
+const MAX_REGISTERS: u32 = 1 << 17;
 const DEEPEST_CALL: usize = 4096;
 
 /// A function's share of the warp's storage.
@@ -118,7 +118,7 @@ pub fn call(
         Body::At(op) => {
             let frame = group.frame.above(number, function);
             let is_full =
-                frame.stack.end > limits::STACK_BYTES || frame.registers.end > MOST_REGISTERS;
+                frame.stack.end > limits::STACK_BYTES || frame.registers.end > MAX_REGISTERS;
             if is_full || group.callers.len() == DEEPEST_CALL {
                 return trouble(
                     FaultKind::StackOverflow,

@@ -221,7 +221,15 @@ impl Warp {
                 }
                 Action::Collective(collective) if lanes.mask == all => {
                     let members = offer(collective, &mut lanes);
-                    if members & lanes.threads.live & !all != 0 {
+                    // Lanes with another mask are at another collective, though the instruction is one.
+                    let mask_of = |lane: usize| lanes.threads.members[lane] & lanes.threads.live;
+                    let first = mask_of(all.trailing_zeros() as usize);
+                    let others = each_lane(all).filter(|&lane| mask_of(lane) != first);
+                    let others = others.fold(0, |others, lane| others | 1 << lane);
+                    if others != 0 {
+                        self.groups.push(group.split_off(others, group.op));
+                    }
+                    if others != 0 || members & lanes.threads.live & !all != 0 {
                         group.state = State::Gathering;
                         break Ok(None);
                     }

@@ -1,0 +1,48 @@
+//! Notices when an allocation is freed or a module unloaded, so that no graph is replayed without it.
+
+use crate::{Code, forward::Entry, sys::check_signature};
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
+};
+
+/// One allocation or module, by its address or its handle.
+#[derive(Clone, Debug)]
+pub struct Watch(Weak<()>);
+
+fn watched() -> MutexGuard<'static, BTreeMap<u64, Arc<()>>> {
+    static WATCHED: Mutex<BTreeMap<u64, Arc<()>>> = Mutex::new(BTreeMap::new());
+    WATCHED.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Watch {
+    /// Starts to watch what is now at `address`.
+    pub fn new(address: u64) -> Self {
+        Self(Arc::downgrade(watched().entry(address).or_default()))
+    }
+}
+
+/// Calls `work` unless one of the watched things is gone. None can go until it returns.
+pub fn while_alive<T>(watches: &[Watch], work: impl FnOnce() -> T) -> Option<T> {
+    let _held = watched();
+    watches.iter().all(|watch| watch.0.strong_count() > 0).then(work)
+}
+
+pub(crate) fn release(address: u64) {
+    watched().remove(&address);
+}
+
+check_signature!(cuMemFree_v2(u64));
+
+/// Frees device memory.
+///
+/// # Safety
+/// As for the function of this name in cuda.h.
+#[allow(non_snake_case)]
+pub unsafe fn cuMemFree_v2(address: u64) -> Code {
+    // SAFETY: this is the function's signature, as checked above.
+    static ENTRY: Entry<unsafe extern "C" fn(u64) -> Code> = unsafe { Entry::new("cuMemFree_v2") };
+    release(address);
+    // SAFETY: the caller's argument is passed on.
+    ENTRY.call(|real| unsafe { real(address) })
+}
