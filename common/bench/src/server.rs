@@ -25,7 +25,7 @@ impl Server {
         let mut command = Command::new(&program);
         command
             .args(words)
-            .env("CUDA_SAMPLES_BENCH", "1")
+            .env("CUDA_SAMPLES_BENCH", std::process::id().to_string())
             .stdin(Stdio::piped())
             .stdout(Stdio::piped());
         let mut child =

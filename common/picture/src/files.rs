@@ -1,6 +1,6 @@
 //! `--input`, and the test picture that stands in for it.
 
-use crate::{MOST_PIXELS, Output, Picture, read, require_size, test_card};
+use crate::{MAX_PIXELS, Output, Picture, read, require_size, test_card};
 use sdk::{Gpu, Result, Sample};
 use std::path::PathBuf;
 
@@ -12,10 +12,10 @@ pub struct Files {
     #[arg(long, value_name = "FILE")]
     input: Option<PathBuf>,
     /// The width of the test picture
-    #[arg(long, conflicts_with = "input", value_parser = sdk::count(1..=MOST_PIXELS))]
+    #[arg(long, conflicts_with = "input", value_parser = sdk::count(1..=MAX_PIXELS))]
     width: Option<usize>,
     /// The height of the test picture
-    #[arg(long, conflicts_with = "input", value_parser = sdk::count(1..=MOST_PIXELS))]
+    #[arg(long, conflicts_with = "input", value_parser = sdk::count(1..=MAX_PIXELS))]
     height: Option<usize>,
     /// Where the result goes.
     #[command(flatten)]

@@ -21,7 +21,9 @@ use sdk::{Error, Result, Sample};
 use std::time::Duration;
 
 /// The most pixels that a picture may have.
-pub const MOST_PIXELS: usize = 1 << 28;
+pub const MAX_PIXELS: usize = 1 << 28;
+#[doc(hidden)]
+pub const MOST_PIXELS: usize = MAX_PIXELS;
 
 /// A picture, as one plane for each channel.
 #[derive(Clone, Debug)]
@@ -146,12 +148,12 @@ impl std::fmt::Display for Picture {
     }
 }
 
-/// Refuses a picture of more than [`MOST_PIXELS`]. `flags` names what set its size.
+/// Refuses a picture of more than [`MAX_PIXELS`]. `flags` names what set its size.
 pub fn require_size(flags: &str, width: usize, height: usize) -> Result {
     match width.checked_mul(height) {
-        Some(1..=MOST_PIXELS) => Ok(()),
+        Some(1..=MAX_PIXELS) => Ok(()),
         _ => Err(Error::new(format!(
-            "{flags}: the picture is {width} x {height}; it must have 1 to {MOST_PIXELS} pixels"
+            "{flags}: the picture is {width} x {height}; it must have 1 to {MAX_PIXELS} pixels"
         ))),
     }
 }

@@ -4,7 +4,7 @@
 //! Each owns its scratch memory, and queues its work on the stream of the [`Gpu`] that it was made for.
 //!
 //! ```no_run
-//! # fn total(gpu: &sdk::Gpu, values: &cust::prelude::DeviceBuffer<f32>) -> sdk::Result<f32> {
+//! # fn total(gpu: &gpu_runtime::Gpu, values: &cust::prelude::DeviceBuffer<f32>) -> gpu_runtime::Result<f32> {
 //! let primitives = primitives::Primitives::load(gpu)?;
 //! let mut sum = primitives::Sum::new(&primitives)?;
 //! sum.start(values)?;
@@ -23,8 +23,7 @@ pub use scan::Scan;
 pub use sort::Sort;
 pub use sum::Sum;
 
-use cust::prelude::Module;
-use sdk::{Error, Gpu, Result};
+use gpu_runtime::{Error, Gpu, Module, Result};
 
 /// The kernels, loaded on a device.
 #[derive(Debug)]
@@ -36,7 +35,7 @@ pub struct Primitives<'gpu> {
 impl<'gpu> Primitives<'gpu> {
     /// Compiles them for `gpu`.
     pub fn load(gpu: &'gpu Gpu) -> Result<Self> {
-        Ok(Self { gpu, module: gpu.load(sdk::ptx!(primitives_kernels))? })
+        Ok(Self { gpu, module: gpu_runtime::module!(gpu, primitives_kernels)? })
     }
 }
 

@@ -1,8 +1,8 @@
 //! What a sort works on.
 
 use cust::memory::{DeviceBuffer, DevicePointer, DeviceSlice};
+use gpu_runtime::{Result, raw};
 use primitives_kernels::sort::Key;
-use sdk::{Result, check};
 
 /// Keys on the device, and perhaps a value for each.
 #[derive(Debug)]
@@ -17,12 +17,16 @@ impl<K: Key> Records<K> {
     /// Room for as many records as these, with every bit set.
     pub fn blank_copy(&self) -> Result<Self> {
         let len = self.keys.len();
-        // SAFETY: the keys are filled before anything can read them, and any bits are a key.
-        let keys = unsafe { DeviceBuffer::uninitialized(len) }?;
-        let values = self.values.as_ref().map(|_| check::poisoned(len)).transpose()?;
-        let blank = Self { keys, values };
-        check::poison(&mut blank.key_bits())?;
-        Ok(blank)
+        // SAFETY: both are filled before anything can read them, and any bits are a key.
+        let mut blank = unsafe {
+            let values = self.values.as_ref().map(|_| DeviceBuffer::uninitialized(len));
+            Self { keys: DeviceBuffer::uninitialized(len)?, values: values.transpose()? }
+        };
+        blank.key_bits().set_8(0xff)?;
+        blank.values.iter_mut().try_for_each(|values| values.set_8(0xff))?;
+        // A fill is only queued, on the default stream, which a non-blocking stream would not wait for.
+        // SAFETY: null is that stream.
+        raw(unsafe { cust::sys::cuStreamSynchronize(std::ptr::null_mut()) }).map(|()| blank)
     }
 
     /// The keys as plain words.

@@ -1,9 +1,9 @@
 //! Launches the scan.
 
 use crate::{Primitives, require_length};
-use cust::prelude::{DeviceBuffer, Stream};
+use cust::prelude::DeviceBuffer;
+use gpu_runtime::{Gpu, Kernel, Result, kernel, launch};
 use primitives_kernels::scan::{THREADS, TILE, scan};
-use sdk::{Kernel, Result, kernel, launch};
 
 type Signature = unsafe fn(&[u32], *mut u32, *mut u64);
 
@@ -11,7 +11,7 @@ type Signature = unsafe fn(&[u32], *mut u32, *mut u64);
 #[derive(Debug)]
 pub struct Scan<'a> {
     kernel: Kernel<'a, Signature>,
-    stream: &'a Stream,
+    gpu: &'a Gpu,
     scratch: DeviceBuffer<u64>,
     len: usize,
 }
@@ -22,14 +22,16 @@ impl<'a> Scan<'a> {
 
     /// Makes the scratch memory for `len` numbers: under a byte for each thousand.
     pub fn new(Primitives { gpu, module }: &'a Primitives, len: usize) -> Result<Self> {
+        let _entered = gpu.enter()?;
         let kernel = kernel!(module, scan as Signature)?;
         let scratch = DeviceBuffer::zeroed(1 + len.div_ceil(TILE).max(1))?;
-        Ok(Self { kernel, stream: gpu.stream(), scratch, len })
+        Ok(Self { kernel, gpu, scratch, len })
     }
 
     /// Queues the work that sets each `output` to the sum of the `input` before it.
     pub fn start(&mut self, input: &DeviceBuffer<u32>, output: &mut DeviceBuffer<u32>) -> Result {
-        let Self { kernel, stream, scratch, len } = self;
+        let Self { kernel, gpu, scratch, len } = self;
+        let (_entered, stream) = (gpu.enter()?, gpu.stream());
         require_length(*len, [input.len(), output.len()])?;
         let blocks = scratch.len() as u32 - 1;
         // SAFETY: buffers are aligned, these have one length, and the stream clears the scratch first.

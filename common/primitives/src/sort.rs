@@ -1,11 +1,11 @@
 //! Launches the sort.
 
 use crate::{Primitives, Records, require_length};
-use cust::prelude::{DeviceBuffer, Stream};
+use cust::prelude::DeviceBuffer;
+use gpu_runtime::{Error, Gpu, Kernel, Result, kernel, launch};
 use primitives_kernels::sort::{
-    COUNT_THREADS, DIGIT_BITS, DIGITS, Key, MOST_KEYS, PLACES, count_digits, sort_pass, tile,
+    COUNT_THREADS, DIGIT_BITS, DIGITS, Key, MAX_KEYS, PLACES, count_digits, sort_pass, tile,
 };
-use sdk::{Error, Kernel, Result, kernel, launch};
 
 type Count<K> = unsafe fn(&[K], *mut u32);
 type Pass<K> = unsafe fn(&[K], *const u32, *mut K, *mut u32, u32, *const u32, *mut u32);
@@ -16,7 +16,7 @@ pub struct Sort<'a, K: Key> {
     count: Kernel<'a, Count<K>>,
     count_blocks: u32,
     pass: Kernel<'a, Pass<K>>,
-    stream: &'a Stream,
+    gpu: &'a Gpu,
     counts: DeviceBuffer<u32>,
     scratch: DeviceBuffer<u32>,
     spare: Records<K>,
@@ -24,13 +24,17 @@ pub struct Sort<'a, K: Key> {
 
 impl<'a, K: Key> Sort<'a, K> {
     /// The most records that it takes.
-    pub const MOST_KEYS: usize = MOST_KEYS;
+    pub const MAX_KEYS: usize = MAX_KEYS;
+    #[doc(hidden)]
+    pub const MOST_KEYS: usize = MAX_KEYS;
 
     /// Makes the scratch memory for records `like` these: as much again, and a thirtieth more.
     pub fn new(Primitives { gpu, module }: &'a Primitives, like: &Records<K>) -> Result<Self> {
+        const { assert!(K::IS_BUILT_IN, "`Sort` has kernels for `u32` and `f32` keys only") };
+        let _entered = gpu.enter()?;
         let (len, has_values) = (like.keys.len(), like.values.is_some());
-        if len > MOST_KEYS {
-            return Err(Error::new(format!("{len} keys are too many: the limit is {MOST_KEYS}")));
+        if len > MAX_KEYS {
+            return Err(Error::new(format!("{len} keys are too many: the limit is {MAX_KEYS}")));
         }
         let count = kernel!(module, count_digits::<K> as Count<K>)?;
         let resident = gpu.resident_blocks(&count, COUNT_THREADS as u32)?;
@@ -41,7 +45,7 @@ impl<'a, K: Key> Sort<'a, K> {
                 true => kernel!(module, sort_pass::<K, true> as Pass<K>)?,
                 false => kernel!(module, sort_pass::<K, false> as Pass<K>)?,
             },
-            stream: gpu.stream(),
+            gpu,
             counts: DeviceBuffer::zeroed(PLACES * DIGITS)?,
             scratch: DeviceBuffer::zeroed((1 + len.div_ceil(tile(has_values))) * DIGITS)?,
             spare: like.blank_copy()?,
@@ -50,7 +54,8 @@ impl<'a, K: Key> Sort<'a, K> {
 
     /// Queues the work that sorts `input` into `output`. The keys differ only in their low `bits`.
     pub fn start(&mut self, input: &Records<K>, output: &mut Records<K>, bits: u32) -> Result {
-        let Self { count, count_blocks, pass, stream, counts, scratch, spare } = self;
+        let Self { count, count_blocks, pass, gpu, counts, scratch, spare } = self;
+        let (_entered, stream) = (gpu.enter()?, gpu.stream());
         let values = |records: &Records<K>| records.values.as_ref().map_or(0, |it| it.len());
         require_length(spare.keys.len(), [input.keys.len(), output.keys.len()])?;
         require_length(values(spare), [values(input), values(output)])?;

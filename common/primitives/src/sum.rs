@@ -2,9 +2,9 @@
 
 use crate::Primitives;
 use cust::memory::DeviceBox;
-use cust::prelude::{CopyDestination, DeviceBuffer, Stream};
+use cust::prelude::{CopyDestination, DeviceBuffer};
+use gpu_runtime::{Gpu, Kernel, Result, kernel, launch};
 use primitives_kernels::sum::{Summand, THREADS, TILE, sum};
-use sdk::{Kernel, Result, kernel, launch};
 
 type Signature<T> = unsafe fn(&[T], *mut T, *mut u32, *mut T);
 
@@ -12,7 +12,7 @@ type Signature<T> = unsafe fn(&[T], *mut T, *mut u32, *mut T);
 #[derive(Debug)]
 pub struct Sum<'a, T: Summand> {
     kernel: Kernel<'a, Signature<T>>,
-    stream: &'a Stream,
+    gpu: &'a Gpu,
     block_sums: DeviceBuffer<T>,
     finished: DeviceBox<u32>,
     total: DeviceBox<T>,
@@ -24,11 +24,13 @@ impl<'a, T: Summand> Sum<'a, T> {
 
     /// Makes the scratch memory, which serves any length.
     pub fn new(Primitives { gpu, module }: &'a Primitives) -> Result<Self> {
+        const { assert!(T::IS_BUILT_IN, "`Sum` has kernels for `i32`, `f32` and `f64` only") };
+        let _entered = gpu.enter()?;
         let kernel = kernel!(module, sum::<T> as Signature<T>)?;
         let blocks = gpu.resident_blocks(&kernel, THREADS as u32)? as usize;
         Ok(Self {
             kernel,
-            stream: gpu.stream(),
+            gpu,
             block_sums: DeviceBuffer::from_slice(&vec![T::default(); blocks])?,
             finished: DeviceBox::new(&0)?,
             total: DeviceBox::new(&T::default())?,
@@ -37,7 +39,8 @@ impl<'a, T: Summand> Sum<'a, T> {
 
     /// Queues the sum of `values`.
     pub fn start(&mut self, values: &DeviceBuffer<T>) -> Result {
-        let Self { kernel, stream, block_sums, finished, total } = self;
+        let Self { kernel, gpu, block_sums, finished, total } = self;
+        let (_entered, stream) = (gpu.enter()?, gpu.stream());
         let blocks = values.len().div_ceil(TILE).clamp(1, block_sums.len()) as u32;
         // SAFETY: a buffer is aligned, each block has its sum, and the kernel leaves `finished` at 0.
         unsafe {
@@ -48,7 +51,8 @@ impl<'a, T: Summand> Sum<'a, T> {
     /// Waits for the latest sum, and returns it.
     pub fn total(&self) -> Result<T> {
         let mut total = T::default();
-        self.stream.synchronize()?;
+        let _entered = self.gpu.enter()?;
+        self.gpu.stream().synchronize()?;
         self.total.copy_to(&mut total)?;
         Ok(total)
     }

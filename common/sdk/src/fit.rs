@@ -137,7 +137,20 @@ impl Gpu {
         bytes: impl Fn(G::Wide) -> (u128, u128),
     ) -> Result<G::Size> {
         self.make_current()?;
-        given.fit(&Budget::of(self.info())?, flags, default, bytes)
+        given.fit(&Budget::of(self)?, flags, default, bytes)
+    }
+
+    /// [`Gpu::fit`] for the usual case: this many `arrays` of `T`s on the device, and a copy of each and
+    /// a reference on the host.
+    pub fn fit_arrays<T, N: Side>(
+        &self,
+        flags: &str,
+        given: Option<N>,
+        default: N,
+        arrays: u32,
+    ) -> Result<N> {
+        let (arrays, bytes) = (u128::from(arrays), size_of::<T>() as u128);
+        self.fit(flags, given, || default, |len| (arrays * len * bytes, (arrays + 1) * len * bytes))
     }
 
     /// How many items one launch may take, to stay under half a second on a card with the display

@@ -1,7 +1,8 @@
 //! The flags that all samples have, and the SDK's many ways to spell a flag.
 
-use crate::{Error, Result, choice::Choice, count};
-use clap::{Arg, Args, Command, FromArgMatches, Parser};
+use crate::{Error, Result, count};
+use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
+use gpu_runtime::choice::Choice;
 use std::{
     env,
     ffi::{OsStr, OsString},
@@ -44,26 +45,28 @@ pub fn program_name() -> String {
 }
 
 /// Reads the sample's own flags and the common ones. `--help` and `--version` end the program.
-pub(crate) fn parse<A: Parser>(command: Command, words: &[OsString]) -> Result<(A, Common)> {
+pub(crate) fn parse(command: Command, words: &[OsString]) -> Result<(ArgMatches, Common)> {
     let version = command.get_version().unwrap_or(env!("CARGO_PKG_VERSION")).to_owned();
     let about = command.get_about().cloned().unwrap_or_default();
     let mut command = Common::augment_args(command).about(about).version(version);
     command = command.bin_name(program_name()).no_binary_name(true).args_override_self(true);
     command.build();
     let words = respell(&command, words)?;
-    let refusal = |error: clap::Error| {
-        if !error.use_stderr() {
-            // clap's own printing would ignore a failed write.
-            print!("{error}");
-            process::exit(0);
-        }
-        one_line(&error)
-    };
     let matches = command.try_get_matches_from_mut(words).map_err(refusal)?;
     crate::blame::remember(&command, &matches);
     crate::regression::require_distinct(&command, &matches)?;
-    let own = A::from_arg_matches(&matches).map_err(refusal)?;
-    Ok((own, Common::from_arg_matches(&matches).map_err(refusal)?))
+    let common = Common::from_arg_matches(&matches).map_err(refusal)?;
+    Ok((matches, common))
+}
+
+/// clap's error as ours, unless it is the help or the version, which ends the program.
+pub(crate) fn refusal(error: clap::Error) -> Error {
+    if !error.use_stderr() {
+        // clap's own printing would ignore a failed write.
+        print!("{error}");
+        process::exit(0);
+    }
+    one_line(&error)
 }
 
 /// Splits `-name=value` into the name and the value.

@@ -1,6 +1,6 @@
 //! Refuses a problem that is too large before anything is allocated for it.
 
-use crate::{DeviceInfo, Error, Result, blame};
+use crate::{Error, Gpu, Result, blame};
 use diagnosis::memory::Limit;
 use std::fmt;
 
@@ -24,8 +24,8 @@ pub struct Shortfall {
 }
 
 impl Budget {
-    /// For `device`, whose context is current.
-    pub fn of(device: &DeviceInfo) -> Result<Self> {
+    pub fn of(gpu: &Gpu) -> Result<Self> {
+        let (_entered, device) = (gpu.enter()?, gpu.info());
         let (free, total) = cust::memory::mem_get_info()?;
         // An integrated GPU's driver counts the page cache as used, though it gives way.
         let free = if device.is_integrated { total } else { free } as u128;

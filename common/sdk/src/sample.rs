@@ -1,10 +1,7 @@
 //! What a running sample gets from the harness: its device, its sizes, random input and the report.
 
-use crate::{
-    DeviceInfo, Error, Gpu, Result,
-    choice::{Choice, Found, Which},
-    flags::Common,
-};
+use crate::{DeviceInfo, Error, Gpu, Result, flags::Common};
+use gpu_runtime::choice::{Choice, Found, Which};
 use rand::{
     Rng, RngExt, SeedableRng,
     distr::uniform::{SampleRange, SampleUniform},
@@ -19,7 +16,7 @@ pub struct Sample {
     common: Common,
     device: Option<DeviceInfo>,
     /// Set when all that there is to describe is the emulator, though nobody asked for that.
-    no_gpu: Option<String>,
+    pub(crate) no_gpu: Option<String>,
     numbers: Option<Xoshiro256PlusPlus>,
     metrics: Vec<Value>,
     details: Map<String, Value>,
@@ -29,8 +26,7 @@ impl Sample {
     /// Calls `body` with these flags in force.
     pub(crate) fn run(&mut self, common: Common, body: impl FnOnce(&mut Self) -> Result) -> Result {
         self.common = common;
-        body(self)?;
-        self.no_gpu.take().map_or(Ok(()), |why| Err(Error::no_gpu(why)))
+        body(self)
     }
 
     /// Opens the device that `--device` chooses.
@@ -87,7 +83,7 @@ impl Sample {
 
     /// Opens one of [`Sample::chosen_devices`].
     pub fn open(&self, device: &DeviceInfo) -> Result<Gpu> {
-        Gpu::open(device, self.common.quick)
+        Gpu::for_sample(device, self.common.quick)
     }
 
     /// The size to use when the user gave none: `usual`, or `small` with `--quick`.
@@ -157,7 +153,11 @@ impl Sample {
         self.details.insert(key.to_owned(), value.into());
     }
 
-    pub(crate) fn report(self, name: &str, result: &str, error: Option<Error>) -> Value {
+    pub(crate) fn is_emulated(&self) -> bool {
+        self.device.as_ref().is_some_and(|device| device.is_emulator)
+    }
+
+    pub(crate) fn report(self, name: &str, result: &str, error: Option<String>) -> Value {
         let mut report = Value::Object(self.details);
         report["sample"] = name.into();
         let kind = |device: &DeviceInfo| if device.is_emulator { "emulator" } else { "gpu" };
@@ -166,7 +166,7 @@ impl Sample {
         report["result"] = result.into();
         report["metrics"] = self.metrics.into();
         if let Some(error) = error {
-            report["error"] = error.to_string().into();
+            report["error"] = error.into();
         }
         report
     }

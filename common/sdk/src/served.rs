@@ -5,10 +5,11 @@
 //! goes on to check its result. The benchmark's CUDA C++ peers do the same.
 
 use crate::{Error, Result, memory};
-use std::{env, io, time::Duration};
+use std::{env, io, os::unix::process::parent_id, time::Duration};
 
+/// The benchmark sets the variable to its own process number, so a stray one changes no program.
 pub fn is_requested() -> bool {
-    env::var_os("CUDA_SAMPLES_BENCH").is_some_and(|value| !value.is_empty())
+    env::var("CUDA_SAMPLES_BENCH").is_ok_and(|value| value == parent_id().to_string())
 }
 
 pub fn serve(free_at_start: usize, mut time: impl FnMut(u32) -> Result<Duration>) -> Result {

@@ -1,10 +1,7 @@
 //! Times work on a stream.
 
-use crate::{Result, served};
-use cust::{
-    event::{Event, EventFlags},
-    stream::Stream,
-};
+use crate::{Gpu, Result, served};
+use cust::event::{Event, EventFlags};
 use std::time::{Duration, Instant};
 
 const BUDGET: Duration = Duration::from_millis(300);
@@ -19,7 +16,7 @@ const LONG: Duration = Duration::from_secs(2);
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Timer<'a> {
-    stream: &'a Stream,
+    gpu: &'a Gpu,
     budget: Duration,
     long: Duration,
     host_clock: bool,
@@ -29,17 +26,12 @@ pub struct Timer<'a> {
 }
 
 impl<'a> Timer<'a> {
-    pub(crate) fn new(
-        stream: &'a Stream,
-        quick: bool,
-        is_emulator: bool,
-        served: Option<usize>,
-    ) -> Self {
+    pub(crate) fn new(gpu: &'a Gpu, quick: bool, served: Option<usize>) -> Self {
         Self {
-            stream,
+            gpu,
             budget: if quick { Duration::ZERO } else { BUDGET },
             // The emulator has no clocks to raise and no code to compile.
-            long: if is_emulator { BATCH } else { LONG },
+            long: if gpu.info().is_emulator { BATCH } else { LONG },
             host_clock: false,
             repeats: None,
             served,
@@ -63,42 +55,54 @@ impl<'a> Timer<'a> {
         Self { host_clock, ..self }
     }
 
+    /// The time of exactly one call of `work`, with no warm-up.
+    pub fn once(self, work: impl FnOnce() -> Result) -> Result<Duration> {
+        let (_entered, mut work) = (self.gpu.enter()?, Some(work));
+        self.mean(1, &mut || work.take().map_or(Ok(()), |work| work()))
+    }
+
     /// The median time of one call of `work`, which queues its work on the stream.
     pub fn median(self, mut work: impl FnMut() -> Result) -> Result<Duration> {
-        let warm_up = self.mean(1, &mut work)?;
+        let _entered = self.gpu.enter()?;
+        self.median_of(&mut work)
+    }
+
+    /// Not generic, so that it is compiled once and not for every closure.
+    fn median_of(self, work: &mut dyn FnMut() -> Result) -> Result<Duration> {
+        let warm_up = self.mean(1, work)?;
         if let Some(free_at_start) = self.served {
-            served::serve(free_at_start, |repeats| self.total(repeats, &mut work))?;
+            served::serve(free_at_start, |repeats| self.total(repeats, work))?;
             return Ok(warm_up);
         }
         if let Some(repeats) = self.repeats {
-            return self.mean(repeats, &mut work);
+            return self.mean(repeats, work);
         }
         if warm_up > self.long {
             return Ok(warm_up);
         }
         let started = Instant::now();
-        let single = self.mean(1, &mut work)?;
+        let single = self.mean(1, work)?;
         let repeats = (BATCH.div_duration_f64(single) as u32).clamp(1, 1000);
         let mut times = Vec::new();
         while started.elapsed() < self.budget {
-            times.push(self.mean(repeats, &mut work)?);
+            times.push(self.mean(repeats, work)?);
         }
         times.sort();
         Ok(times.get(times.len() / 2).copied().unwrap_or(single))
     }
 
-    fn mean(self, repeats: u32, work: &mut impl FnMut() -> Result) -> Result<Duration> {
+    fn mean(self, repeats: u32, work: &mut dyn FnMut() -> Result) -> Result<Duration> {
         // Callers divide by the result.
         Ok((self.total(repeats, work)? / repeats).max(Duration::from_nanos(1)))
     }
 
-    fn total(self, repeats: u32, work: &mut impl FnMut() -> Result) -> Result<Duration> {
+    fn total(self, repeats: u32, work: &mut dyn FnMut() -> Result) -> Result<Duration> {
         let (start, stop) = (Event::new(EventFlags::DEFAULT)?, Event::new(EventFlags::DEFAULT)?);
-        self.stream.synchronize()?;
+        self.gpu.stream().synchronize()?;
         let host_start = Instant::now();
-        start.record(self.stream)?;
+        start.record(self.gpu.stream())?;
         (0..repeats).try_for_each(|_| work())?;
-        stop.record(self.stream)?;
+        stop.record(self.gpu.stream())?;
         stop.synchronize()?;
         Ok(if self.host_clock { host_start.elapsed() } else { stop.elapsed(&start)? })
     }

@@ -129,7 +129,7 @@ fn decoder(source: &mut Source, format: ImageFormat) -> Outcome<impl ImageDecode
     let mut reader = ImageReader::with_format(source, format);
     // The size has a limit of ours. This one is for the largest picture within it.
     let mut limits = Limits::default();
-    limits.max_alloc = Some(16 * crate::MOST_PIXELS as u64);
+    limits.max_alloc = Some(16 * crate::MAX_PIXELS as u64);
     reader.limits(limits);
     Ok(reader.into_decoder()?)
 }

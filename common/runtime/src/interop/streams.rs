@@ -1,12 +1,41 @@
 //! What `cust`'s streams lack, or get wrong.
 
-use crate::{Error, Result, raw};
+use super::handles;
+use crate::{Error, Result, context::Context, raw};
 use cust::{
     event::Event,
-    stream::Stream,
-    sys::{self, CUevent, CUresult, CUstream, CUstream_flags, CUstreamCaptureStatus},
+    stream::{Stream, StreamFlags},
+    sys::{self, CUresult, CUstream_flags, CUstreamCaptureStatus},
 };
-use std::{ffi::c_void, mem, ptr};
+use std::{ffi::c_void, mem::ManuallyDrop, ops::Deref, ptr, sync::Arc};
+
+/// A stream that is destroyed in its own context, whichever is current by then.
+#[derive(Debug)]
+pub struct OwnStream(ManuallyDrop<Stream>, Arc<Context>);
+
+impl OwnStream {
+    pub fn new(context: &Arc<Context>) -> Result<Self> {
+        let _entered = context.enter()?;
+        Ok(Self(ManuallyDrop::new(Stream::new(StreamFlags::DEFAULT, None)?), context.clone()))
+    }
+}
+
+impl Deref for OwnStream {
+    type Target = Stream;
+
+    fn deref(&self) -> &Stream {
+        &self.0
+    }
+}
+
+impl Drop for OwnStream {
+    fn drop(&mut self) {
+        if let Ok(_entered) = self.1.enter() {
+            // SAFETY: it is not used again.
+            unsafe { ManuallyDrop::drop(&mut self.0) };
+        }
+    }
+}
 
 /// More methods for a `cust` stream.
 pub trait StreamExt {
@@ -32,18 +61,16 @@ pub trait StreamExt {
 impl StreamExt for Stream {
     fn non_blocking() -> Result<Stream> {
         let mut handle = ptr::null_mut();
-        // SAFETY: `handle` is a place for the answer. In the one version of cust that we build with, a
-        // `Stream` is nothing but the handle that it owns.
+        // SAFETY: `handle` is an out-parameter, and nothing else owns the new stream.
         unsafe {
             raw(sys::cuStreamCreate(&mut handle, CUstream_flags::CU_STREAM_NON_BLOCKING as u32))?;
-            Ok(mem::transmute::<CUstream, Stream>(handle))
+            Ok(handles::wrap(handle))
         }
     }
 
     fn wait_for(&self, event: &Event) -> Result {
-        const { assert!(size_of::<Event>() == size_of::<CUevent>()) };
-        // SAFETY: likewise, an `Event` is nothing but its handle.
-        raw(unsafe { sys::cuStreamWaitEvent(self.as_inner(), mem::transmute_copy(event), 0) })
+        // SAFETY: both exist.
+        raw(unsafe { sys::cuStreamWaitEvent(self.as_inner(), handles::of(event), 0) })
     }
 
     fn is_finished(&self) -> Result<bool> {
@@ -70,7 +97,7 @@ impl StreamExt for Stream {
 /// A graph runs its work any number of times, and this `work` can be done only once.
 pub(crate) fn refuse_in_graph(stream: &Stream, work: &str) -> Result {
     let mut status = CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE;
-    // SAFETY: `status` is a place for the answer.
+    // SAFETY: `status` is an out-parameter.
     raw(unsafe { sys::cuStreamIsCapturing(stream.as_inner(), &mut status) })?;
     match status {
         CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE => Ok(()),

@@ -7,7 +7,8 @@ use cust::{
 };
 use std::ops::{Deref, DerefMut};
 
-/// Pinned host memory with an address on the device too. On the host it is a slice.
+/// Pinned host memory with an address on the device too. On the host it is a slice, and a launch on
+/// a stream takes it as a buffer.
 ///
 /// Whoever launches a kernel or a copy on it vouches that the host keeps away until that is done.
 #[derive(Debug)]
@@ -27,6 +28,7 @@ impl<T: DeviceCopy> Mapped<T> {
     /// Otherwise it copies them to memory that the driver allocates.
     pub fn new(gpu: &Gpu, mut values: Vec<T>, in_place: bool) -> Result<Self> {
         gpu.require(Attribute::CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY, "mapped host memory")?;
+        let _entered = gpu.enter()?;
         let memory = if in_place {
             gpu.require(
                 Attribute::CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED,
@@ -40,7 +42,7 @@ impl<T: DeviceCopy> Mapped<T> {
             Memory::Allocated(LockedBuffer::from_slice(&values)?)
         };
         let (mut mapped, mut address) = (Self { memory, on_device: DevicePointer::null() }, 0);
-        // SAFETY: `address` is a place for the answer.
+        // SAFETY: `address` is an out-parameter.
         raw(unsafe {
             sys::cuMemHostGetDevicePointer_v2(&mut address, mapped.as_mut_ptr().cast(), 0)
         })?;
@@ -48,7 +50,14 @@ impl<T: DeviceCopy> Mapped<T> {
         Ok(mapped)
     }
 
-    /// The same memory, as a kernel's argument.
+    /// Its address on the device.
+    pub fn as_device_ptr(&self) -> DevicePointer<T> {
+        self.on_device
+    }
+
+    #[doc(hidden)]
+    #[deprecated = "the slice borrows nothing, so it can outlive the memory or write behind a `&[T]`: \
+                    pass `&mapped` or `&mut mapped` to the launch"]
     pub fn on_device(&self) -> DeviceSlice<T> {
         // SAFETY: that is where the device sees these elements.
         unsafe { DeviceSlice::from_raw_parts(self.on_device, self.len()) }

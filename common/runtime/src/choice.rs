@@ -1,16 +1,20 @@
-//! Turns `--device` into devices.
+//! Turns a choice such as `gpu`, `cpu` or `1` into devices, and starts their driver.
 
-use crate::{DeviceInfo, Error, Result, start_threads};
-use cust::device::Device;
-use driver::NoGpu;
-use std::{env, str::FromStr, sync::OnceLock};
+use crate::{DeviceInfo, Error, ErrorKind, Result, context::Routed, error::check, start_threads};
+use driver::{NoGpu, sys};
+use std::{
+    convert::Infallible,
+    env,
+    str::FromStr,
+    sync::{Mutex, OnceLock},
+};
 
 const VARIABLE: &str = "CUDA_SAMPLES_DEVICE";
 const EMULATED_DEVICES_VARIABLE: &str = "CUDA_SAMPLES_EMULATOR_DEVICES";
-pub(crate) const WAY_OUT: &str = "--device=cpu runs on the CPU emulator instead.";
+const SANITIZE_VARIABLE: &str = "CUDA_SAMPLES_SANITIZE";
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Choice {
+pub struct Choice {
     backend: Backend,
     pub which: Which,
 }
@@ -24,14 +28,15 @@ enum Backend {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) enum Which {
+pub enum Which {
     #[default]
     Fastest,
     Index(u32),
     All,
 }
 
-pub(crate) struct Found {
+#[derive(Debug)]
+pub struct Found {
     /// At least one.
     pub devices: Vec<DeviceInfo>,
     /// Why there is no GPU, if that is why these are the emulator's.
@@ -63,12 +68,21 @@ impl FromStr for Choice {
 /// Set once the driver or the emulator has been started.
 static IS_EMULATOR: OnceLock<bool> = OnceLock::new();
 
-/// The devices of whichever has been started. If neither has, the variable chooses.
+/// The devices that this thread's calls can reach. If no driver has been started, the variable chooses.
+#[cfg(feature = "cust")]
 pub(crate) fn started_devices() -> Result<Vec<DeviceInfo>> {
-    let Some(&is_emulator) = IS_EMULATOR.get() else {
-        return Ok(Choice::resolve(None)?.start(false)?.devices);
-    };
-    (0..Device::num_devices()?).map(|index| DeviceInfo::query(index, is_emulator)).collect()
+    match (driver::routed(), IS_EMULATOR.get()) {
+        (Some(private), _) => Ok(vec![DeviceInfo::query(0, true, Some(private))?]),
+        (None, Some(&is_emulator)) => list(is_emulator),
+        (None, None) => Ok(Choice::resolve(None)?.start(false)?.devices),
+    }
+}
+
+fn list(is_emulator: bool) -> Result<Vec<DeviceInfo>> {
+    let mut count = 0;
+    // SAFETY: `count` is an out-parameter.
+    check(unsafe { sys::cuDeviceGetCount(&mut count) })?;
+    (0..count.cast_unsigned()).map(|index| DeviceInfo::query(index, is_emulator, None)).collect()
 }
 
 /// A variable's value, if it has one.
@@ -91,37 +105,48 @@ impl Choice {
 
     /// Starts the driver or the emulator, and lists its devices.
     pub fn start(self, sanitize: bool) -> Result<Found> {
-        // Each driver function finds its way once, so there is no going over to the other.
+        static STARTING: Mutex<()> = Mutex::new(());
+        let (_alone, _routed) = (STARTING.lock(), Routed::to(&None));
+        let is_on = |value: &str| Ok::<_, Infallible>(value != "0");
+        let sanitize = sanitize || setting(SANITIZE_VARIABLE, is_on)? == Some(true);
+        // The process's handles belong to the one that it has started.
         let other_has_started = match IS_EMULATOR.get() {
             Some(true) => self.backend == Backend::Gpu,
             Some(false) => self.backend == Backend::Emulator || sanitize,
             None => false,
         };
         if other_has_started {
-            return Err(Error::new("open the sample's device before calling `sdk::devices`"));
+            return Err(Error::new(
+                "the process has already chosen between the GPU and the emulator: open the device \
+                 before calling `devices`",
+            ));
         }
         let (is_emulator, no_gpu) = match (self.backend, sanitize) {
             (Backend::Gpu, true) => {
                 return Err(Error::new(
-                    "--sanitize needs --device=cpu; on a GPU, use compute-sanitizer",
+                    "the sanitizer needs the emulator (device `cpu`); on a GPU, use compute-sanitizer",
                 ));
             }
             (Backend::Emulator, _) | (Backend::Automatic, true) => (true, None),
+            (_, false) if IS_EMULATOR.get() == Some(&true) => (true, None),
             (backend, false) => match driver::start_gpu() {
                 Ok(()) => (false, None),
                 Err(NoGpu::NotInstalled(why)) if backend == Backend::Automatic => (true, Some(why)),
                 Err(NoGpu::NotInstalled(why) | NoGpu::Broken(why)) => {
-                    return Err(Error::new(format!("{why}\n{WAY_OUT}")));
+                    return Err(Error::of(ErrorKind::Unavailable, why));
                 }
             },
         };
         if is_emulator {
-            let count = setting(EMULATED_DEVICES_VARIABLE, crate::count(1..=16))?;
+            let count = setting(EMULATED_DEVICES_VARIABLE, |text| {
+                let count = text.trim().parse().ok().filter(|count| (1..=16).contains(count));
+                count.ok_or("expected a whole number from 1 to 16")
+            })?;
             start_threads()?;
             driver::start_emulator(count.unwrap_or(1), sanitize);
         }
         IS_EMULATOR.get_or_init(|| is_emulator);
-        Ok(Found { devices: started_devices()?, no_gpu })
+        Ok(Found { devices: list(is_emulator)?, no_gpu })
     }
 }
 
@@ -134,15 +159,19 @@ impl Which {
             Self::Index(index) if index as usize <= last => {
                 Ok(vec![devices.remove(index as usize)])
             }
-            Self::Index(index) => Err(Error::new(format!(
-                "--device: there is no device {index}; the last device is {last}. {WAY_OUT}"
-            ))),
+            Self::Index(index) => Err(Error::of(
+                ErrorKind::Unavailable,
+                format!("there is no device {index}; the last device is {last}."),
+            )),
             Self::Fastest => {
                 // Of equals `max_by_key` keeps the last, and the lowest index should win.
                 let usable = devices.into_iter().rev().filter(|device| !device.is_prohibited());
                 let fastest = usable.max_by_key(DeviceInfo::speed).ok_or_else(|| {
                     let problem = "every GPU is in the prohibited compute mode";
-                    Error::new(format!("{problem}: see `nvidia-smi -q -d COMPUTE`\n{WAY_OUT}"))
+                    Error::of(
+                        ErrorKind::Unavailable,
+                        format!("{problem}: see `nvidia-smi -q -d COMPUTE`"),
+                    )
                 })?;
                 Ok(vec![fastest])
             }

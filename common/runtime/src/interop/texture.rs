@@ -1,8 +1,8 @@
 //! Textures: arrays that a kernel reads at any coordinates, with the filtering done in hardware.
 
-use crate::{Attribute, Error, Gpu, Result, raw};
+use crate::{Attribute, Error, Gpu, Result, context::Context, raw};
 use cust::sys::{self, *};
-use std::{mem, ptr};
+use std::{mem, ptr, sync::Arc};
 
 /// What a texture can hold. A kernel gets it as `f32`s, and a `u8` as a share of 255.
 pub trait Texel: Copy {
@@ -24,7 +24,7 @@ impl Texel for u8 {
 
 /// What lies outside the coordinates 0 to 1.
 #[derive(Clone, Copy, Debug)]
-pub enum Outside {
+pub enum AddressMode {
     /// The texture again.
     Wrap,
     /// The nearest edge.
@@ -34,6 +34,9 @@ pub enum Outside {
     /// Zeros.
     Border,
 }
+
+#[doc(hidden)]
+pub use AddressMode as Outside;
 
 /// What lies between the middles of the texels.
 #[derive(Clone, Copy, Debug)]
@@ -49,6 +52,7 @@ pub enum Filter {
 pub struct Texture {
     array: CUarray,
     object: CUtexObject,
+    context: Arc<Context>,
 }
 
 impl Texture {
@@ -58,9 +62,10 @@ impl Texture {
         texels: &[T],
         size: &[usize],
         filter: Filter,
-        outside: Outside,
+        address_mode: AddressMode,
     ) -> Result<Self> {
         check_size(gpu, texels.len(), size)?;
+        let _entered = gpu.enter()?;
         let side = |axis: usize| size.get(axis).copied().unwrap_or(0);
         let (format, channels) = T::FORMAT;
         let shape = CUDA_ARRAY3D_DESCRIPTOR {
@@ -71,8 +76,8 @@ impl Texture {
             NumChannels: channels,
             Flags: 0,
         };
-        let mut texture = Self { array: ptr::null_mut(), object: 0 };
-        // SAFETY: the array is a place for the answer.
+        let mut texture = Self { array: ptr::null_mut(), object: 0, context: gpu.context.clone() };
+        // SAFETY: the array is an out-parameter.
         raw(unsafe { sys::cuArray3DCreate_v2(&mut texture.array, &shape) })?;
 
         let row_bytes = side(0) * size_of::<T>();
@@ -105,13 +110,13 @@ impl Texture {
         };
         // The hardware reads a row as a picture one texel high, and would blend in a border above it.
         sampling.addressMode.fill(CUaddress_mode::CU_TR_ADDRESS_MODE_CLAMP);
-        sampling.addressMode[..size.len()].fill(match outside {
-            Outside::Wrap => CUaddress_mode::CU_TR_ADDRESS_MODE_WRAP,
-            Outside::Clamp => CUaddress_mode::CU_TR_ADDRESS_MODE_CLAMP,
-            Outside::Mirror => CUaddress_mode::CU_TR_ADDRESS_MODE_MIRROR,
-            Outside::Border => CUaddress_mode::CU_TR_ADDRESS_MODE_BORDER,
+        sampling.addressMode[..size.len()].fill(match address_mode {
+            AddressMode::Wrap => CUaddress_mode::CU_TR_ADDRESS_MODE_WRAP,
+            AddressMode::Clamp => CUaddress_mode::CU_TR_ADDRESS_MODE_CLAMP,
+            AddressMode::Mirror => CUaddress_mode::CU_TR_ADDRESS_MODE_MIRROR,
+            AddressMode::Border => CUaddress_mode::CU_TR_ADDRESS_MODE_BORDER,
         });
-        // SAFETY: the object is a place for the answer.
+        // SAFETY: the object is an out-parameter.
         raw(unsafe {
             sys::cuTexObjectCreate(&mut texture.object, &source, &sampling, ptr::null())
         })?;
@@ -155,6 +160,7 @@ fn check_size(gpu: &Gpu, texels: usize, size: &[usize]) -> Result {
 
 impl Drop for Texture {
     fn drop(&mut self) {
+        let Ok(_entered) = self.context.enter() else { return };
         // SAFETY: nothing else owns either, and one that was never made is passed over.
         unsafe {
             if self.object != 0 {

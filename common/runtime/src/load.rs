@@ -1,10 +1,7 @@
 //! Loads PTX, or says what the card or the driver lacks for it.
 
-use crate::{Error, Gpu, Result, choice::WAY_OUT, devices, launch_bounds};
-use cust::{
-    context::{CurrentContext, ResourceLimit},
-    module::{Module, ModuleJitOption},
-};
+use crate::{Error, ErrorKind, Gpu, Result, error::check, launch_bounds};
+use driver::sys::{self, CUlimit};
 
 /// What the driver gives a thread when it cannot work its stack out from the call graph.
 const DEFAULT_STACK_BYTES: usize = 1024;
@@ -13,23 +10,27 @@ const DEFAULT_STACK_BYTES: usize = 1024;
 const STACK_BYTES: usize = 8 * 1024;
 
 impl Gpu {
-    /// Compiles PTX for this device, keeping its line tables for NVIDIA's tools. PTX that is newer
-    /// than the driver waives the sample.
-    pub fn load(&self, ptx: &str) -> Result<Module> {
+    /// Has `load` compile the PTX in this device's context, once both are ready for it.
+    pub(crate) fn load_with<M>(
+        &self,
+        ptx: &str,
+        load: impl FnOnce(&str) -> Result<M>,
+    ) -> Result<M> {
         self.require_target(ptx)?;
         self.require_driver(ptx)?;
+        let _entered = self.enter()?;
         if let Some(bytes) = stack_bytes(ptx) {
-            let present = CurrentContext::get_resource_limit(ResourceLimit::StackSize)?;
-            CurrentContext::set_resource_limit(ResourceLimit::StackSize, present.max(bytes))
-                .map_err(|error| {
-                    let error = Error::from(error);
-                    Error::new(format!("cannot give each thread a stack of {bytes} bytes: {error}"))
-                })?;
+            let (limit, mut present) = (CUlimit::CU_LIMIT_STACK_SIZE, 0);
+            // SAFETY: `present` is an out-parameter.
+            check(unsafe { sys::cuCtxGetLimit(&mut present, limit) })?;
+            // SAFETY: it only changes a setting.
+            check(unsafe { sys::cuCtxSetLimit(limit, present.max(bytes)) }).map_err(|error| {
+                error.context(format!("cannot give each thread a stack of {bytes} bytes"))
+            })?;
         }
-        let fitted = launch_bounds::fitted(ptx, self.info())?;
-        Module::from_ptx(fitted, &[ModuleJitOption::GenerateLineInfo(true)]).map_err(|error| {
+        load(&launch_bounds::fitted(ptx, self.info())?).map_err(|error| {
             let version = directive(ptx, ".version ").unwrap_or("?");
-            Error::new(format!("a module of PTX {version} did not load: {}", Error::from(error)))
+            error.context(format!("a module of PTX {version} did not load"))
         })
     }
 
@@ -51,16 +52,19 @@ impl Gpu {
         if runs {
             return Ok(());
         }
-        Err(Error::new(format!(
-            "the kernels are built for sm_{target}, but {name} is sm_{card}\n{}\n{WAY_OUT}",
-            diagnosis::target_advice(card)
-        )))
+        Err(Error::of(
+            ErrorKind::Unavailable,
+            format!(
+                "the kernels are built for sm_{target}, but {name} is sm_{card}\n{}",
+                diagnosis::target_advice(card)
+            ),
+        ))
     }
 
     fn require_driver(&self, ptx: &str) -> Result {
         let Some(version) = directive(ptx, ".version ") else { return Ok(()) };
         match first_cuda_with(version) {
-            Some(needed) if !self.info().is_emulator && devices::driver_version()? < needed => {
+            Some(needed) if !self.info().is_emulator && self.info().driver_version()? < needed => {
                 let advice = diagnosis::driver_advice(needed);
                 Err(Error::waived(format!("PTX {version} is newer than the driver\n{advice}")))
             }

@@ -31,8 +31,8 @@ const SWIZZLE_128_BYTES: u32 = 3;
 const FETCH_128_BYTES_TO_L2: u32 = 2;
 
 /// The words of a `support::hopper::TensorMap` for a row-major `matrix`, whose rows are a multiple of
-/// 16 bytes. It is copied in boxes of `box_rows` by `box_columns`, which are 128 bytes wide. A driver
-/// older than CUDA 12.0 waives the sample.
+/// 16 bytes. It is copied in boxes of `box_rows` by `box_columns`, which are 128 bytes wide. It needs
+/// a driver for CUDA 12.0.
 pub fn tensor_map<T: DeviceCopy>(
     matrix: &DeviceBuffer<T>,
     columns: usize,

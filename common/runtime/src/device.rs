@@ -1,10 +1,11 @@
 //! What is known about a device before it is opened.
 
-use crate::{Result, raw};
-use cust::{device::Device, sys};
-
-/// The driver's device attributes. `cust`'s own list ends earlier.
-pub use cust::sys::CUdevice_attribute_enum as Attribute;
+use crate::{Result, context::Routed, error::check};
+use driver::{
+    Emulator,
+    sys::{self, CUdevice_attribute as Attribute},
+};
+use std::ffi::CStr;
 
 /// A GPU generation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,10 +21,11 @@ pub struct Architecture {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct DeviceInfo {
-    /// Its number for `--device`.
+    /// Its number among the machine's.
     pub index: u32,
     /// The handle that `cust` takes.
-    pub device: Device,
+    #[cfg(feature = "cust")]
+    pub device: cust::device::Device,
     /// The product's name.
     pub name: String,
     /// Its compute capability, major and minor.
@@ -38,16 +40,28 @@ pub struct DeviceInfo {
     pub has_watchdog: bool,
     clock_khz: u32,
     compute_mode: u32,
+    pub(crate) handle: sys::CUdevice,
+    /// The private emulator that it belongs to.
+    pub(crate) emulator: Option<Emulator>,
 }
 
 impl DeviceInfo {
-    pub(crate) fn query(index: u32, is_emulator: bool) -> Result<Self> {
-        let device = Device::get_device(index)?;
+    pub(crate) fn query(index: u32, is_emulator: bool, emulator: Option<Emulator>) -> Result<Self> {
+        let _routed = Routed::to(&emulator);
+        let (mut device, mut name) = (0, [0u8; 256]);
+        // SAFETY: both are out-parameters, and the name has room for that much and a NUL.
+        unsafe {
+            check(sys::cuDeviceGet(&mut device, index.cast_signed()))?;
+            check(sys::cuDeviceGetName(name.as_mut_ptr().cast(), 255, device))?;
+        }
         Ok(Self {
             index,
-            device,
+            #[cfg(feature = "cust")]
+            device: cust::device::Device::get_device(index)?,
+            handle: device,
+            emulator,
             is_emulator,
-            name: device.name()?,
+            name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into(),
             capability: (
                 read(device, Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?,
                 read(device, Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
@@ -60,9 +74,17 @@ impl DeviceInfo {
         })
     }
 
-    /// Asks the driver for one attribute.
-    pub fn attribute(&self, attribute: Attribute) -> Result<u32> {
-        read(self.device, attribute)
+    pub(crate) fn read(&self, attribute: Attribute) -> Result<u32> {
+        let _routed = Routed::to(&self.emulator);
+        read(self.handle, attribute)
+    }
+
+    /// The CUDA version that its driver implements, major and minor.
+    pub(crate) fn driver_version(&self) -> Result<(u32, u32)> {
+        let (_routed, mut version) = (Routed::to(&self.emulator), 0);
+        // SAFETY: `version` is an out-parameter.
+        check(unsafe { sys::cuDriverGetVersion(&mut version) })?;
+        Ok((version.cast_unsigned() / 1000, version.cast_unsigned() % 1000 / 10))
     }
 
     /// Its generation, unless it is the emulator or has a capability that this version does not know.
@@ -92,14 +114,16 @@ impl DeviceInfo {
     }
 
     /// [`DeviceInfo::peak_flops`], also for a generation that is not known.
-    pub(crate) fn assumed_flops(&self) -> f64 {
+    #[doc(hidden)]
+    pub fn assumed_flops(&self) -> f64 {
         2e3 * self.speed() as f64
     }
 
     /// How many times slower `f64` is than `f32`.
-    pub(crate) fn f64_ratio(&self) -> Result<u32> {
+    #[doc(hidden)]
+    pub fn f64_ratio(&self) -> Result<u32> {
         let ratio = Attribute::CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO;
-        Ok(self.attribute(ratio)?.max(1))
+        Ok(self.read(ratio)?.max(1))
     }
 
     /// [`DeviceInfo::peak_flops`] for `f64`, without the tensor cores.
@@ -115,8 +139,8 @@ impl DeviceInfo {
         if self.is_integrated {
             return Ok(None);
         }
-        let clock_khz = self.attribute(Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE)?;
-        let bits = self.attribute(Attribute::CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH)?;
+        let clock_khz = self.read(Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE)?;
+        let bits = self.read(Attribute::CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH)?;
         Ok(Some(2e3 * f64::from(clock_khz) * f64::from(bits) / 8.0).filter(|&peak| peak > 0.0))
     }
 
@@ -127,13 +151,13 @@ impl DeviceInfo {
     }
 
     pub(crate) fn is_prohibited(&self) -> bool {
-        self.compute_mode == sys::CUcomputemode::CU_COMPUTEMODE_PROHIBITED as u32
+        self.compute_mode == sys::CUcomputemode::CU_COMPUTEMODE_PROHIBITED.0
     }
 }
 
-fn read(device: Device, attribute: Attribute) -> Result<u32> {
+fn read(device: sys::CUdevice, attribute: Attribute) -> Result<u32> {
     let mut value = 0;
     // SAFETY: `value` is an out-parameter.
-    raw(unsafe { sys::cuDeviceGetAttribute(&mut value, attribute, device.as_raw()) })?;
+    check(unsafe { sys::cuDeviceGetAttribute(&mut value, attribute, device) })?;
     Ok(value.cast_unsigned())
 }

@@ -4,7 +4,8 @@
 //! every card, but a smaller card may lack the threads or the shared memory for that many. The cap
 //! would then cost registers, and may cause spills, for no gain in occupancy.
 
-use crate::{Attribute, DeviceInfo, Result};
+use crate::{DeviceInfo, Result};
+use driver::sys::CUdevice_attribute as Attribute;
 use std::{borrow::Cow, collections::HashSet};
 
 const MIN_BLOCKS: &str = "\n.minnctapersm ";
@@ -24,8 +25,8 @@ pub fn fitted<'a>(ptx: &'a str, device: &DeviceInfo) -> Result<Cow<'a, str>> {
     let threads = Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR;
     let shared_bytes = Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR;
     let room = Room {
-        threads: device.attribute(threads)? as usize,
-        shared_bytes: device.attribute(shared_bytes)? as usize,
+        threads: device.read(threads)? as usize,
+        shared_bytes: device.read(shared_bytes)? as usize,
     };
     Ok(fit(ptx, room).into())
 }
@@ -35,7 +36,9 @@ fn fit(ptx: &str, room: Room) -> String {
     let fit_function = |function: &str| {
         let (heading, rest) = function.split_once(MIN_BLOCKS)?;
         let (blocks, body) = rest.split_once('\n')?;
-        let threads = heading.split_once("\n.maxntid ")?.1.lines().next()?.parse().ok()?;
+        let (_, block) = heading.split_once("\n.maxntid ").or(heading.split_once("\n.reqntid "))?;
+        let sides = block.lines().next()?.split(',').map(|side| side.trim().parse::<usize>().ok());
+        let threads = sides.product::<Option<usize>>()?;
         // An opcode stays one word, or `ld.shared` would count as a use of an array named `shared`.
         let words: HashSet<&str> =
             body.split(|c: char| !c.is_alphanumeric() && !"_$.".contains(c)).collect();
@@ -65,7 +68,7 @@ mod tests {
             ".shared .align 16 .b8 tile[30000];\n.shared .align 16 .b8 shared[60000];\n\
              .visible .entry wide()\n.maxntid 1024\n.minnctapersm {wide}\n{{\n\tret;\n}}\n\
              .visible .entry plain()\n{{\n\tmov.b64 %rd1, shared;\n}}\n\
-             .visible .entry roomy()\n.maxntid 256\n.minnctapersm {roomy}\n{{\n\
+             .visible .entry roomy()\n.reqntid 32, 8, 1\n.minnctapersm {roomy}\n{{\n\
              \t.shared .align 4 .b8 own[10000];\n\tld.shared.b32 %r1, [tile+4];\n}}\n"
         )
     }

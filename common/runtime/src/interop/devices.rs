@@ -1,16 +1,16 @@
 //! The machine's devices, for a program that chooses among them itself.
 //!
-//! They are those of the driver or emulator that the sample has started. Before that, the first call
-//! here chooses as a sample without flags would.
+//! They are those of the driver or emulator that the process has started. Before that, the first call
+//! here chooses as [`Gpu::open`](crate::Gpu::open) would.
 //!
 //! ```no_run
-//! # fn main() -> sdk::Result {
-//! for device in sdk::devices::list()? {
+//! # fn main() -> gpu_runtime::Result {
+//! for device in gpu_runtime::devices::list()? {
 //!     println!("{}: {} multiprocessors", device.name, device.multiprocessors);
 //! }
-//! sdk::devices::set_current(&[1, 0])?;
+//! gpu_runtime::devices::set_current(&[1, 0])?;
 //! // ... queue work on device 1 ...
-//! while !sdk::devices::is_finished(1)? { /* do something else */ }
+//! while !gpu_runtime::devices::is_finished(1)? { /* do something else */ }
 //! # Ok(()) }
 //! ```
 
@@ -30,9 +30,7 @@ pub fn list() -> Result<Vec<DeviceInfo>> {
 
 /// The CUDA version that the driver implements, major and minor.
 pub fn driver_version() -> Result<(u32, u32)> {
-    list()?; // which starts the driver or the emulator
-    let version = cust::CudaApiVersion::get()?;
-    Ok((version.major().cast_unsigned(), version.minor().cast_unsigned()))
+    get(0)?.driver_version()
 }
 
 /// One device's properties.
@@ -95,6 +93,6 @@ pub fn is_finished(index: u32) -> Result<bool> {
 
 fn context() -> Result<CUcontext> {
     let mut context = ptr::null_mut();
-    // SAFETY: `context` is a place for the answer.
+    // SAFETY: `context` is an out-parameter.
     raw(unsafe { sys::cuCtxGetCurrent(&mut context) }).map(|()| context)
 }

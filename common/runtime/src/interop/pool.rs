@@ -1,6 +1,7 @@
 //! Stream-ordered allocation: memory that is taken and given back in a stream's order, with no wait.
 
-use crate::{Attribute, Error, Gpu, Result, raw, streams::refuse_in_graph};
+use super::streams::refuse_in_graph;
+use crate::{Attribute, Error, Gpu, Result, raw};
 use cust::{
     memory::{DeviceCopy, DevicePointer, DeviceSlice, bytemuck::Pod},
     stream::Stream,
@@ -13,11 +14,11 @@ use std::{marker::PhantomData, ops::Deref, ptr};
 pub struct Pool<'gpu>(CUmemoryPool, PhantomData<&'gpu Gpu>);
 
 impl<'gpu> Pool<'gpu> {
-    /// A device that has no pools waives the sample.
+    /// It is unsupported on a device that has no pools.
     pub fn of(gpu: &'gpu Gpu) -> Result<Self> {
         gpu.require(Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, "memory pools")?;
-        let mut pool = ptr::null_mut();
-        // SAFETY: `pool` is a place for the answer.
+        let (_entered, mut pool) = (gpu.enter()?, ptr::null_mut());
+        // SAFETY: `pool` is an out-parameter.
         raw(unsafe { sys::cuDeviceGetDefaultMemPool(&mut pool, gpu.info().device.as_raw()) })?;
         Ok(Self(pool, PhantomData))
     }
@@ -39,7 +40,7 @@ impl<'gpu> Pool<'gpu> {
         let bytes =
             len.checked_mul(size_of::<T>()).ok_or_else(|| Error::new("too many elements"))?;
         let mut start = 0;
-        // SAFETY: `start` is a place for the answer, which then has room for `len` values.
+        // SAFETY: `start` is an out-parameter, which then has room for `len` values.
         unsafe {
             raw(sys::cuMemAllocFromPoolAsync(&mut start, bytes.max(1), self.0, stream.as_inner()))?;
             Ok(PoolBuffer(DeviceSlice::from_raw_parts(DevicePointer::from_raw(start), len), stream))

@@ -1,0 +1,17 @@
+//! Starts the host's threads, on which the emulator runs.
+
+use crate::{Error, Result};
+
+/// Starts rayon's global thread pool, which would panic if it failed to start on its first use. Call it
+/// before any parallel iterator. It does nothing if the pool is running.
+pub fn start_threads() -> Result {
+    let error = rayon::ThreadPoolBuilder::new().build_global().err();
+    // An error with no source says that the pool has been started before.
+    match error.as_ref().and_then(std::error::Error::source) {
+        Some(why) => Err(Error::new(format!(
+            "cannot start the host's threads: {why}. \
+             Ask for fewer with RAYON_NUM_THREADS, or raise `ulimit -v` or `ulimit -u`."
+        ))),
+        None => Ok(()),
+    }
+}
