@@ -52,9 +52,9 @@ fn parameters(rig: &Rig) -> sdk::Result {
 }
 
 fn heap(rig: &Rig) -> sdk::Result {
-    expect(&output!(rig, 4, language::heap), |me| {
-        let largest = (0..=u64::from(me)).map(|i| i * 37 % 64).max().unwrap_or_default();
-        [0, largest, 1, if me % 2 == 0 { largest + 1 } else { largest * 3 }]
+    expect(&output!(rig, 4, language::heap), |tid| {
+        let largest = (0..=u64::from(tid)).map(|i| i * 37 % 64).max().unwrap_or_default();
+        [0, largest, 1, if tid % 2 == 0 { largest + 1 } else { largest * 3 }]
     })
 }
 
@@ -70,25 +70,26 @@ fn statics(rig: &Rig) -> sdk::Result {
     rig.module.get_global(c"SCALE")?.copy_from(&3u32)?;
     let (mut tally, mut count) = (rig.module.get_global(c"TALLY")?, 0);
     tally.copy_from(&1000u32)?;
-    expect(&output!(rig, 1, memory::statics), |me| [3 * me + 100 * (1 + me % 2)])?;
+    expect(&output!(rig, 1, memory::statics), |tid| [3 * tid + 100 * (1 + tid % 2)])?;
     tally.copy_to(&mut count)?;
     check::equal("TALLY", &[count], &[1000 + BLOCK])
 }
 
 fn shared_memory(rig: &Rig) -> sdk::Result {
-    expect(&output!(rig, 8, memory::shared_arrays), |me| {
-        let next = (me + 1) % BLOCK;
+    expect(&output!(rig, 8, memory::shared_arrays), |tid| {
+        let next = (tid + 1) % BLOCK;
         [next, 1000 + next, 2000 + next, 3000 + next, 4000 + next, 4 * BLOCK, 1, 0]
     })
 }
 
 fn exchanges(rig: &Rig) -> sdk::Result {
     let value = |thread: u64| thread << 32 | 1;
-    expect(&output!(rig, 11, threads::exchanges), |me| {
-        let (me, lane, first) = (u64::from(me), u64::from(me % 32), u64::from(me / 32 * 32));
-        let (up, down) = (if lane < 2 { me } else { me - 2 }, if lane > 29 { me } else { me + 2 });
+    expect(&output!(rig, 11, threads::exchanges), |tid| {
+        let (tid, lane, first) = (u64::from(tid), u64::from(tid % 32), u64::from(tid / 32 * 32));
+        let (up, down) =
+            (if lane < 2 { tid } else { tid - 2 }, if lane > 29 { tid } else { tid + 2 });
         let (of_warp, of_block) = ((first..first + 32).sum(), (0..BLOCK.into()).map(value).sum());
-        [lane, 33 + me, value(first + 7), value(up), value(down), of_warp, of_block, 22, 0, 1, 1]
+        [lane, 33 + tid, value(first + 7), value(up), value(down), of_warp, of_block, 22, 0, 1, 1]
     })
 }
 
@@ -105,16 +106,18 @@ fn atomics(&Rig { module, stream, .. }: &Rig) -> sdk::Result {
 
 fn atomic_bytes(rig: &Rig) -> sdk::Result {
     let mut global = DeviceBuffer::from_slice(&[100; 4])?;
-    expect(&output!(rig, 2, orderings::contended_bytes, &mut global), |me| {
-        let total = BLOCK / 4 * (1 + me % 4);
+    expect(&output!(rig, 2, orderings::contended_bytes, &mut global), |tid| {
+        let total = BLOCK / 4 * (1 + tid % 4);
         [total, 100 + total]
     })
 }
 
 fn convergence(rig: &Rig) -> sdk::Result {
-    expect(&output!(rig, 3, hazards::shuffle_between_branches), |me| [me % 2, me ^ 1, me % 2 * 2])?;
-    expect(&output!(rig, 3, hazards::barrier_between_branches), |me| {
-        [me % 2, me + BLOCK, me % 2 * 2]
+    expect(&output!(rig, 3, hazards::shuffle_between_branches), |tid| {
+        [tid % 2, tid ^ 1, tid % 2 * 2]
+    })?;
+    expect(&output!(rig, 3, hazards::barrier_between_branches), |tid| {
+        [tid % 2, tid + BLOCK, tid % 2 * 2]
     })
 }
 
@@ -125,8 +128,8 @@ fn shared_across_barriers(rig: &Rig) -> sdk::Result {
 fn compiler_hints(rig: &Rig) -> sdk::Result {
     let words: Vec<u32> = (0..300u32).map(|i| i.wrapping_mul(0x9e37_79b9)).collect();
     let input = DeviceBuffer::from_slice(&words)?;
-    expect(&output!(rig, 4, hints::unrolled, &input), |me| {
-        [words.iter().fold(me, |hash, word| hash.rotate_left(5) ^ word); 4]
+    expect(&output!(rig, 4, hints::unrolled, &input), |tid| {
+        [words.iter().fold(tid, |hash, word| hash.rotate_left(5) ^ word); 4]
     })?;
 
     // Rounded on its own, the product would be 1 and the sum 0.
@@ -136,8 +139,8 @@ fn compiler_hints(rig: &Rig) -> sdk::Result {
     let words: Vec<u64> =
         (0..THREADS as u64).map(|i| i.wrapping_mul(0x9e37_79b9_7f4a_7c15)).collect();
     let input = DeviceBuffer::from_slice(&words)?;
-    expect(&output!(rig, 4, hints::read_only, &input), |me| {
-        let word = words[me as usize];
+    expect(&output!(rig, 4, hints::read_only, &input), |tid| {
+        let word = words[tid as usize];
         [word & 0xff, word & 0xffff, word, word]
     })
 }

@@ -1,6 +1,6 @@
 //! `core`'s atomics: each ordering, each width, and each kind of memory.
 
-use crate::{emit, me};
+use crate::{emit, tid};
 use core::{
     hint::black_box,
     sync::atomic::{AtomicU8, AtomicU32, Ordering::*, compiler_fence},
@@ -43,7 +43,7 @@ pub unsafe fn contended_bytes(global: *mut u8, out: *mut u32) {
     #[address_space(shared)]
     static SHARED: [AtomicU8; 4] = [const { AtomicU8::new(0) }; 4];
 
-    let mine = me() % 4;
+    let mine = tid() % 4;
     let global = AtomicU8::from_ptr(global.add(mine));
     SHARED[mine].store(0, Relaxed);
     thread::sync_threads();

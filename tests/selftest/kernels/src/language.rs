@@ -1,6 +1,6 @@
 //! Ordinary Rust on the GPU: parameters, the heap, formatting and other crates.
 
-use crate::{emit, me};
+use crate::{emit, tid};
 use alloc::{boxed::Box, format, vec::Vec};
 use cuda_std::{kernel, println};
 use cust_core::DeviceCopy;
@@ -33,7 +33,7 @@ pub unsafe fn heap(out: *mut u64) {
     #[repr(align(256))]
     struct Aligned(u64);
 
-    let aligned = Box::new(Aligned(me() as u64));
+    let aligned = Box::new(Aligned(tid() as u64));
     let address = core::hint::black_box(&raw const *aligned) as u64;
     let mut numbers: Vec<u64> = (0..=aligned.0).map(|i| i * 37 % 64).collect();
     numbers.sort_unstable();
@@ -42,15 +42,15 @@ pub unsafe fn heap(out: *mut u64) {
     let pick: [fn(u64) -> u64; 2] = [|x| x + 1, |x| x * 3];
     emit(
         out,
-        [address % 256, largest, agrees.into(), core::hint::black_box(pick)[me() % 2](largest)],
+        [address % 256, largest, agrees.into(), core::hint::black_box(pick)[tid() % 2](largest)],
     );
 }
 
 /// Prints text that `printf` would take for a format, and a line longer than the stack buffer.
 #[kernel]
 pub unsafe fn greet(value: f32) {
-    if me() == 3 {
-        println!("100%s %d%n é {:.2} from thread {}", value, me());
+    if tid() == 3 {
+        println!("100%s %d%n é {:.2} from thread {}", value, tid());
         println!("{:->300}", "end");
     }
 }

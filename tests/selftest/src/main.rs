@@ -5,6 +5,9 @@ mod compared;
 mod faults;
 mod features;
 mod math;
+#[cfg(test)]
+mod runtime;
+mod safe;
 
 use cust::{
     memory::{DeviceBuffer, DeviceCopy, bytemuck::Pod},
@@ -67,7 +70,8 @@ fn selftest(args: Args, sample: &mut Sample) -> sdk::Result {
     }
 
     let mut failures = Vec::new();
-    for (name, test) in [features::TESTS, compared::TESTS, math::TESTS, accuracy::TESTS].concat() {
+    let groups = [features::TESTS, safe::TESTS, compared::TESTS, math::TESTS, accuracy::TESTS];
+    for (name, test) in groups.concat() {
         let outcome = test(&rig);
         println!("{name}: {}", if outcome.is_ok() { "ok" } else { "FAILED" });
         failures.extend(outcome.err().map(|error| format!("{name}: {error}")));

@@ -1,6 +1,6 @@
 //! Each way to declare shared, constant and global memory.
 
-use crate::{THREADS, emit, me};
+use crate::{THREADS, emit, tid};
 use cuda_std::{
     address_space, kernel, mem,
     ptr::{AddressSpace, is_in_address_space},
@@ -24,7 +24,7 @@ pub static mut TALLY: u32 = 0;
 /// Uses the three statics.
 #[kernel]
 pub unsafe fn statics(out: *mut u32) {
-    emit(out, [SCALE * me() as u32 + OFFSETS[me() % 2]]);
+    emit(out, [SCALE * tid() as u32 + OFFSETS[tid() % 2]]);
     support::atomic::add(&raw mut TALLY, 1);
 }
 
@@ -49,10 +49,10 @@ pub unsafe fn shared_arrays(out: *mut u32) {
         ]
     };
     for (number, array) in (0..).zip(arrays()) {
-        array.add(me()).write(1000 * number + me() as u32);
+        array.add(tid()).write(1000 * number + tid() as u32);
     }
     thread::sync_threads();
-    let [a, b, c, d, e] = arrays().map(|array| array.add((me() + 1) % THREADS).read());
+    let [a, b, c, d, e] = arrays().map(|array| array.add((tid() + 1) % THREADS).read());
     let is_shared = |pointer| is_in_address_space::<u32>(pointer, AddressSpace::Shared).into();
     emit(out, [a, b, c, d, e, mem::dynamic_smem_size(), is_shared(arrays()[0]), is_shared(out)]);
 }

@@ -1,6 +1,6 @@
 //! Every method of `GpuFloat` and `FloatExt`, and a few of libdevice's functions.
 
-use crate::{emit, me};
+use crate::{emit, tid};
 use cuda_std::{FloatExt, GpuFloat, intrinsics, kernel};
 use support::Real;
 
@@ -35,13 +35,13 @@ methods! {
 /// [`standard`] of this thread's pair.
 #[kernel(instances(<f32>, <f64>))]
 pub unsafe fn standard_methods<T: Real>(pairs: &[[T; 2]], out: *mut T) {
-    emit(out, standard(pairs[me()][0], pairs[me()][1]));
+    emit(out, standard(pairs[tid()][0], pairs[tid()][1]));
 }
 
 /// [`extended`] of this thread's number.
 #[kernel(instances(<f32>, <f64>))]
 pub unsafe fn extended_methods<T: Real + FloatExt>(numbers: &[T], out: *mut T) {
-    emit(out, extended(numbers[me()], numbers[me()]));
+    emit(out, extended(numbers[tid()], numbers[tid()]));
 }
 
 /// One of each family of `cuda_std::intrinsics`.

@@ -6,16 +6,16 @@
 use super::Forms;
 use sdk::{
     Gpu,
-    texture::{Filter, Outside, Texture},
+    texture::{AddressMode, Filter, Texture},
 };
 
 const SIDE: usize = 4;
 
 /// The dimensions and the settings of each texture, in the order of their handles.
-fn kinds() -> impl Iterator<Item = (usize, Filter, Outside)> {
+fn kinds() -> impl Iterator<Item = (usize, Filter, AddressMode)> {
     let filters = |dimensions| [Filter::Nearest, Filter::Linear].map(|filter| (dimensions, filter));
     (1..=3).flat_map(filters).flat_map(|(dimensions, filter)| {
-        [Outside::Wrap, Outside::Clamp, Outside::Mirror, Outside::Border]
+        [AddressMode::Wrap, AddressMode::Clamp, AddressMode::Mirror, AddressMode::Border]
             .map(|outside| (dimensions, filter, outside))
     })
 }

@@ -3,5 +3,5 @@
 use kernel_build::Embed;
 
 fn main() {
-    kernel_build::cuda_builder("../../kernels/selftest").embed();
+    kernel_build::cuda_builder("kernels").embed();
 }

@@ -1,6 +1,6 @@
 //! Code that is miscompiled if it is optimised as code for a CPU would be.
 
-use crate::{emit, me};
+use crate::{emit, tid};
 use cuda_std::{address_space, kernel, thread};
 use support::warp;
 
@@ -22,12 +22,12 @@ pub unsafe fn barrier_between_branches(out: *mut u32) {
 
 #[inline(always)]
 unsafe fn between_branches(out: *mut u32, together: impl Fn(u32) -> u32) {
-    let (row, is_odd) = (out.add(3 * me()), me() % 2 == 1);
+    let (row, is_odd) = (out.add(3 * tid()), tid() % 2 == 1);
     row.write_bytes(0, 3);
     if is_odd {
         row.write_volatile(1);
     }
-    row.add(1).write(together(me() as u32));
+    row.add(1).write(together(tid() as u32));
     if is_odd {
         row.add(2).write_volatile(2);
     }
@@ -40,7 +40,7 @@ pub unsafe fn shared_across_barriers(out: *mut u32) {
     static mut MESSAGE: u32 = 7;
 
     // If the initialiser is believed, this store changes nothing and can go.
-    if me() == 0 {
+    if tid() == 0 {
         MESSAGE = 7;
     }
     thread::sync_threads();
@@ -48,13 +48,13 @@ pub unsafe fn shared_across_barriers(out: *mut u32) {
 
     #[address_space(shared)]
     static mut TURNS: [u32; 2] = [0; 2];
-    if me() == 1 {
+    if tid() == 1 {
         TURNS[1] = 10;
     }
     thread::sync_threads();
     let second = TURNS[1];
     thread::sync_threads();
-    if me() == 2 {
+    if tid() == 2 {
         TURNS[1] = 20;
     }
     thread::sync_threads();

@@ -1,6 +1,6 @@
 //! Recursion, whose stack the driver cannot work out.
 
-use crate::{THREADS, emit, me};
+use crate::{THREADS, emit, tid};
 use alloc::vec::Vec;
 use core::hint::black_box;
 use cuda_std::{kernel, thread};
@@ -48,7 +48,7 @@ pub fn thirty_levels(a: u64, b: u64) -> u64 {
 /// The odd threads recurse, and then each thread gets its neighbour's result through shared memory.
 #[kernel]
 pub unsafe fn exchange_after_recursion(out: *mut u64) {
-    let (slots, tid) = (support::shared!([u64; THREADS]), me());
+    let (slots, tid) = (support::shared!([u64; THREADS]), tid());
     let value = if tid % 2 == 1 { thirty_levels(tid as u64, 0) } else { tid as u64 };
     // SAFETY: each thread writes its own slot, and the barrier separates the writes from the reads.
     unsafe {
