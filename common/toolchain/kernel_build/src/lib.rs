@@ -10,9 +10,11 @@
 
 mod inputs;
 mod manifest;
+mod turn;
 
 use anyhow::{Context, Result, anyhow};
 use cuda_builder::{CudaBuilder, NvvmArch};
+use jobserver::Client;
 use manifest::Manifest;
 use rustc_codegen_nvvm::Backend;
 use std::{
@@ -21,11 +23,16 @@ use std::{
     fs,
     path::{Path, PathBuf},
     process,
+    sync::LazyLock,
 };
 use toolchain_probe::{ARCH_VARIABLE, Arch, DEBUG_VARIABLE, Rustc};
 
 /// Where the inner cargo keeps its intermediate files.
 const BUILD_DIR: &str = "CARGO_BUILD_BUILD_DIR";
+
+/// The outer cargo's job slots.
+// SAFETY: it is read before the script opens any file, so the descriptors are those that cargo passed.
+static OUTER_JOBS: LazyLock<Option<Client>> = LazyLock::new(|| unsafe { Client::from_env() });
 
 /// A `CudaBuilder` for the kernel crate in `folder`, set up for stable Rust with no CUDA toolkit.
 ///
@@ -35,6 +42,7 @@ const BUILD_DIR: &str = "CARGO_BUILD_BUILD_DIR";
 #[must_use = "call `embed` to build the kernels"]
 pub fn cuda_builder(folder: impl AsRef<Path>) -> CudaBuilder {
     rustc_codegen_nvvm::serve_as_wrapper();
+    LazyLock::force(&OUTER_JOBS);
     or_stop(configure(folder.as_ref()))
 }
 
@@ -48,16 +56,17 @@ pub trait Embed {
 impl Embed for CudaBuilder {
     fn embed(mut self) {
         let own_copy = self.ptx_file_copy_path.take();
+        let folder = PathBuf::from(env::var_os(BUILD_DIR).unwrap_or_default());
+        let built = or_stop(turn::take(&folder, OUTER_JOBS.clone(), || self.build()));
         // The compiler has already said what is wrong.
-        let ptx =
-            or_stop(self.build().map_err(|error| anyhow!("cannot build the kernels: {error}")));
+        let ptx = or_stop(built.map_err(|error| anyhow!("cannot build the kernels: {error}")));
         let embedded = or_stop(out_dir()).join(ptx.file_name().unwrap_or_default());
         for copy in [embedded].into_iter().chain(own_copy) {
             or_stop(
                 fs::copy(&ptx, &copy).with_context(|| format!("cannot write {}", copy.display())),
             );
         }
-        or_stop(inputs::watch(&ptx, Path::new(&env::var_os(BUILD_DIR).unwrap_or_default())));
+        or_stop(inputs::watch(&ptx, &folder));
     }
 }
 
@@ -67,7 +76,9 @@ fn configure(folder: &Path) -> Result<CudaBuilder> {
         "kernels need the standard library's sources: run `rustup component add rust-src`",
     )?;
     let manifest = Manifest::read(folder)?;
-    for file in ["Cargo.toml", "Cargo.lock"] {
+    // The lock file changes whenever the workspace gains a package.
+    for file in ["Cargo.toml"].into_iter().chain(manifest.has_own_libraries.then_some("Cargo.lock"))
+    {
         println!("cargo::rerun-if-changed={}", manifest.workspace.join(file).display());
     }
 
@@ -87,7 +98,7 @@ fn configure(folder: &Path) -> Result<CudaBuilder> {
     // SAFETY: a build script has one thread.
     unsafe {
         variables.into_iter().for_each(|(name, value)| env::set_var(name, value));
-        // Other samples' scripts hold the outer build's job slots while they wait for this one.
+        // The inner cargo must not wait for the outer one's job slots while others wait for it.
         env::remove_var("CARGO_MAKEFLAGS");
     }
     Ok(CudaBuilder::new(folder).arch(nearest_known(arch)))
