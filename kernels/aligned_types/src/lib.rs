@@ -1,9 +1,9 @@
 //! The kernel of `alignedTypes`.
 #![no_std]
+#![forbid(unsafe_code)]
 
-use cuda_std::kernel;
 use cust_core::DeviceCopy;
-use support::grid;
+use support::{Output, kernel};
 
 /// A struct of unsigned channels.
 pub trait Pixel: DeviceCopy {
@@ -29,8 +29,8 @@ macro_rules! pixels {
     )*};
 }
 
-// An instruction moves 1, 2, 4, 8 or 16 bytes, from a multiple of that size. So the compiler can join
-// a struct's channels into one access only if the type promises that alignment.
+// An instruction moves 1, 2, 4, 8 or 16 bytes, from a multiple of that size. So the compiler can
+// vectorise a struct's channels into one access only if the type promises that alignment.
 pixels! {
     /// One byte.
     #[repr(C)] Grey8: [u8; 1],
@@ -53,15 +53,12 @@ pixels! {
 }
 
 /// Inverts each pixel.
-///
-/// # Safety
-/// The launch is one-dimensional, and `output` is as long as `input`.
 #[kernel(instances(
     <Grey8>, <Rgba8>, <Rgba8Aligned>, <La32>, <La32Aligned>, <Rgb32>, <Rgb32Aligned>, <Rgba32>, <Rgba32Aligned>,
 ))]
-pub unsafe fn invert<P: Pixel>(input: &[P], output: *mut P) {
-    for at in grid::stride(input.len()) {
-        // SAFETY: the pixel is this thread's alone.
-        unsafe { output.add(at).write(input[at].inverted()) };
+pub fn invert<P: Pixel>(input: &[P], output: Output<P>) {
+    let input = &input[..output.len()]; // one bounds check here, and none in the loop
+    for (i, output) in output.grid_stride() {
+        *output = input[i].inverted();
     }
 }

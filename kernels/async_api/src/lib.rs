@@ -1,17 +1,13 @@
 //! The kernel of `asyncAPI`.
 #![no_std]
+#![forbid(unsafe_code)]
 
-use cuda_std::kernel;
-use support::grid;
+use support::{Output, kernel};
 
-/// Adds `step` to each of `len` values.
-///
-/// # Safety
-/// The launch is one-dimensional, and there are that many values.
+/// Adds `step` to the first `len` values, in a grid-stride loop: any grid covers them.
 #[kernel]
-pub unsafe fn increment(values: *mut u32, len: usize, step: u32) {
-    for at in grid::stride(len) {
-        // SAFETY: the value is this thread's alone.
-        unsafe { *values.add(at) += step };
+pub fn increment(values: Output<u32>, len: usize, step: u32) {
+    for (_, value) in values.grid_stride().take_while(|(i, _)| *i < len) {
+        *value += step;
     }
 }

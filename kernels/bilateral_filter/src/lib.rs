@@ -5,11 +5,13 @@ use cuda_std::{address_space, kernel};
 use support::{Unroll, array_from_fn, fast, grid};
 
 /// The largest radius.
-pub const MOST_RADIUS: usize = 25;
+pub const MAX_RADIUS: usize = 25;
+#[doc(hidden)]
+pub const MOST_RADIUS: usize = MAX_RADIUS;
 
 /// A neighbour's weight for each distance along one axis.
 #[address_space(constant)]
-static mut NEARNESS: [f32; MOST_RADIUS + 1] = [0.0; MOST_RADIUS + 1];
+static mut NEARNESS: [f32; MAX_RADIUS + 1] = [0.0; MAX_RADIUS + 1];
 
 /// The first pixel that a launch filters, and the one past its last. The host narrows it to cut up long work
 /// on a card with the display watchdog.
@@ -21,7 +23,7 @@ static mut SPAN: [usize; 2] = [0, usize::MAX];
 ///
 /// # Safety
 /// The launch is one-dimensional. Both pictures are `PLANES` planes of `width` by `height`, and `radius`
-/// is at most [`MOST_RADIUS`].
+/// is at most [`MAX_RADIUS`].
 #[kernel(instances(<1>, <2>, <3>, <4>))]
 pub unsafe fn bilateral<const PLANES: usize>(
     input: &[f32],
@@ -34,7 +36,7 @@ pub unsafe fn bilateral<const PLANES: usize>(
     let pixels = input.len() / PLANES;
     let pixel = |x: i32, y: i32| -> [f32; PLANES] {
         let at = (y.max(0).min(height - 1) * width + x.max(0).min(width - 1)) as usize;
-        // SAFETY: the place has been moved inside the picture.
+        // SAFETY: the position is clamped to the picture.
         array_from_fn(|plane| unsafe { *input.get_unchecked(plane * pixels + at) })
     };
     // SAFETY: the distance is at most the radius, and the host sets the table between launches.

@@ -31,8 +31,8 @@ fn price(spot: f32, strike: f32, time: f32, rate: f32, volatility: f32) -> [f32;
         .map(|price| if price < 0.0 { 0.0 } else { price })
 }
 
-/// Prices options, four to a thread. Each term has an array of its own, so that a warp's reads of it are
-/// contiguous.
+/// Prices options, four to a thread. The terms are a structure of arrays, so that a warp's loads
+/// are coalesced.
 ///
 /// # Safety
 /// The launch is one-dimensional, with a thread for each four. The arrays have one length, which is a

@@ -1,9 +1,9 @@
 //! The kernel of `boxFilter`.
 #![no_std]
+#![forbid(unsafe_code)]
 
-use cuda_std::kernel;
 use cust_core::DeviceCopy;
-use support::grid;
+use support::{DeviceCell, grid, kernel};
 
 /// The rows or the columns of some planes, as lines of `len` values that are `step` apart.
 #[derive(Clone, Copy, DeviceCopy)]
@@ -31,22 +31,20 @@ impl Lines {
 
 /// Replaces each value with the mean of those around it in its line, whose ends repeat.
 ///
-/// # Safety
-/// The launch is one-dimensional. `input` is whole `lines`, and `output` is as long.
+/// `input` is whole `lines`, and `output` is as long. A thread writes a whole run, so it takes cells.
 #[kernel]
-pub unsafe fn blur(input: &[f32], output: *mut f32, lines: Lines) {
+pub fn blur(input: &[f32], output: &[DeviceCell<f32>], lines: Lines) {
     let (Lines { len, step, radius }, runs) = (lines, lines.len.div_ceil(lines.run()));
-    for me in grid::stride(lines.threads(input.len())) {
-        // Neighbouring threads take neighbouring columns, so that their accesses are contiguous.
+    for tid in grid::stride(lines.threads(input.len())) {
+        // Neighbouring threads take neighbouring columns, so that their accesses are coalesced.
         let (first, start) =
-            (me / step / runs * step * len + me % step, me / step % runs * lines.run());
-        // A place is counted from `radius` before the line, so that it is never negative.
-        let value = |place: usize| input[first + place.saturating_sub(radius).min(len - 1) * step];
+            (tid / step / runs * step * len + tid % step, tid / step % runs * lines.run());
+        // An index is counted from `radius` before the line, so that it is never negative.
+        let value = |i: usize| input[first + i.saturating_sub(radius).min(len - 1) * step];
         let mut sum: f32 = (start..=start + 2 * radius).map(value).sum();
-        for place in start..len.min(start + lines.run()) {
-            // SAFETY: the run is this thread's alone.
-            unsafe { output.add(first + place * step).write(sum / (2 * radius + 1) as f32) };
-            sum += value(place + 2 * radius + 1) - value(place);
+        for i in start..len.min(start + lines.run()) {
+            output[first + i * step].set(sum / (2 * radius + 1) as f32);
+            sum += value(i + 2 * radius + 1) - value(i);
         }
     }
 }

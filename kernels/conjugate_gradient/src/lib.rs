@@ -27,12 +27,14 @@ pub unsafe fn solve(
     most_iterations: u32,
 ) {
     let (n, blocks) = (b.len(), thread::grid_dim_x() as usize);
-    // SAFETY: a thread writes only its own rows. It reads another's only in the product, which a barrier
-    // parts from the writes before and after. All threads get the same sums, and so take the same path.
+    // SAFETY: a thread writes only its own rows. It reads another's only in the matrix-vector
+    // product, which a barrier separates from the writes before and after. All threads get the same
+    // sums, and so take the same path.
     unsafe {
         let [residual, direction, product, block_sums] =
             [0, 1, 2, 3].map(|part| scratch.add(part * n));
-        // Two sums in a row use different places, since a slow block may still be reading the first.
+        // Two sums in a row use different buffers, since a slow block may still be reading the
+        // first.
         let total = |mine, turn: usize| grid_sum(mine, block_sums.add(turn * blocks), barrier);
 
         let mut mine = 0.0;
@@ -72,16 +74,16 @@ pub unsafe fn solve(
 /// The sum of `mine` over the grid, in every thread, all of which must make this call. Each block adds
 /// in the same order, so they agree to the last bit.
 unsafe fn grid_sum(mine: f32, block_sums: *mut f32, barrier: *mut u32) -> f32 {
-    let (me, threads) = (thread::thread_idx_x() as usize, thread::block_dim_x() as usize);
+    let (tid, threads) = (thread::thread_idx_x() as usize, thread::block_dim_x() as usize);
     // SAFETY: each block writes its own sum before the barrier, and reads the others' after it.
     unsafe {
         let of_block = block::sum(mine);
-        if me == 0 {
+        if tid == 0 {
             *block_sums.add(thread::block_idx_x() as usize) = of_block;
         }
         grid::sync(barrier);
         block::sum(
-            (me..thread::grid_dim_x() as usize)
+            (tid..thread::grid_dim_x() as usize)
                 .step_by(threads)
                 .map(|at| *block_sums.add(at))
                 .sum(),

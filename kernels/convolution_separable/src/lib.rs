@@ -42,28 +42,28 @@ fn filtered<const N: usize>(values: &[f32; N], first: usize) -> f32 {
 #[kernel(max_threads = THREADS, min_blocks = 3)]
 pub unsafe fn convolve(input: &[f32], output: *mut f32, width: u32, height: u32) {
     let between = shared!([[f32; THREADS]; TILE.1]).cast::<f32>();
-    let (block, across, me) =
+    let (block, across, tid) =
         (thread::block_idx_x(), width.div_ceil(TILE.0 as u32), thread::thread_idx_x());
     let (left, top) = (block % across * TILE.0 as u32, block / across * TILE.1 as u32);
     let plane = thread::block_idx_y() as usize * width as usize * height as usize;
 
-    // A thread reads its whole column first, so that all the reads are in flight together.
+    // A thread reads its whole column first, so that all the loads are in flight together.
     let clamped = |place: u32, side: u32| place.saturating_sub(RADIUS as u32).min(side - 1);
-    let start = input.as_ptr().wrapping_add(plane + clamped(left + me, width) as usize);
+    let start = input.as_ptr().wrapping_add(plane + clamped(left + tid, width) as usize);
     let column: [f32; TILE.1 + 2 * RADIUS] =
-        // SAFETY: the place has been moved inside the plane.
+        // SAFETY: the position is clamped to the plane.
         array_from_fn(|row| unsafe { *start.add((clamped(top + row as u32, height) * width) as usize) });
     for row in (0..TILE.1).unroll() {
         // SAFETY: the column is this thread's alone until the barrier.
-        unsafe { *between.add(row * THREADS + me as usize) = filtered(&column, row) };
+        unsafe { *between.add(row * THREADS + tid as usize) = filtered(&column, row) };
     }
     thread::sync_threads();
 
     // Now a thread makes four neighbours at a time, from the 20 values that they have between them.
-    let (i, rows_at_once) = (me % 64 * 4, THREADS / 64);
+    let (i, rows_at_once) = (tid % 64 * 4, THREADS / 64);
     let (x, has_aligned_rows) = (left + i, width.is_multiple_of(4));
     for turn in (0..TILE.1 / rows_at_once).unroll_by::<2>() {
-        let j = (turn * rows_at_once) as u32 + me / 64;
+        let j = (turn * rows_at_once) as u32 + tid / 64;
         if i < TILE.0 as u32 && x < width && top + j < height {
             // SAFETY: the values are inside the row, which nobody writes now. The pixels that are written
             // are inside the plane, and are this thread's alone.

@@ -5,16 +5,18 @@ use cuda_std::{address_space, kernel, thread};
 use support::{Unroll, shared};
 
 /// The largest radius.
-pub const MOST_RADIUS: usize = 10;
+pub const MAX_RADIUS: usize = 10;
+#[doc(hidden)]
+pub const MOST_RADIUS: usize = MAX_RADIUS;
 /// A block's x, and its largest y.
 pub const BLOCK: (usize, usize) = (32, 16);
 /// How many layers a block goes through.
 pub const LAYERS: usize = 64;
 
 /// The weight of a cell itself, and then of the six at each distance from it. All the threads of a warp
-/// want the same one at the same time, which is what constant memory is fast at.
+/// want the same one at the same time, which constant memory serves as one broadcast.
 #[address_space(constant)]
-static mut WEIGHTS: [f32; MOST_RADIUS + 1] = [0.0; MOST_RADIUS + 1];
+static mut WEIGHTS: [f32; MAX_RADIUS + 1] = [0.0; MAX_RADIUS + 1];
 
 /// Sets each cell to the weighted sum of those within `RADIUS` along each axis. Outside there are zeros.
 ///
@@ -26,8 +28,8 @@ static mut WEIGHTS: [f32; MOST_RADIUS + 1] = [0.0; MOST_RADIUS + 1];
 /// and at least `RADIUS` high. The grid covers the volume with such blocks and [`LAYERS`].
 #[kernel(max_threads = BLOCK.0 * BLOCK.1, instances(<1>, <2>, <3>, <4>, <5>, <6>, <7>, <8>, <9>, <10>))]
 pub unsafe fn step<const RADIUS: usize>(input: &[f32], output: *mut f32, size: [u32; 3]) {
-    const PITCH: usize = BLOCK.0 + 2 * MOST_RADIUS;
-    let layer = shared!([f32; PITCH * (BLOCK.1 + 2 * MOST_RADIUS)]).cast::<f32>();
+    const PITCH: usize = BLOCK.0 + 2 * MAX_RADIUS;
+    let layer = shared!([f32; PITCH * (BLOCK.1 + 2 * MAX_RADIUS)]).cast::<f32>();
     let (i, j) = (thread::thread_idx_x() as usize, thread::thread_idx_y() as usize);
     let rows = thread::block_dim_y() as usize;
     let (x, y) =
@@ -51,10 +53,11 @@ pub unsafe fn step<const RADIUS: usize>(input: &[f32], output: *mut f32, size: [
         for d in (0..RADIUS).unroll() {
             ahead[d] = if d + 1 < RADIUS { ahead[d + 1] } else { cell(x, y, z + RADIUS) };
         }
-        // SAFETY: the layer has a margin of `MOST_RADIUS`, and each place is one thread's to write.
-        // Barriers part the writes from the reads, and the host sets the weights between launches.
+        // SAFETY: the layer has a halo of `MAX_RADIUS`, and each place is one thread's to write.
+        // Barriers separate the writes from the reads, and the host sets the weights between
+        // launches.
         unsafe {
-            let mine = layer.add((j + MOST_RADIUS) * PITCH + i + MOST_RADIUS);
+            let mine = layer.add((j + MAX_RADIUS) * PITCH + i + MAX_RADIUS);
             *mine = own;
             if i < RADIUS {
                 (*mine.sub(RADIUS), *mine.add(BLOCK.0)) =

@@ -1,6 +1,6 @@
 //! Step 1: every thread adds straight to the result, in global memory.
 //!
-//! The whole grid queues for a few hundred counters.
+//! The whole grid contends for a few hundred counters.
 
 use crate::{bin, for_each_byte};
 use cuda_std::kernel;

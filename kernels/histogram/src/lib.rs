@@ -1,7 +1,7 @@
 //! The kernels of `histogram`, a file for each step of the ladder.
 //!
 //! Read them in this order: [`global`], [`per_warp`], [`per_lane`]. Atomic additions to one counter
-//! take turns, so each step has fewer threads share a counter.
+//! are serialised, so each step cuts the contention by privatising the counters.
 //!
 //! # The launch contract
 //!

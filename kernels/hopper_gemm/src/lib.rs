@@ -1,12 +1,13 @@
-//! Step 4 of `cudaTensorCoreGemm`, for Hopper alone: each warp has one job, and never stops doing it.
+//! Step 4 of `cudaTensorCoreGemm`, for Hopper alone: warp specialisation gives each warp one job.
 //!
-//! - One *producer* thread orders whole slabs from the copy engine, as fast as there is room.
+//! - One *producer* thread orders whole slabs from the Tensor Memory Accelerator (TMA), as fast as
+//!   there is room.
 //! - Two *consumer* warpgroups multiply them. They spend no instructions on addresses or copies.
 //! - A [`ring`] of slabs, each with two barriers, lies between.
 //! - Blocks are *persistent*: there is one to a multiprocessor, and it takes tile after tile. The next
-//!   tile's slabs arrive while the last one's sums are written.
+//!   tile's slabs arrive while the last one's accumulators are written.
 //! - Two blocks form a *cluster*, with tiles one above the other. They need the same columns of B, so
-//!   each fetches half of them for both.
+//!   each fetches half of them and multicasts it to both.
 #![no_std]
 
 mod patch;
@@ -31,7 +32,7 @@ pub const ROWS: usize = 128;
 /// The dynamic shared memory of a block.
 pub const SHARED_BYTES: usize = ring::BYTES;
 
-/// What the copy engine knows of A and of B.
+/// The tensor maps: what the TMA knows of A and of B.
 #[address_space(constant)]
 static mut MAPS: [TensorMap; 2] = [TensorMap::EMPTY; 2];
 
@@ -48,7 +49,7 @@ static mut MAPS: [TensorMap; 2] = [TensorMap::EMPTY; 2];
     instances(<f16>, <bf16>, <f64>)
 )]
 pub unsafe fn hopper<T: Patch>(c: *mut Sum<T>, m: u32, n: u32, k: u32) {
-    let me = thread::thread_idx_x() as usize;
+    let tid = thread::thread_idx_x() as usize;
     let (slab_depth, cluster) = ((ROW_BYTES / size_of::<T>()) as u32, CLUSTER as u32);
     let (rank, slabs) = (thread::block_idx_x() % cluster, k.div_ceil(slab_depth));
 
@@ -65,9 +66,9 @@ pub unsafe fn hopper<T: Patch>(c: *mut Sum<T>, m: u32, n: u32, k: u32) {
     unsafe {
         let mut ring = Ring::new();
         cluster::sync();
-        if me < WARPGROUP {
+        if tid < WARPGROUP {
             hopper::shrink_registers::<40>();
-            if me == 0 {
+            if tid == 0 {
                 let (a_map, b_map) = (&raw const MAPS[0], &raw const MAPS[1]);
                 let (bytes, share) = ((ROWS + T::COLUMNS) * ROW_BYTES, T::COLUMNS / CLUSTER);
                 for (top, left) in tiles {
@@ -83,7 +84,7 @@ pub unsafe fn hopper<T: Patch>(c: *mut Sum<T>, m: u32, n: u32, k: u32) {
             }
         } else {
             hopper::grow_registers::<232>();
-            let warp = (me / 32 - 4) % 8;
+            let warp = (tid / 32 - 4) % 8;
             for (top, left) in tiles {
                 let mut sums = T::ZEROS;
                 for _ in (0..slabs).unroll_by::<1>() {

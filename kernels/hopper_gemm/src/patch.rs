@@ -12,14 +12,14 @@ use support::{
 pub trait Patch: Element {
     /// The columns of a block's tile.
     const COLUMNS: usize;
-    /// How many fragments of 16 x 8 sums a patch has, down and across.
+    /// How many fragments of 16 x 8 accumulators a patch has, down and across.
     const FRAGMENTS: (usize, usize);
     /// A thread's share of those fragments, row by row.
     type Sums: AsRef<[[Self::Sum; 4]]>;
-    /// The sums at the start of a tile.
+    /// The accumulators at the start of a tile.
     const ZEROS: Self::Sums;
 
-    /// Adds a slab's share to the sums.
+    /// Adds a slab's share to the accumulators.
     ///
     /// # Safety
     /// The whole warpgroup must make this call, and nobody may be writing the slab.
@@ -32,7 +32,7 @@ pub trait Patch: Element {
         (warp / (Self::COLUMNS / width) * height, warp % (Self::COLUMNS / width) * width)
     }
 
-    /// Writes the sums that lie inside C, for the tile that starts at `top` and `left`.
+    /// Writes the accumulators that lie inside C, for the tile that starts at `top` and `left`.
     ///
     /// # Safety
     /// `c` must have that `size`, with rows of an even length.
@@ -48,7 +48,7 @@ pub trait Patch: Element {
         for i in (0..down * across).unroll() {
             let corner =
                 (top + row + i / across * mma::ROWS, left + column + i % across * mma::COLUMNS);
-            // SAFETY: as the caller promises, and these sums are this warp's alone.
+            // SAFETY: as the caller promises, and these elements are this warp's alone.
             unsafe { mma::store(c, size, corner, sums.as_ref()[i]) };
         }
     }
@@ -87,7 +87,7 @@ impl Patch for f64 {
         let ((row, column), lane) = (Self::corner(warp), warp::lane() as usize);
         for step in (0..2).unroll() {
             // A dot product can take its terms in any order, if A and B agree. In this order, the
-            // copy engine's swizzle keeps the lanes in different banks.
+            // TMA's swizzle leaves no bank conflicts.
             let read = |first: usize, line: usize, half: usize| {
                 let chunk = (lane % 4 / 2 * 4 + step * 2 + half) ^ (lane / 4);
                 let of_lane = (first + lane / 4) * ROW_BYTES + chunk * 16 + lane % 2 * 8;

@@ -10,7 +10,7 @@ use support::{
 
 const SLABS: usize = 4;
 const SLAB_BYTES: usize = (ROWS + WGMMA_COLUMNS) * ROW_BYTES;
-/// The copy engine's swizzle goes by the address, and repeats after this many bytes.
+/// The TMA's swizzle goes by the address, and repeats after this many bytes.
 const ALIGNMENT: usize = 1024;
 const CONSUMER_WARPS: usize = 8;
 

@@ -40,9 +40,9 @@ fn reverse_if_odd(mut value: u32) -> u32 {
 /// The launch is one-dimensional, and `results` is as long as `values`.
 #[kernel]
 pub unsafe fn apply(values: &[u32], results: *mut [u32; 2]) {
-    let me = grid::thread_index() as usize;
-    if let Some(&value) = values.get(me) {
+    let tid = grid::thread_index() as usize;
+    if let Some(&value) = values.get(tid) {
         // SAFETY: the result is this thread's alone.
-        unsafe { results.add(me).write([lane(), reverse_if_odd(value)]) };
+        unsafe { results.add(tid).write([lane(), reverse_if_odd(value)]) };
     }
 }

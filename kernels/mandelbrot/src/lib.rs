@@ -1,11 +1,13 @@
 //! The kernel of `Mandelbrot`.
 #![no_std]
+#![forbid(unsafe_code)]
 
-use cuda_std::{GpuFloat, address_space, kernel};
-use support::{Real, fma, grid};
+use cuda_std::GpuFloat;
+use cust_core::DeviceCopy;
+use support::{Constant, DeviceCell, Real, address_space, fma, grid, kernel};
 
 /// What to draw. Each pair is a point of the complex plane.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, DeviceCopy)]
 #[repr(C)]
 pub struct View<T> {
     /// The middle of the picture.
@@ -22,9 +24,6 @@ pub struct View<T> {
     pub is_julia: bool,
 }
 
-// SAFETY: it is plain numbers.
-unsafe impl<T: Real> cust_core::DeviceCopy for View<T> {}
-
 /// A pixel's red, green and blue.
 ///
 /// The iteration is chaotic: one different rounding can change the picture. So it has every multiply-add
@@ -37,7 +36,7 @@ pub fn colour<T: Real>(view: &View<T>, x: u32, y: u32) -> [f32; 3] {
         fma(offset(y, view.size[1]), -view.step, view.centre[1]),
     ];
     let ([mut re, mut im], constant) = (pixel, if view.is_julia { view.constant } else { pixel });
-    // The lanes of a warp leave this loop at different times, and it runs until the last one has.
+    // Warp divergence: lanes leave this loop at different times, and the warp runs until the last has.
     for count in 0..view.iterations {
         let square = fma(re, re, im * im);
         if square > 1024.0.into() {
@@ -55,23 +54,17 @@ pub fn colour<T: Real>(view: &View<T>, x: u32, y: u32) -> [f32; 3] {
 /// The first pixel that a launch draws, and the one past its last. The host narrows it to cut up long work
 /// on a card with the display watchdog.
 #[address_space(constant)]
-static mut SPAN: [u32; 2] = [0, u32::MAX];
+static SPAN: Constant<[u32; 2]> = Constant::new([0, u32::MAX]);
 
-/// Draws the view as three planes: red, green and blue.
-///
-/// # Safety
-/// The launch is one-dimensional, and `planes` has room for them.
+/// Draws the view as three planes: red, green and blue. The launch is one-dimensional.
 #[kernel(instances(<f32>, <f64>))]
-pub unsafe fn draw<T: Real>(view: View<T>, planes: *mut f32) {
-    let [width, height] = view.size;
+pub fn draw<T: Real>(view: View<T>, planes: &[DeviceCell<f32>]) {
+    let ([width, height], [start, end]) = (view.size, *SPAN.get());
     let pixels = width as usize * height as usize;
-    // SAFETY: the host sets it between launches.
-    let [start, end] = unsafe { SPAN };
     for offset in grid::stride((end.min(width * height) - start) as usize) {
         let at = start + offset as u32;
         for (plane, value) in colour(&view, at % width, at / width).into_iter().enumerate() {
-            // SAFETY: the pixel is this thread's alone.
-            unsafe { planes.add(plane * pixels + at as usize).write(value) };
+            planes[plane * pixels + at as usize].set(value);
         }
     }
 }

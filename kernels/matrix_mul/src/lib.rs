@@ -1,13 +1,16 @@
 //! The kernels of `matrixMul`: C = A x B, a file for each step of the ladder.
 //!
 //! Read them in this order: [`naive`], [`tiled`], [`register_tiles`], [`tuned`]. Each step makes
-//! better use of every number that it fetches. Its kernel takes `f32`s, and [`double`] runs the same
-//! code on `f64`s.
+//! better use of every number that it fetches. Its kernel takes `f32`s, and [`double`] has the same
+//! steps for `f64`s.
+//!
+//! Every kernel takes `(a, b, c, shape)`, and the matrices are row-major. The first two steps are safe.
 //!
 //! # The launch contract
 //!
-//! Every kernel takes `(a, b, c, shape)`. The matrices are row-major, have the sizes that `shape`
-//! gives, and start at a multiple of 16 bytes. The launch is the one that the step's [`Tile`] states.
+//! The last two have raw pointers, since a bounds check would make each load wait for the one before.
+//! Their matrices have the sizes that `shape` gives, and start at a multiple of 16 bytes. Their launch
+//! is one-dimensional, as the step's [`Tile`] states.
 #![no_std]
 
 pub mod double;
@@ -20,7 +23,7 @@ use cuda_std::thread;
 use cust_core::DeviceCopy;
 use support::Real;
 
-/// The sizes of a product: A is `m` by `k`, B is `k` by `n`, and C is `m` by `n`.
+/// The sizes of a matrix multiplication: A is `m` by `k`, B is `k` by `n`, and C is `m` by `n`.
 #[derive(Clone, Copy, Debug, DeviceCopy)]
 #[repr(C)]
 pub struct Shape {
@@ -39,14 +42,14 @@ pub struct Tile {
     pub rows: usize,
     /// Its width.
     pub columns: usize,
-    /// The threads of the block, which is one-dimensional.
+    /// The threads of the block.
     pub threads: usize,
     /// The block's dynamic shared memory.
     pub shared_bytes: usize,
 }
 
 impl Tile {
-    /// The blocks that cover C. The grid is one-dimensional, because its y stops at 65,535.
+    /// The blocks of a one-dimensional grid that covers C. A grid's y stops at 65,535.
     pub fn blocks(self, shape: Shape) -> usize {
         shape.m.div_ceil(self.rows) * shape.n.div_ceil(self.columns)
     }
@@ -64,7 +67,7 @@ impl Tile {
 /// to a dot product, so a tile may overhang.
 ///
 /// # Safety
-/// `matrix` must have that size. A bounds check here would make each load wait for the one before.
+/// `matrix` must have that size.
 #[inline(always)]
 unsafe fn element<T: Real>(
     matrix: &[T],

@@ -1,4 +1,4 @@
-//! Step 3: each thread computes a 4 by 4 patch of C, and keeps it in registers.
+//! Step 3, register tiling: each thread computes a 4 by 4 patch of C, in 16 accumulators.
 //!
 //! Four numbers of A and four of B now feed sixteen multiply-adds. What is left to gain is the time
 //! that a block spends waiting for its next slab of A and B.
@@ -32,15 +32,16 @@ pub(crate) unsafe fn multiply<T: Real>(a: &[T], b: &[T], c: *mut T, shape: Shape
     let Shape { m, n, k } = shape;
     let (a_slab, b_slab) = (shared!([[T; DEPTH]; SIDE]), shared!([[T; SIDE]; DEPTH]));
     let (top, left) = TILE.origin(shape);
-    let me = thread::thread_idx_x() as usize;
-    let (y, x) = (me / PATCHES_ACROSS * PATCH, me % PATCHES_ACROSS * PATCH);
+    let tid = thread::thread_idx_x() as usize;
+    let (y, x) = (tid / PATCHES_ACROSS * PATCH, tid % PATCHES_ACROSS * PATCH);
 
-    // The loops over this array are unrolled: an index that is not a constant would put it in memory.
+    // The loops over these accumulators are unrolled: an index that is not a constant would move
+    // them from registers to local memory.
     let mut sums = [[T::default(); PATCH]; PATCH];
     for start in (0..k).step_by(DEPTH) {
         // A slab has more elements than the block has threads, so each copies several.
         for turn in (0..SIDE * DEPTH / TILE.threads).unroll() {
-            let at = turn * TILE.threads + me;
+            let at = turn * TILE.threads + tid;
             let ((row, a_depth), (b_depth, column)) =
                 ((at / DEPTH, at % DEPTH), (at / SIDE, at % SIDE));
             // SAFETY: the sizes are the matrices', and no two threads have the same `at`.

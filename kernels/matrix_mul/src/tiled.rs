@@ -2,52 +2,41 @@
 //!
 //! Each number now comes from global memory once for 32 uses. But a multiply-add still needs two
 //! loads, from shared memory, and that becomes the limit.
+#![forbid(unsafe_code)]
 
-use crate::{Shape, Tile, element};
-use cuda_std::{kernel, thread};
-use support::{Real, Unroll, shared};
+use crate::{Shape, Tile};
+use cuda_std::thread;
+use support::{Output2d, Unroll, View2d, kernel, shared_cells};
 
-const SIDE: usize = 32;
+pub(crate) const SIDE: usize = 32;
 
 /// One thread for each element.
 pub const TILE: Tile = Tile { rows: SIDE, columns: SIDE, threads: SIDE * SIDE, shared_bytes: 0 };
 
-/// Computes C = A x B.
-///
-/// # Safety
-/// The crate's launch contract, with [`TILE`].
+/// Computes C = A x B, on a two-dimensional grid that covers C.
 // No `min_blocks`: a GeForce's multiprocessor holds only one block of this size. Where two fit, so
 // that one computes while the other waits for its tiles, ptxas leaves them the registers anyway.
-#[kernel(max_threads = TILE.threads)]
-pub unsafe fn tiled(a: &[f32], b: &[f32], c: *mut f32, shape: Shape) {
-    // SAFETY: as the caller promises.
-    unsafe { multiply(a, b, c, shape) }
-}
+#[kernel(block = (SIDE, SIDE))]
+pub fn tiled(a: &[f32], b: &[f32], c: Output2d<f32>, shape: Shape) {
+    let a = View2d::new(a, c.rows(), shape.k);
+    let b = View2d::new(b, shape.k, c.columns());
+    let (a_tile, b_tile) = (shared_cells!([[f32; SIDE]; SIDE]), shared_cells!([[f32; SIDE]; SIDE]));
+    let (x, y) = (thread::thread_idx_x() as usize, thread::thread_idx_y() as usize);
+    let row = thread::block_idx_y() as usize * SIDE + y;
+    let column = thread::block_idx_x() as usize * SIDE + x;
 
-#[inline(always)]
-pub(crate) unsafe fn multiply<T: Real>(a: &[T], b: &[T], c: *mut T, shape: Shape) {
-    let Shape { m, n, k } = shape;
-    let (a_tile, b_tile) = (shared!([[T; SIDE]; SIDE]), shared!([[T; SIDE]; SIDE]));
-    let (top, left) = TILE.origin(shape);
-    let me = thread::thread_idx_x() as usize;
-    let (y, x) = (me / SIDE, me % SIDE);
-
-    let mut sum = T::default();
-    for start in (0..k).step_by(SIDE) {
-        // SAFETY: the sizes are the matrices', and each thread writes its own element of each tile.
-        unsafe {
-            (*a_tile)[y][x] = element(a, (m, k), top + y, start + x);
-            (*b_tile)[y][x] = element(b, (k, n), start + y, left + x);
-        }
+    let mut sum = 0.0;
+    for start in (0..shape.k).step_by(SIDE) {
+        // Beyond a matrix's edges there are zeros, which add nothing, so a tile may overhang.
+        a_tile[y][x].set(a.get(row, start + x).copied().unwrap_or(0.0));
+        b_tile[y][x].set(b.get(start + y, column).copied().unwrap_or(0.0));
         thread::sync_threads(); // the tiles are complete
         for i in (0..SIDE).unroll() {
-            // SAFETY: nobody writes between the two barriers.
-            sum += unsafe { (*a_tile)[y][i] * (*b_tile)[i][x] };
+            sum += a_tile[y][i].get() * b_tile[i][x].get();
         }
         thread::sync_threads(); // everyone has read them, so they can be overwritten
     }
-    if top + y < m && left + x < n {
-        // SAFETY: the element is inside C, and is this thread's alone.
-        unsafe { c.add((top + y) * n + left + x).write(sum) };
+    if let Some((_, c)) = c.own() {
+        *c = sum;
     }
 }

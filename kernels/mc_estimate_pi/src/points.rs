@@ -66,15 +66,15 @@ impl Points for Pseudo {
     fn for_my_share<T: Real>(&self, span: Span, mut visit: impl FnMut(u32, [T; 2])) {
         let per_draw = Self::points_per_draw::<T>();
         let (first, draws) = (span.start / u64::from(per_draw), span.length / per_draw);
-        let (me, threads) = (grid::thread_index() as u32, grid::thread_count() as usize);
-        for draw in (me..draws).step_by(threads).unroll_by::<4>() {
+        let (tid, threads) = (grid::thread_index() as u32, grid::thread_count() as usize);
+        for draw in (tid..draws).step_by(threads).unroll_by::<4>() {
             let words = self.0.draw([(first >> 32) as u32, first as u32 + draw, 0, 0]);
             for which in (0..per_draw).unroll() {
                 visit(draw * per_draw + which, Self::unpack(words, which));
             }
         }
         // Half a draw may be left. Doing it here keeps a test out of the loop.
-        if me == 0 && draws * per_draw < span.length {
+        if tid == 0 && draws * per_draw < span.length {
             let last = span.length - 1;
             visit(last, self.point(span.start + u64::from(last)));
         }
@@ -93,10 +93,10 @@ impl Points for Quasi {
 
     #[inline(always)]
     fn for_my_share<T: Real>(&self, span: Span, mut visit: impl FnMut(u32, [T; 2])) {
-        let (me, threads) = (grid::thread_index(), grid::thread_count());
+        let (tid, threads) = (grid::thread_index(), grid::thread_count());
         // A jump costs a step for each bit of the number, but a stride of a power of two costs two.
-        let mut sobol = Sobol::at(span.start + me);
-        for place in (me as u32..span.length).step_by(threads as usize) {
+        let mut sobol = Sobol::at(span.start + tid);
+        for place in (tid as u32..span.length).step_by(threads as usize) {
             visit(place, sobol.point().map(T::from_fraction));
             sobol.advance(threads.trailing_zeros());
         }

@@ -1,12 +1,14 @@
 //! The kernel of `MC_SingleAsianOptionP`.
 #![no_std]
+#![forbid(unsafe_code)]
 
 use core::f32::consts::TAU;
-use cuda_std::{kernel, thread};
-use support::{Real, Unroll, block, grid, random::Philox};
+use cuda_std::thread;
+use cust_core::DeviceCopy;
+use support::{DeviceCell, Real, Unroll, block, grid, kernel, random::Philox};
 
 /// How the share moves, and what the option pays. Prices are in units of the spot.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, DeviceCopy)]
 #[repr(C)]
 pub struct Walk<T> {
     /// The mean change in the price's logarithm in a step.
@@ -18,9 +20,6 @@ pub struct Walk<T> {
     /// The number of steps, after each of which the price counts towards the average.
     pub steps: u32,
 }
-
-// SAFETY: it is plain numbers.
-unsafe impl<T: Real> cust_core::DeviceCopy for Walk<T> {}
 
 /// A sum of thousands of like terms, which in `f32` would all round the same way. Kahan's method
 /// carries what each addition loses into the next.
@@ -81,26 +80,20 @@ pub fn payoffs<T: Real>(walk: Walk<T>, generator: Philox, number: u64) -> [T; 2]
 }
 
 /// Has each block write its sums, over its share of the `paths`, of the two payoffs and of their squares.
-///
-/// # Safety
-/// The launch is one-dimensional, of whole warps, and each block has a place in `block_sums`.
 #[kernel(instances(<f32>, <f64>))]
-pub unsafe fn simulate<T: Real>(
+pub fn simulate<T: Real>(
     walk: Walk<T>,
     generator: Philox,
     paths: usize,
-    block_sums: *mut [f64; 4],
+    block_sums: &[DeviceCell<[f64; 4]>],
 ) {
     let mut sums = [0.0; 4];
     for number in grid::stride(paths) {
         let [call, put]: [f64; 2] = payoffs(walk, generator, number as u64).map(Into::into);
         sums = [sums[0] + call, sums[1] + put, sums[2] + call * call, sums[3] + put * put];
     }
-    // SAFETY: the whole block is here, and the place is its own.
-    unsafe {
-        let sums = sums.map(|sum| block::sum(sum));
-        if thread::thread_idx_x() == 0 {
-            block_sums.add(thread::block_idx_x() as usize).write(sums);
-        }
+    let sums = block::reduce(sums, |a, b| [a[0] + b[0], a[1] + b[1], a[2] + b[2], a[3] + b[3]]);
+    if thread::thread_idx_x() == 0 {
+        block_sums[thread::block_idx_x() as usize].set(sums);
     }
 }

@@ -7,7 +7,7 @@ use support::{Unroll, array_from_fn, shared};
 
 /// The threads of a block.
 pub const THREADS: usize = 256;
-/// How many neighbouring records a thread has. It is odd, which spreads the threads over the banks.
+/// How many neighbouring records a thread has. It is odd, which avoids bank conflicts.
 const RUN: usize = 7;
 /// How many records a block has.
 pub const TILE: usize = THREADS * RUN;
@@ -89,7 +89,7 @@ unsafe fn put(tile: *mut Record, run: [Record; RUN]) {
     thread::sync_threads();
 }
 
-/// The places in a tile that this thread copies, so that a warp's are side by side.
+/// The positions in a tile that this thread copies, so that a warp's accesses are coalesced.
 #[inline(always)]
 fn places(len: usize) -> impl Iterator<Item = usize> {
     (0..RUN)
@@ -105,13 +105,14 @@ fn places(len: usize) -> impl Iterator<Item = usize> {
 #[kernel(max_threads = THREADS)]
 pub unsafe fn sort_tiles(input: &[Record], output: *mut Record) {
     let tile = shared!([Record; TILE]).cast::<Record>();
-    let (start, me) = (thread::block_idx_x() as usize * TILE, thread::thread_idx_x() as usize);
-    // SAFETY: barriers part the writes of the tile from its reads, and the block's output is its own.
+    let (start, tid) = (thread::block_idx_x() as usize * TILE, thread::thread_idx_x() as usize);
+    // SAFETY: barriers separate the writes of the tile from its reads, and the block's output is
+    // its own.
     unsafe {
         places(TILE).for_each(|at| *tile.add(at) = *input.get(start + at).unwrap_or(&FILLER));
         thread::sync_threads();
         // A thread sorts its run by swapping neighbours, and then the runs merge in pairs.
-        let mut run: [Record; RUN] = array_from_fn(|i| *tile.add(me * RUN + i));
+        let mut run: [Record; RUN] = array_from_fn(|i| *tile.add(tid * RUN + i));
         for round in (0..RUN).unroll() {
             for i in (0..RUN / 2).unroll().map(|pair| 2 * pair + round % 2) {
                 if run[i].key > run[i + 1].key {
@@ -121,9 +122,9 @@ pub unsafe fn sort_tiles(input: &[Record], output: *mut Record) {
         }
         put(tile, run);
         for threads in (0..THREADS.ilog2()).map(|round| 1 << round) {
-            let (first, len) = (me & !(2 * threads - 1), (threads * RUN) as u32);
+            let (first, len) = (tid & !(2 * threads - 1), (threads * RUN) as u32);
             let pair = Pair { start: tile.add(first * RUN), first_len: len, second_len: len };
-            put(tile, pair.merge(((me - first) * RUN) as u32));
+            put(tile, pair.merge(((tid - first) * RUN) as u32));
         }
         places(input.len() - start).for_each(|at| *output.add(start + at) = *tile.add(at));
     }
@@ -136,7 +137,7 @@ pub unsafe fn sort_tiles(input: &[Record], output: *mut Record) {
 #[kernel(max_threads = THREADS)]
 pub unsafe fn merge_tiles(input: &[Record], output: *mut Record, tiles: u32) {
     let (tile, splits) = (shared!([Record; TILE]).cast::<Record>(), shared!([u32; 2]));
-    let (block, me) = (thread::block_idx_x(), thread::thread_idx_x() as usize);
+    let (block, tid) = (thread::block_idx_x(), thread::thread_idx_x() as usize);
     let (start, base) = (block as usize * TILE, (block - block % (2 * tiles)) as usize * TILE);
     let (len, left) = (TILE.min(input.len() - start), input.len() - base);
     let first_len = left.min(tiles as usize * TILE);
@@ -149,8 +150,8 @@ pub unsafe fn merge_tiles(input: &[Record], output: *mut Record, tiles: u32) {
     // SAFETY: as in `sort_tiles`. The splits keep the reads inside the two lists.
     unsafe {
         // Two threads find where the tile's records are in the lists, and the block fetches just those.
-        if me < 2 {
-            (*splits)[me] = lists.split((start - base + me * len) as u32);
+        if tid < 2 {
+            (*splits)[tid] = lists.split((start - base + tid * len) as u32);
         }
         thread::sync_threads();
         let (from, count) = ((*splits)[0] as usize, ((*splits)[1] - (*splits)[0]) as usize);
@@ -160,7 +161,7 @@ pub unsafe fn merge_tiles(input: &[Record], output: *mut Record, tiles: u32) {
         places(len).for_each(|at| *tile.add(at) = *lists.start.add(source(at)));
         thread::sync_threads();
         let pair = Pair { start: tile, first_len: count as u32, second_len: (len - count) as u32 };
-        put(tile, pair.merge((me * RUN) as u32));
+        put(tile, pair.merge((tid * RUN) as u32));
         places(len).for_each(|at| *output.add(start + at) = *tile.add(at));
     }
 }

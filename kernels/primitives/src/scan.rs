@@ -79,8 +79,7 @@ pub unsafe fn scan(input: &[u32], output: *mut u32, scratch: *mut u64) {
     for row in (0..ROWS).unroll() {
         // SAFETY: the whole warp is here.
         let inclusive = before_row.wrapping_add(unsafe { warp::inclusive_sum(quad_sums[row]) });
-        // SAFETY: as above.
-        before_row = unsafe { warp::shuffle(inclusive, 31) };
+        before_row = warp::shuffle(inclusive, 31);
         let (mut sums, at) = ([inclusive.wrapping_sub(quad_sums[row]); 4], start + row * ROW);
         for i in (1..4).unroll() {
             sums[i] = sums[i - 1].wrapping_add(quads[row][i - 1]);
@@ -116,7 +115,7 @@ unsafe fn look_back(statuses: *mut u64, tile: usize, own_sum: u32) -> u32 {
     publish(OWN_SUM, own_sum);
 
     let (mut mine, mut other) = (Wrapping(0), tile as isize - 1 - lane as isize);
-    // SAFETY: `other` is an earlier tile, and the ballots keep the warp together.
+    // SAFETY: `other` is an earlier tile, and the ballots keep the warp converged.
     unsafe {
         loop {
             // Before the first tile, the whole prefix is zero.

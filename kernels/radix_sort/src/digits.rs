@@ -1,8 +1,9 @@
 //! Step 2: a digit is 4 bits, so there are 8 passes. Each warp takes a tile of the keys.
 //!
-//! The counts are laid out digit by digit, and within a digit tile by tile. Their scan is then where
-//! each tile's keys with each digit start. What is left to gain: each pass reads the keys twice, and a
-//! warp's writes go to 16 different places. With wider digits they would be more scattered still.
+//! The counts are laid out digit by digit, and within a digit tile by tile. Their scan is then
+//! where each tile's keys with each digit start. What is left to gain: each pass reads the keys
+//! twice, and a warp's stores are uncoalesced, going to 16 different places. With wider digits they
+//! would be more scattered still.
 
 use crate::{Destination, Pass};
 use cuda_std::kernel;
@@ -43,7 +44,8 @@ impl Warp {
 #[kernel]
 pub unsafe fn count_tiles(keys: &[u32], pass: Pass, counts: *mut u32) {
     let Some(Warp { tile, tiles, lane, counters }) = Warp::new(keys) else { return };
-    // SAFETY: the counters are this warp's, and its barriers part the atomic accesses from the others.
+    // SAFETY: the counters are this warp's, and its barriers separate the atomic accesses from the
+    // others.
     unsafe {
         (lane..DIGITS).step_by(32).for_each(|digit| counters.add(digit).write(0));
         warp::sync();
@@ -71,8 +73,8 @@ pub unsafe fn scatter(
     sorted_values: *mut u32,
 ) {
     let Some(Warp { tile, tiles, lane, counters: next }) = Warp::new(keys) else { return };
-    // SAFETY: the whole warp takes each turn, its barriers part reads of `next` from writes, and each
-    // key gets another place.
+    // SAFETY: the whole warp takes each turn, its barriers separate reads of `next` from writes,
+    // and each key gets another place.
     unsafe {
         (lane..DIGITS)
             .step_by(32)

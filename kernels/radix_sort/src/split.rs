@@ -12,10 +12,10 @@ use support::grid;
 /// The crate's launch contract, with a thread and a flag for each key.
 #[kernel]
 pub unsafe fn flag_zeros(keys: &[u32], pass: Pass, flags: *mut u32) {
-    let me = grid::thread_index() as usize;
-    if let Some(&key) = keys.get(me) {
+    let tid = grid::thread_index() as usize;
+    if let Some(&key) = keys.get(tid) {
         // SAFETY: the flag is this thread's.
-        unsafe { flags.add(me).write(1 - pass.bits(key) % 2) };
+        unsafe { flags.add(tid).write(1 - pass.bits(key) % 2) };
     }
 }
 
@@ -33,12 +33,12 @@ pub unsafe fn split(
     values: *const u32,
     sorted_values: *mut u32,
 ) {
-    let (me, last) = (grid::thread_index() as usize, keys.len() - 1);
-    if let Some(&key) = keys.get(me) {
+    let (tid, last) = (grid::thread_index() as usize, keys.len() - 1);
+    if let Some(&key) = keys.get(tid) {
         let all_zeros = zeros_before[last] + 1 - pass.bits(keys[last]) % 2;
-        let ones_before = me as u32 - zeros_before[me];
-        let to = if pass.bits(key) & 1 == 0 { zeros_before[me] } else { all_zeros + ones_before };
+        let ones_before = tid as u32 - zeros_before[tid];
+        let to = if pass.bits(key) & 1 == 0 { zeros_before[tid] } else { all_zeros + ones_before };
         // SAFETY: each key gets another place.
-        unsafe { Destination(sorted_keys, values, sorted_values).put(key, me, to as usize) };
+        unsafe { Destination(sorted_keys, values, sorted_values).put(key, tid, to as usize) };
     }
 }

@@ -1,27 +1,32 @@
-//! Step 1, where the SDK starts: a tree in shared memory, in which neighbours pair up.
+//! Step 1, where the SDK starts: a tree in shared memory, with interleaved addressing.
 //!
-//! The threads that add are scattered, so every warp stays busy while ever fewer of its lanes work.
+//! The threads that add are scattered over all the warps. That is warp divergence: every warp runs
+//! every round, with ever fewer active lanes.
 
-use crate::{Number, finish, own_value};
-use cuda_std::{kernel, shared::dynamic_shared_mem, thread};
+use crate::Number;
+use cuda_std::thread;
+use support::{DeviceCell, dynamic_shared_cells, grid, kernel};
 
 /// Sums each block's values.
-///
-/// # Safety
-/// The crate's launch contract, with a `T` of dynamic shared memory for each thread.
-#[kernel(instances(<i32>, <f32>, <f64>))]
-pub unsafe fn interleaved<T: Number>(values: &[T], block_sums: *mut T) {
-    let (sums, me) = (dynamic_shared_mem::<T>(), thread::thread_idx_x() as usize);
-    // SAFETY: a thread writes only its own sum, and reads one that is not written in the same round.
-    unsafe {
-        *sums.add(me) = own_value(values);
-        for round in 0..thread::block_dim_x().ilog2() {
-            let gap = 1 << round;
-            thread::sync_threads(); // the round before is complete
-            if me.is_multiple_of(2 * gap) {
-                *sums.add(me) = *sums.add(me) + *sums.add(me + gap);
-            }
+#[kernel(shared_bytes_per_thread = size_of::<T>(), instances(<i32>, <f32>, <f64>))]
+pub fn interleaved<T: Number>(values: &[T], block_sums: &[DeviceCell<T>]) {
+    let (sums, tid) = (dynamic_shared_cells::<T>(), thread::thread_idx_x());
+    let own = &sums[tid as usize];
+    // Past the end there are zeros, so the last block needs no special case.
+    let mut sum = values.get(grid::thread_index() as usize).copied().unwrap_or_default();
+    own.set(sum);
+    let mut stride = 1;
+    while stride < thread::block_dim_x() {
+        thread::sync_threads(); // the round before is complete
+        let is_active = tid & (2 * stride - 1) == 0; // a multiple of twice the stride
+        let neighbour = (tid + stride) as usize;
+        if is_active && neighbour < sums.len() {
+            sum = sum + sums[neighbour].get();
+            own.set(sum);
         }
-        finish(block_sums, *sums.add(me));
+        stride *= 2;
+    }
+    if tid == 0 {
+        block_sums[thread::block_idx_x() as usize].set(sum);
     }
 }

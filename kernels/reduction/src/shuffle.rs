@@ -1,48 +1,43 @@
-//! Step 3: a warp folds its values in registers, with shuffles, and needs no barrier for it.
+//! Step 3: a warp reduces its values in registers, with shuffles, and needs no barrier for it.
 //!
-//! Only the warps' sums go through shared memory. But a thread still reads just one number in its
-//! life, so too few reads are in flight to keep the memory busy.
+//! Only the warps' sums go through shared memory. But a thread still loads just one number in its
+//! life, so too few loads are in flight to hide the memory's latency.
 
-use crate::{Number, finish, own_value};
-use cuda_std::{kernel, thread};
-use support::{Unroll, shared, warp};
+use crate::Number;
+use cuda_std::thread;
+use support::{DeviceCell, Unroll, grid, kernel, shared_cells, warp};
 
 /// Sums each block's values.
-///
-/// # Safety
-/// The crate's launch contract.
 #[kernel(instances(<i32>, <f32>, <f64>))]
-pub unsafe fn shuffle<T: Number>(values: &[T], block_sums: *mut T) {
-    // SAFETY: the whole block is here.
-    unsafe { finish(block_sums, fold_block(own_value(values))) }
+pub fn shuffle<T: Number>(values: &[T], block_sums: &[DeviceCell<T>]) {
+    let sum = block_sum(values.get(grid::thread_index() as usize).copied().unwrap_or_default());
+    if thread::thread_idx_x() == 0 {
+        block_sums[thread::block_idx_x() as usize].set(sum);
+    }
 }
 
 /// The sum of `value` over the block, in its first thread. The whole block must make this call.
 #[inline(always)]
-pub(crate) unsafe fn fold_block<T: Number>(value: T) -> T {
-    let warp_sums = shared!([T; 32]).cast::<T>();
+pub(crate) fn block_sum<T: Number>(value: T) -> T {
+    let warp_sums = shared_cells!([T; 32]);
     let (warp, lane) = (warp::index(), warp::lane());
-    // SAFETY: whole warps fold, and each writes its own place before the barrier.
-    unsafe {
-        let of_warp = fold_warp(value);
-        if lane == 0 {
-            *warp_sums.add(warp as usize) = of_warp;
-        }
-        thread::sync_threads();
-        if warp > 0 {
-            return of_warp;
-        }
-        let has_warp = lane < thread::block_dim_x() / warp::SIZE;
-        fold_warp(if has_warp { *warp_sums.add(lane as usize) } else { T::default() })
+    let of_warp = warp_sum(value);
+    if lane == 0 {
+        warp_sums[warp as usize].set(of_warp);
     }
+    thread::sync_threads();
+    if warp > 0 {
+        return of_warp;
+    }
+    let has_warp = lane < thread::block_dim_x() / warp::SIZE;
+    warp_sum(if has_warp { warp_sums[lane as usize].get() } else { T::default() })
 }
 
 /// The sum of `value` over the warp, in its first lane. The whole warp must make this call.
 #[inline(always)]
-unsafe fn fold_warp<T: Number>(mut value: T) -> T {
+fn warp_sum<T: Number>(mut value: T) -> T {
     for half in [16, 8, 4, 2, 1].into_iter().unroll() {
-        // SAFETY: as the caller promises.
-        value = value + unsafe { warp::shuffle_down(value, half) };
+        value = value + warp::shuffle_down(value, half);
     }
     value
 }

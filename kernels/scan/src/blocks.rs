@@ -12,18 +12,18 @@ use support::{Unroll, shared};
 /// The crate's launch contract.
 #[kernel]
 pub unsafe fn scan_tiles(input: &[u32], output: *mut u32, tile_sums: *mut u32) {
-    let (sums, me) = (shared!([u32; THREADS]), thread::thread_idx_x() as usize);
+    let (sums, tid) = (shared!([u32; THREADS]), thread::thread_idx_x() as usize);
     let run = read_run(input);
 
     // Hillis and Steele's scan: each round doubles how far back a thread's sum reaches.
     let mut inclusive = sum_of(run);
     for reach in (0..THREADS.ilog2()).map(|round| 1 << round) {
-        // SAFETY: each thread writes its own sum, and barriers keep the writes from the reads.
+        // SAFETY: each thread writes its own sum, and barriers separate the writes from the reads.
         unsafe {
-            (*sums)[me] = inclusive;
+            (*sums)[tid] = inclusive;
             thread::sync_threads();
-            if me >= reach {
-                inclusive = inclusive.wrapping_add((*sums)[me - reach]);
+            if tid >= reach {
+                inclusive = inclusive.wrapping_add((*sums)[tid - reach]);
             }
             thread::sync_threads();
         }
@@ -31,7 +31,7 @@ pub unsafe fn scan_tiles(input: &[u32], output: *mut u32, tile_sums: *mut u32) {
     // SAFETY: the output is as long as the input, and the sum is this block's.
     unsafe {
         write_run(output, input.len(), run, inclusive.wrapping_sub(sum_of(run)));
-        if me == THREADS - 1 {
+        if tid == THREADS - 1 {
             tile_sums.add(thread::block_idx_x() as usize).write(inclusive);
         }
     }

@@ -1,5 +1,6 @@
 //! The kernel of `simpleAssert`.
 #![no_std]
+#![forbid(unsafe_code)]
 
 extern crate alloc;
 
@@ -21,11 +22,8 @@ pub enum Objection {
 }
 
 /// Stops the whole launch if a thread's value is `values.len()`, which is one too large for an index.
-///
-/// # Safety
-/// The launch is one-dimensional, with a thread for each value.
 #[kernel]
-pub unsafe fn check_values(values: &[usize], objection: Objection) {
+pub fn check_values(values: &[usize], objection: Objection) {
     let (value, len) = (values[thread::index_1d() as usize], values.len());
     match objection {
         Objection::Compare => {

@@ -1,5 +1,6 @@
 //! The kernel of `simpleAtomicIntrinsics`.
 #![no_std]
+#![forbid(unsafe_code)]
 
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use cuda_std::{kernel, thread};
@@ -25,16 +26,13 @@ pub const NAMES: [&str; 13] = [
 /// `inc` counts up to this and starts again at 0, and `dec` counts down from it.
 pub const LAST: u32 = 17;
 
-/// Applies each operation to its cell, with this thread's value.
-///
-/// # Safety
-/// The launch is one-dimensional, with a thread for each value. There is a cell for each of [`NAMES`].
+/// Applies each operation to its cell, with this thread's value. There is a cell for each of [`NAMES`].
 #[kernel]
-pub unsafe fn apply(values: &[u32], cells: *mut u32) {
+pub fn apply(values: &[u32], cells: &[AtomicU32]) {
     let value = values[thread::index_1d() as usize];
-    // SAFETY: an `AtomicU32` is a `u32`, and every access to these is atomic.
-    let [add, sub, max, min, and, or, xor, inc, dec, exch, returned, cas, successes] =
-        unsafe { &*cells.cast::<[AtomicU32; NAMES.len()]>() };
+    let [add, sub, max, min, and, or, xor, inc, dec, exch, returned, cas, successes] = cells else {
+        panic!("each operation needs a cell");
+    };
 
     // Rust's own atomics work in a kernel. `Relaxed` orders nothing else, as in CUDA C++.
     add.fetch_add(value, Relaxed);
@@ -44,11 +42,9 @@ pub unsafe fn apply(values: &[u32], cells: *mut u32) {
     and.fetch_and(!(1 << (value % 24)), Relaxed);
     or.fetch_or(1 << (value % 24), Relaxed);
     xor.fetch_xor(value, Relaxed);
-    // SAFETY: as above.
-    unsafe {
-        atomic::count_up(inc.as_ptr(), LAST);
-        atomic::count_down(dec.as_ptr(), LAST);
-    }
+    // These two are particular to CUDA.
+    atomic::inc(inc, LAST);
+    atomic::dec(dec, LAST);
 
     // Which thread comes first or last is chance. But no value is lost in an exchange, and only one
     // thread finds the cell still empty.

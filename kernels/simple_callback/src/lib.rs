@@ -1,17 +1,13 @@
 //! The kernel of `simpleCallback`.
 #![no_std]
+#![forbid(unsafe_code)]
 
-use cuda_std::kernel;
-use support::grid;
+use support::{Output, kernel};
 
-/// Squares each of `len` values.
-///
-/// # Safety
-/// The launch is one-dimensional, and there are that many values.
+/// Squares the first `len` values.
 #[kernel]
-pub unsafe fn square(values: *mut u32, len: usize) {
-    for at in grid::stride(len) {
-        // SAFETY: the value is this thread's alone.
-        unsafe { *values.add(at) *= *values.add(at) };
+pub fn square(values: Output<u32>, len: usize) {
+    for (_, value) in values.grid_stride().take_while(|(i, _)| *i < len) {
+        *value *= *value;
     }
 }

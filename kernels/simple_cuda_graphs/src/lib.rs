@@ -1,8 +1,8 @@
 //! The kernels of `simpleCudaGraphs`.
 #![no_std]
+#![forbid(unsafe_code)]
 
-use cuda_std::kernel;
-use support::grid;
+use support::{Output, kernel};
 
 /// One step of heat spreading round a ring.
 pub fn spread(ring: &[f32], at: usize) -> f32 {
@@ -12,25 +12,17 @@ pub fn spread(ring: &[f32], at: usize) -> f32 {
 }
 
 /// Applies [`spread`] everywhere.
-///
-/// # Safety
-/// The launch is one-dimensional, and `next` is as long as `ring`.
 #[kernel]
-pub unsafe fn step(ring: &[f32], next: *mut f32) {
-    for at in grid::stride(ring.len()) {
-        // SAFETY: the element is this thread's alone.
-        unsafe { next.add(at).write(spread(ring, at)) };
+pub fn step(ring: &[f32], next: Output<f32>) {
+    for (i, next) in next.grid_stride() {
+        *next = spread(ring, i);
     }
 }
 
 /// Writes `a - b`.
-///
-/// # Safety
-/// The launch is one-dimensional, and the three arrays have one length.
 #[kernel]
-pub unsafe fn subtract(a: &[f32], b: &[f32], difference: *mut f32) {
-    for at in grid::stride(a.len()) {
-        // SAFETY: the element is this thread's alone.
-        unsafe { difference.add(at).write(a[at] - b[at]) };
+pub fn subtract(a: &[f32], b: &[f32], difference: Output<f32>) {
+    for (i, difference) in difference.grid_stride() {
+        *difference = a[i] - b[i];
     }
 }

@@ -1,20 +1,15 @@
 //! The kernel of `simpleMultiGPU`.
 #![no_std]
+#![forbid(unsafe_code)]
 
-use cuda_std::kernel;
-use support::{atomic, grid, warp};
+use support::{DeviceCell, grid, kernel, warp};
 
-/// Adds the sum of `values` to `total`.
-///
-/// # Safety
-/// The launch is one-dimensional, of whole warps.
+/// Adds the sum of `values` to `total[0]`, with one atomic addition for each warp.
 #[kernel]
-pub unsafe fn add_to_total(values: &[f32], total: *mut f32) {
-    // SAFETY: the whole warp is here, and every access to the total is atomic.
-    unsafe {
-        let sum = warp::sum(grid::stride(values.len()).map(|at| values[at]).sum());
-        if warp::lane() == 0 {
-            atomic::add(total, sum);
-        }
+pub fn add_to_total(values: &[f32], total: &[DeviceCell<f32>]) {
+    let partial_sum: f32 = grid::stride(values.len()).map(|i| values[i]).sum();
+    let sum = warp::reduce(partial_sum, |a, b| a + b);
+    if warp::lane() == 0 {
+        total[0].fetch_add(sum);
     }
 }

@@ -1,18 +1,13 @@
 //! The kernel of `simpleOccupancy`.
 #![no_std]
+#![forbid(unsafe_code)]
 
-use cuda_std::kernel;
-use support::grid;
+use support::{Output, kernel};
 
-/// Writes the square of each value.
-///
-/// # Safety
-/// The launch is one-dimensional, with a thread and a place in `squares` for each value.
+/// Writes the square of each value, with a thread for each.
 #[kernel]
-pub unsafe fn square(values: &[u32], squares: *mut u32) {
-    let me = grid::thread_index() as usize;
-    if let Some(&value) = values.get(me) {
-        // SAFETY: the place is this thread's alone.
-        unsafe { squares.add(me).write(value * value) };
+pub fn square(values: &[u32], squares: Output<u32>) {
+    if let Some((i, square)) = squares.own() {
+        *square = values[i] * values[i];
     }
 }

@@ -1,22 +1,18 @@
 //! The kernel of `simpleStreams`.
 #![no_std]
+#![forbid(unsafe_code)]
 
-use cuda_std::kernel;
-use support::grid;
+use support::{Output, kernel};
 
 /// Some arithmetic whose cost is set by `rounds`.
 pub fn scramble(value: u32, rounds: u32) -> u32 {
     (0..rounds).fold(value, |value, _| (value ^ value >> 15).wrapping_mul(0x2c1b_3c6d))
 }
 
-/// Applies [`scramble`] to each of `len` values.
-///
-/// # Safety
-/// The launch is one-dimensional, and there are that many values.
+/// Applies [`scramble`] to the first `len` values.
 #[kernel]
-pub unsafe fn scramble_all(values: *mut u32, len: usize, rounds: u32) {
-    for at in grid::stride(len) {
-        // SAFETY: the value is this thread's alone.
-        unsafe { *values.add(at) = scramble(*values.add(at), rounds) };
+pub fn scramble_all(values: Output<u32>, len: usize, rounds: u32) {
+    for (_, value) in values.grid_stride().take_while(|(i, _)| *i < len) {
+        *value = scramble(*value, rounds);
     }
 }

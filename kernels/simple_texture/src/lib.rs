@@ -26,8 +26,8 @@ pub unsafe fn rotate(
             (x as f32 + 0.5 - width as f32 / 2.0, y as f32 + 0.5 - height as f32 / 2.0);
         let u = (right * cos - down * sin) / width as f32 + 0.5;
         let v = (right * sin + down * cos) / height as f32 + 0.5;
-        // SAFETY: the pixel is this thread's alone. The texture unit blends the four texels around the
-        // place, and wraps it if it is outside.
+        // SAFETY: the pixel is this thread's alone. The texture unit interpolates the four texels
+        // around the position, and wraps it if it is outside.
         unsafe {
             *output.add(y as usize * width as usize + x as usize) = picture.sample_2d(u, v)[0]
         };

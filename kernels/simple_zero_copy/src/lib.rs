@@ -1,17 +1,13 @@
 //! The kernel of `simpleZeroCopy`.
 #![no_std]
+#![forbid(unsafe_code)]
 
-use cuda_std::kernel;
-use support::grid;
+use support::{Output, kernel};
 
 /// Writes `a + b` to `sum`. Nothing here says whose memory they are in.
-///
-/// # Safety
-/// The launch is one-dimensional, and the three arrays have one length.
 #[kernel]
-pub unsafe fn add(a: &[f32], b: &[f32], sum: *mut f32) {
-    for at in grid::stride(a.len()) {
-        // SAFETY: the element is this thread's alone.
-        unsafe { sum.add(at).write(a[at] + b[at]) };
+pub fn add(a: &[f32], b: &[f32], sum: Output<f32>) {
+    for (i, sum) in sum.grid_stride() {
+        *sum = a[i] + b[i];
     }
 }

@@ -90,13 +90,13 @@ pub unsafe fn many_layers<const BITONIC: bool>(
     len: u32,
     first: Layer,
 ) {
-    let (tile, me) = (shared!([Record; TILE as usize]).cast::<Record>(), thread::thread_idx_x());
+    let (tile, tid) = (shared!([Record; TILE as usize]).cast::<Record>(), thread::thread_idx_x());
     let start = (thread::block_idx_x() * TILE) as usize;
     let (len, mut layer) = (TILE.min(len - start as u32), first);
     let mine = || {
         (0..TILE / THREADS)
             .unroll()
-            .map(|turn| turn * THREADS + me)
+            .map(|turn| turn * THREADS + tid)
             .filter(|&at| at < len)
             .map(|at| at as usize)
     };
@@ -106,7 +106,7 @@ pub unsafe fn many_layers<const BITONIC: bool>(
         thread::sync_threads();
         while layer.gap > 0 {
             for turn in (0..TILE / 2 / THREADS).unroll() {
-                layer.compare::<BITONIC>(tile, len, turn * THREADS + me);
+                layer.compare::<BITONIC>(tile, len, turn * THREADS + tid);
             }
             thread::sync_threads();
             layer = match layer {

@@ -1,29 +1,25 @@
 //! The kernel of `template`. Replace it with your own.
 #![no_std]
+#![forbid(unsafe_code)]
 
-use cuda_std::{kernel, shared::dynamic_shared_mem, thread};
+use cuda_std::thread;
+use support::{Output, dynamic_shared_cells, kernel};
 
 /// Reverses each block's part of `input`, and multiplies it by `scale`.
-///
-/// # Safety
-/// `output` must have room for `input.len()` elements. The launch must be one-dimensional, have no
-/// block beyond the input, and give each thread an `f32` of dynamic shared memory.
-#[kernel]
-pub unsafe fn reverse_and_scale(input: &[f32], scale: f32, output: *mut f32) {
-    let staged = dynamic_shared_mem::<f32>();
-    let (me, threads) = (thread::thread_idx_x() as usize, thread::block_dim_x() as usize);
+#[kernel(shared_bytes_per_thread = size_of::<f32>())]
+pub fn reverse_and_scale(input: &[f32], scale: f32, output: Output<f32>) {
+    let staged = dynamic_shared_cells::<f32>();
+    let (tid, threads) = (thread::thread_idx_x() as usize, thread::block_dim_x() as usize);
     let start = thread::block_idx_x() as usize * threads;
-    let count = threads.min(input.len() - start); // the last block may not be full
+    let count = threads.min(input.len().saturating_sub(start)); // the last block may not be full
 
-    if me < count {
-        // SAFETY: each thread writes its own slot.
-        unsafe { staged.add(me).write(input[start + me]) };
+    if tid < count {
+        staged[tid].set(input[start + tid]);
     }
     // A thread reads what another wrote, so all must have written. Every thread of the block has to
     // reach a barrier, which is why it stands outside the `if`.
     thread::sync_threads();
-    if me < count {
-        // SAFETY: the first `count` slots are written, and no other thread has this output.
-        unsafe { output.add(start + me).write(scale * staged.add(count - 1 - me).read()) };
+    if let Some((_, output)) = output.own() {
+        *output = scale * staged[count - 1 - tid].get();
     }
 }

@@ -23,7 +23,7 @@ use cuda_std::thread;
 use cust_core::DeviceCopy;
 use support::grid;
 
-/// The sizes of a product: A is `m` by `k`, B is `k` by `n`, and C is `m` by `n`.
+/// The sizes of a GEMM: A is `m` by `k`, B is `k` by `n`, and C is `m` by `n`.
 #[derive(Clone, Copy, Debug, DeviceCopy)]
 #[repr(C)]
 pub struct Shape {

@@ -91,7 +91,8 @@ impl<T: Element, const COLUMNS: usize> Patch<T, COLUMNS> {
         factors
     }
 
-    /// Adds the product of the factors: each fragment that was read serves several instructions.
+    /// Multiplies the fragments into the accumulators: each that was read serves several
+    /// instructions.
     ///
     /// # Safety
     /// The whole warp must make this call.
@@ -105,7 +106,7 @@ impl<T: Element, const COLUMNS: usize> Patch<T, COLUMNS> {
         }
     }
 
-    /// Writes the sums that lie inside C.
+    /// Writes the accumulators that lie inside C.
     ///
     /// # Safety
     /// `c` must be as the crate's launch contract says.
@@ -116,7 +117,7 @@ impl<T: Element, const COLUMNS: usize> Patch<T, COLUMNS> {
             for j in (0..2 * Self::LOTS_ACROSS).unroll() {
                 let corner =
                     (top + self.row + i * mma::ROWS, left + self.column + j * mma::COLUMNS);
-                // SAFETY: as the caller promises, and these sums are this warp's alone.
+                // SAFETY: as the caller promises, and these elements are this warp's alone.
                 unsafe { mma::store(c, (shape.m, shape.n), corner, self.sums[i][j]) };
             }
         }

@@ -1,7 +1,7 @@
-//! Step 3: the copies run two slabs ahead of the arithmetic, in the background, with `cp.async`.
+//! Step 3: the copies run two slabs ahead of the arithmetic, asynchronously, with `cp.async`.
 //!
 //! ```text
-//! global memory --cp.async--> shared memory --ldmatrix--> registers --mma.sync--> sums
+//! global memory --cp.async--> shared memory --ldmatrix--> registers --mma.sync--> accumulators
 //!              two slabs ahead  three slabs, in turn     one step ahead
 //! ```
 //!
@@ -23,7 +23,7 @@ use support::{
 const SLABS: usize = 3;
 
 /// The tile that is 128 or 256 `columns` wide. The wider does more with each byte, but its slabs do not
-/// fit on every GPU, nor its sums in the registers if they are `f64`s.
+/// fit on every GPU, nor its accumulators in the registers if they are `f64`s.
 pub const fn tile(columns: usize) -> Tile {
     slab::tile(columns, SLABS)
 }

@@ -1,4 +1,5 @@
-//! Step 1, the SDK's simple kernel: each warp computes 16 x 16 sums, straight from global memory.
+//! Step 1, the SDK's simple kernel: each warp has 16 x 16 accumulators, and loads straight from
+//! global memory.
 //!
 //! Two tensor-core instructions need eight loads, so the tensor cores mostly wait.
 
@@ -40,7 +41,7 @@ pub unsafe fn simple<T: Element>(a: &[T], b: &[T], c: *mut Sum<T>, shape: Shape)
         }
     }
     for half in (0..2).unroll() {
-        // SAFETY: C has that size, and these sums are this warp's alone.
+        // SAFETY: C has that size, and these elements are this warp's alone.
         unsafe { mma::store(c, (m, n), (top, left + half * mma::COLUMNS), sums[half]) };
     }
 }

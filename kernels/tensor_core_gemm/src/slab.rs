@@ -10,7 +10,7 @@ pub const ROWS: usize = 128;
 pub const LINE_BYTES: usize = 128;
 /// How many instructions deep a slab is.
 pub const STEPS: usize = LINE_BYTES / DEPTH_BYTES;
-/// A line is copied, and shuffled, in chunks of this size.
+/// A line is copied, and swizzled, in chunks of this size.
 const CHUNK_BYTES: usize = 16;
 
 /// The tile of a kernel that keeps this many `slabs`.
@@ -20,16 +20,17 @@ pub const fn tile(columns: usize, slabs: usize) -> Tile {
 
 /// Where a byte of a line is in the slab.
 ///
-/// A warp reads the same bytes of 8 lines at once, which would all be in the same banks. So each of 8
-/// lines has its chunks in another order. That is a *swizzle*: unlike padding, it costs no memory. This
-/// one also parts the *pairs* of chunks of 4 neighbouring lines, which is how `f64`s are read.
+/// A warp reads the same bytes of 8 lines at once, which would all be in the same banks: an 8-way
+/// bank conflict. So each of 8 lines has its chunks in another order. That is a *swizzle*: unlike
+/// padding, it costs no memory. This one also separates the *pairs* of chunks of 4 neighbouring
+/// lines, which is how `f64`s are read.
 #[inline(always)]
 pub fn offset(line: usize, byte: usize) -> usize {
     let order = line % 4 * 2 + line / 4 % 2;
     line * LINE_BYTES + (byte ^ (order * CHUNK_BYTES))
 }
 
-/// One thread's share of copying slabs. Eight threads take a line, so their reads are contiguous.
+/// One thread's share of copying slabs. Eight threads take a line, so their loads are coalesced.
 pub struct Copier<const COLUMNS: usize> {
     a: Lines,
     b: Lines,
@@ -45,8 +46,8 @@ impl<const COLUMNS: usize> Copier<COLUMNS> {
     #[inline(always)]
     pub fn new<T>(a: &[T], b: &[T], shape @ Shape { m, n, k }: Shape) -> Self {
         let (top, left) = tile(COLUMNS, 0).origin(shape);
-        let me = thread::thread_idx_x() as usize % THREADS;
-        let (line, byte) = (me * CHUNK_BYTES / LINE_BYTES, me * CHUNK_BYTES % LINE_BYTES);
+        let tid = thread::thread_idx_x() as usize % THREADS;
+        let (line, byte) = (tid * CHUNK_BYTES / LINE_BYTES, tid * CHUNK_BYTES % LINE_BYTES);
         let (a, b) = (Lines::new(a, m, top + line, k), Lines::new(b, n, left + line, k));
         let [a, b] = [a, b].map(|lines| Lines { start: lines.start.wrapping_add(byte), ..lines });
         let whole_slabs = a.line_bytes.saturating_sub(byte).div_ceil(LINE_BYTES) as u32;

@@ -29,7 +29,8 @@ pub unsafe fn staged<T: Element>(a: &[T], b: &[T], c: *mut Sum<T>, shape: Shape)
     let shared = dynamic_shared_mem::<u8>();
     let (copier, mut patch) =
         (Copier::<COLUMNS>::new(a, b, shape), Patch::<T, COLUMNS>::new(shared));
-    // SAFETY: each chunk of the slab is one thread's, and barriers part the writes from the reads.
+    // SAFETY: each chunk of the slab is one thread's, and barriers separate the writes from the
+    // reads.
     unsafe {
         for slab in (0..copier.slabs()).unroll_by::<1>() {
             for part in (0..STEPS).unroll() {

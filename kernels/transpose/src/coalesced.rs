@@ -1,47 +1,33 @@
-//! Step 2: a tile turns in shared memory, so that both the reads and the writes go along rows.
+//! Step 2: a tile is transposed in shared memory, so that both the loads and the stores are coalesced.
 //!
 //! The walk down a column has moved to shared memory. With rows of 32 words, a whole column is in one
-//! of its 32 banks, so the lanes take turns.
+//! of its 32 banks: a 32-way bank conflict.
 
-use crate::{Size, THREADS, place};
-use cuda_std::{kernel, thread};
-use support::{Unroll, shared};
+use crate::{Size, THREADS, position};
+use cuda_std::thread;
+use support::{DeviceCell, Unroll, View2d, kernel, shared_cells};
 
 /// The side of a block's tile.
 pub const SIDE: usize = 32;
 
 /// Transposes a matrix.
-///
-/// # Safety
-/// The crate's launch contract.
-#[kernel]
-pub unsafe fn coalesced(input: &[f32], output: *mut f32, size: Size) {
-    // SAFETY: as the caller promises.
-    unsafe { through_shared::<SIDE>(input, output, size) }
-}
-
-/// Transposes this block's tile, by way of shared memory whose rows are `PITCH` words apart.
-#[inline(always)]
-pub(crate) unsafe fn through_shared<const PITCH: usize>(
-    input: &[f32],
-    output: *mut f32,
-    size: Size,
-) {
-    let tile = shared!([[f32; PITCH]; SIDE]);
+#[kernel(block = THREADS)]
+pub fn coalesced(input: &[f32], output: &[DeviceCell<f32>], size: Size) {
+    let input = View2d::new(input, size.rows, size.columns);
+    let output = View2d::new(output, size.columns, size.rows);
+    let tile = shared_cells!([[f32; SIDE]; SIDE]);
     let (top, left) = size.origin(SIDE);
-    for turn in (0..SIDE * SIDE / THREADS).unroll() {
-        let (y, x) = place(SIDE, turn);
-        if top + y < size.rows && left + x < size.columns {
-            // SAFETY: the element is inside the input, and its place is this thread's alone.
-            unsafe { (*tile)[y][x] = *input.get_unchecked((top + y) * size.columns + left + x) };
+    for i in (0..SIDE * SIDE / THREADS).unroll() {
+        let (y, x) = position(SIDE, i);
+        if let Some(&value) = input.get(top + y, left + x) {
+            tile[y][x].set(value);
         }
     }
     thread::sync_threads(); // each thread now reads what others wrote
-    for turn in (0..SIDE * SIDE / THREADS).unroll() {
-        let (y, x) = place(SIDE, turn);
-        if left + y < size.columns && top + x < size.rows {
-            // SAFETY: the element is inside the output, and is this thread's alone.
-            unsafe { *output.add((left + y) * size.rows + top + x) = (*tile)[x][y] };
+    for i in (0..SIDE * SIDE / THREADS).unroll() {
+        let (y, x) = position(SIDE, i);
+        if let Some(element) = output.get(left + y, top + x) {
+            element.set(tile[x][y].get());
         }
     }
 }

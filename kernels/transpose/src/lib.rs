@@ -3,8 +3,6 @@
 //! Read them in this order: [`naive`], [`coalesced`], [`padded`], [`tuned`]. There is no arithmetic,
 //! so each step is about how a warp's 32 accesses lie in memory.
 //!
-//! # The launch contract
-//!
 //! Every kernel takes `(input, output, size)`. Both matrices are row-major: the input has that size,
 //! and the output the opposite. There is a block of [`THREADS`] threads for each of [`Size::tiles`],
 //! with the step's `SIDE`.
@@ -45,10 +43,10 @@ impl Size {
     }
 }
 
-/// The row and column in a tile that a thread takes on one of its turns. A warp's are along a row.
+/// The row and column in a tile that a thread takes in one of its iterations. A warp's are along a row.
 #[inline(always)]
-fn place(side: usize, turn: usize) -> (usize, usize) {
-    // The remainder changes nothing, but shows the compiler that the place is inside the tile.
-    let me = thread::thread_idx_x() as usize % THREADS;
-    (turn * (THREADS / side) + me / side, me % side)
+fn position(side: usize, turn: usize) -> (usize, usize) {
+    // The remainder changes nothing, but shows the compiler that the position is inside the tile.
+    let tid = thread::thread_idx_x() as usize % THREADS;
+    (turn * (THREADS / side) + tid / side, tid % side)
 }

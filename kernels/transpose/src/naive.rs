@@ -1,27 +1,25 @@
 //! Step 1: each thread moves its elements straight across.
 //!
-//! A warp reads along a row, which is one access. But it writes down a column, which is 32.
+//! A warp loads along a row, which is coalesced into one memory transaction. But it stores down a
+//! column, which takes 32.
 
-use crate::{Size, THREADS, place};
-use cuda_std::kernel;
-use support::Unroll;
+use crate::{Size, THREADS, position};
+use support::{DeviceCell, Unroll, View2d, kernel};
 
 /// The side of a block's tile.
 pub const SIDE: usize = 32;
 
 /// Transposes a matrix.
-///
-/// # Safety
-/// The crate's launch contract.
-#[kernel]
-pub unsafe fn naive(input: &[f32], output: *mut f32, size: Size) {
+#[kernel(block = THREADS)]
+pub fn naive(input: &[f32], output: &[DeviceCell<f32>], size: Size) {
+    let input = View2d::new(input, size.rows, size.columns);
+    let output = View2d::new(output, size.columns, size.rows);
     let (top, left) = size.origin(SIDE);
-    for turn in (0..SIDE * SIDE / THREADS).unroll() {
-        let (y, x) = place(SIDE, turn);
+    for i in (0..SIDE * SIDE / THREADS).unroll() {
+        let (y, x) = position(SIDE, i);
         let (row, column) = (top + y, left + x);
-        if row < size.rows && column < size.columns {
-            // SAFETY: the element is inside the output, and is this thread's alone.
-            unsafe { *output.add(column * size.rows + row) = input[row * size.columns + column] };
+        if let Some(&value) = input.get(row, column) {
+            output[(column, row)].set(value);
         }
     }
 }

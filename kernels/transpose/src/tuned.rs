@@ -1,9 +1,9 @@
 //! Step 4: a larger tile, all of whose reads are in flight at once.
 //!
-//! Memory is slow to answer, so its full rate takes tens of kilobytes on their way to each
-//! multiprocessor. Longer runs of neighbouring bytes suit it better too.
+//! Global memory has a long latency, so its full bandwidth takes tens of kilobytes in flight to
+//! each multiprocessor. Longer runs of neighbouring bytes suit it better too.
 
-use crate::{Size, THREADS, place};
+use crate::{Size, THREADS, position};
 use cuda_std::{kernel, thread};
 use support::{Unroll, array_from_fn, shared};
 
@@ -14,7 +14,7 @@ const TURNS: usize = SIDE * SIDE / THREADS;
 /// Transposes a matrix.
 ///
 /// # Safety
-/// The crate's launch contract.
+/// The launch is as the crate describes. This step has raw pointers, so that whole tiles need no checks.
 #[kernel(max_threads = THREADS)]
 pub unsafe fn tuned(input: &[f32], output: *mut f32, size: Size) {
     let (top, left) = size.origin(SIDE);
@@ -37,7 +37,7 @@ unsafe fn move_tile(input: &[f32], output: *mut f32, size: Size, (height, width)
     let (top, left) = size.origin(SIDE);
 
     // The first use of a value waits for it, so nothing is used until every read has started.
-    let values: [f32; TURNS] = array_from_fn(|turn| match place(SIDE, turn) {
+    let values: [f32; TURNS] = array_from_fn(|turn| match position(SIDE, turn) {
         // SAFETY: the element is inside the input.
         (y, x) if y < height && x < width => unsafe {
             *input.get_unchecked((top + y) * size.columns + left + x)
@@ -45,13 +45,13 @@ unsafe fn move_tile(input: &[f32], output: *mut f32, size: Size, (height, width)
         _ => 0.0,
     });
     for turn in (0..TURNS).unroll() {
-        let (y, x) = place(SIDE, turn);
+        let (y, x) = position(SIDE, turn);
         // SAFETY: the place is this thread's alone.
         unsafe { (*tile)[y][x] = values[turn] };
     }
     thread::sync_threads();
     for turn in (0..TURNS).unroll() {
-        let (y, x) = place(SIDE, turn);
+        let (y, x) = position(SIDE, turn);
         if y < width && x < height {
             // SAFETY: the element is inside the output, and is this thread's alone.
             unsafe { *output.add((left + y) * size.rows + top + x) = (*tile)[x][y] };

@@ -85,7 +85,8 @@ pub unsafe fn render(camera: Camera, volume: Sampler, palette: Sampler, planes: 
     let y = top + thread::block_idx_y() * thread::block_dim_y() + thread::thread_idx_y();
     let [width, height] = camera.size.map(|side| side as usize);
     if (x as usize) < width && (y as usize) < height && y < bottom {
-        // SAFETY: as the caller promises. The first read blends eight voxels, and the second two colours.
+        // SAFETY: as the caller promises. The first fetch interpolates eight voxels, and the second
+        // two colours.
         let material =
             |[u, v, w]: [f32; 3]| unsafe { palette.sample_1d(volume.sample_3d(u, v, w)[0]) };
         for (plane, value) in march(&camera, x, y, samples, material).into_iter().enumerate() {

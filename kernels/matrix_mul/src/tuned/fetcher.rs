@@ -10,18 +10,18 @@ use support::{
 };
 
 /// The most quads of one matrix that any tiling gives a thread.
-const MOST_QUADS: usize = 4;
+const MAX_QUADS: usize = 4;
 
 pub struct Fetcher<N, T, const ALIGNED: bool> {
     /// Where each of this thread's quads is in the next slab.
-    a_sources: [*const N; MOST_QUADS],
-    b_sources: [*const N; MOST_QUADS],
+    a_sources: [*const N; MAX_QUADS],
+    b_sources: [*const N; MAX_QUADS],
     /// How many columns B has from this thread's on.
     b_columns_left: usize,
     n: usize,
     /// The quads on their way to shared memory.
-    a_quads: [Quad<N>; MOST_QUADS],
-    b_quads: [Quad<N>; MOST_QUADS],
+    a_quads: [Quad<N>; MAX_QUADS],
+    b_quads: [Quad<N>; MAX_QUADS],
     tiling: PhantomData<T>,
 }
 
@@ -39,14 +39,14 @@ impl<N: Real, T: Tiling, const ALIGNED: bool> Fetcher<N, T, ALIGNED> {
     /// The depth and column of a quad of B. All of a thread's quads have the same column.
     #[inline(always)]
     fn b_place(quad: usize) -> (usize, usize) {
-        let (me, across) = (thread::thread_idx_x() as usize, T::TILE.columns / 4);
-        (quad * (T::TILE.threads / across) + me / across, me % across * 4)
+        let (tid, across) = (thread::thread_idx_x() as usize, T::TILE.columns / 4);
+        (quad * (T::TILE.threads / across) + tid / across, tid % across * 4)
     }
 
     #[inline(always)]
     pub fn new(a: &[N], b: &[N], shape: Shape) -> Self {
         // Where the tile overhangs, it reads the last row or column again instead of testing each
-        // load. That spoils only sums that are never written.
+        // load. That affects only accumulators that are never stored.
         let (top, left) = T::TILE.origin(shape);
         let column = (left + Self::b_place(0).1).min(shape.n - if ALIGNED { 4 } else { 1 });
         Self {

@@ -1,4 +1,4 @@
-//! Step 4: larger patches, 16-byte accesses, and no waiting.
+//! Step 4: larger patches, vectorised 16-byte accesses, and double buffering.
 //!
 //! The work moves through a pipeline in which each stage runs ahead of the next:
 //!

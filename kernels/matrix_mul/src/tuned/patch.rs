@@ -1,7 +1,8 @@
 //! One thread's part of C.
 //!
-//! A warp's threads stand in 4 rows of 8. A patch is not one rectangle: it is made of 4 by 4 squares
-//! that interleave with the other threads', so that the warp's 16-byte reads are contiguous.
+//! A warp's threads stand in 4 rows of 8. A patch is not one rectangle: it is made of 4 by 4
+//! squares that interleave with the other threads', so that the warp's 16-byte reads have no bank
+//! conflicts.
 
 use super::{Quad, Tiling, tiling::LONGEST_PATCH};
 use crate::Shape;
@@ -36,8 +37,8 @@ pub struct Patch<N, T> {
 impl<N: Real, T: Tiling> Patch<N, T> {
     #[inline(always)]
     pub fn new() -> Self {
-        let me = thread::thread_idx_x() as usize;
-        let (warp, lane) = (me / 32, me % 32);
+        let tid = thread::thread_idx_x() as usize;
+        let (warp, lane) = (tid / 32, tid % 32);
         let (warp_rows, warp_columns) = (LANE_ROWS * T::PATCH.0, LANE_COLUMNS * T::PATCH.1);
         let warps_across = T::TILE.columns / warp_columns;
         // Shared memory serves a 16-byte read in half the time if neighbouring lanes share addresses.
@@ -64,8 +65,8 @@ impl<N: Real, T: Tiling> Patch<N, T> {
         self.column + square * (LANE_COLUMNS * 4)
     }
 
-    /// Adds a slab's share to the sums. The arithmetic runs one depth behind the reads, so that it
-    /// hides their latency, even that of the first read after a barrier.
+    /// Adds a slab's share to the accumulators. The arithmetic runs one depth behind the reads, so
+    /// that it hides their latency, even that of the first read after a barrier.
     ///
     /// # Safety
     /// `slab` must be a slab in shared memory that nobody is writing.
@@ -110,7 +111,7 @@ impl<N: Real, T: Tiling> Patch<N, T> {
         }
     }
 
-    /// Completes the sums, and writes those that lie inside C.
+    /// Completes the accumulators, and writes those that lie inside C.
     ///
     /// # Safety
     /// `c` must have the size that `shape` gives, and aligned rows if `ALIGNED`.

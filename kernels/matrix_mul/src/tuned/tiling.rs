@@ -1,6 +1,6 @@
 //! The tile sizes that the tuned kernel is compiled for.
 //!
-//! A large tile does the most arithmetic for each load, but a small product has too few large tiles
+//! A large tile does the most arithmetic for each load, but a small GEMM has too few large tiles
 //! to keep every multiprocessor busy.
 
 use crate::Tile;
@@ -17,11 +17,13 @@ pub trait Tiling {
     const PATCH: (usize, usize);
     /// How much of the dot products one slab covers, in multiples of 8.
     const DEPTH: usize;
-    /// How many blocks should fit on a multiprocessor, which caps a thread's registers.
+    /// How many blocks should fit on a multiprocessor, which trades a thread's registers for
+    /// occupancy.
     const BLOCKS: usize;
 
     /// A is transposed in shared memory, so that a thread reads four of its rows at once. The 4 of
-    /// padding puts the two halves of a warp's transposing store in different banks.
+    /// padding puts the two halves of a warp's transposing store in different banks, so there are
+    /// no bank conflicts.
     const A_STRIDE: usize = Self::SIZE.0 + 4;
     /// A slab holds its part of A, then from here its part of B.
     const B_START: usize = Self::DEPTH * Self::A_STRIDE;
@@ -66,7 +68,7 @@ impl Tiling for Large {
     const BLOCKS: usize = 1;
 }
 
-/// For large products of `f64`s, each of which takes two registers.
+/// For large GEMMs of `f64`s, each of which takes two registers.
 pub struct Square;
 
 impl Tiling for Square {

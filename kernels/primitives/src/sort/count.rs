@@ -17,14 +17,14 @@ const COPIES: usize = 32 / PLACES;
 #[kernel(max_threads = COUNT_THREADS, instances(<u32>, <f32>))]
 pub unsafe fn count_digits<K: Key>(keys: &[K], counts: *mut u32) {
     let counters = shared!([[u32; 32]; DIGITS]).cast::<u32>();
-    let (me, lane) = (thread::thread_idx_x() as usize, warp::lane() as usize);
+    let (tid, lane) = (thread::thread_idx_x() as usize, warp::lane() as usize);
     for turn in (0..COPIES).unroll() {
         // SAFETY: the counter is this thread's until the barrier.
-        unsafe { counters.add(turn * COUNT_THREADS + me).write(0) };
+        unsafe { counters.add(turn * COUNT_THREADS + tid).write(0) };
     }
     thread::sync_threads();
 
-    // Each quarter of a warp starts at another place, so no two lanes ever meet in a bank.
+    // Each quarter of a warp starts at another place, so there are no bank conflicts.
     let count = |key: K| {
         let turned = key.to_ordered().rotate_right((lane / COPIES) as u32 * DIGIT_BITS);
         for (turn, digit) in turned.to_le_bytes().into_iter().enumerate().unroll() {
@@ -46,10 +46,10 @@ pub unsafe fn count_digits<K: Key>(keys: &[K], counts: *mut u32) {
     }
     thread::sync_threads();
 
-    let (digit, place) = (me / PLACES, me % PLACES);
+    let (digit, place) = (tid / PLACES, tid % PLACES);
     // SAFETY: nobody writes the counters now, and the other blocks add atomically too.
     unsafe {
-        let total = load_array::<u32, COPIES>(counters.add(me * COPIES)).into_iter().sum();
+        let total = load_array::<u32, COPIES>(counters.add(tid * COPIES)).into_iter().sum();
         atomic::add(counts.add(place * DIGITS + digit), total);
     }
 }

@@ -20,10 +20,16 @@ pub const DIGITS: usize = 1 << DIGIT_BITS;
 /// How many digits a key has.
 pub const PLACES: usize = (u32::BITS / DIGIT_BITS) as usize;
 /// The most keys that can be sorted: a position, and a little more, must fit in 32 bits.
-pub const MOST_KEYS: usize = 4_000_000_000;
+pub const MAX_KEYS: usize = 4_000_000_000;
+#[doc(hidden)]
+pub const MOST_KEYS: usize = MAX_KEYS;
 
 /// `u32` or `f32`.
 pub trait Key: DeviceCopy + Default {
+    /// Whether this crate has an instance of the kernels for it.
+    #[doc(hidden)]
+    const IS_BUILT_IN: bool = false;
+
     /// A whole number that sorts as the key does.
     fn to_ordered(self) -> u32;
     /// The key that [`Key::to_ordered`] gives this for.
@@ -31,6 +37,8 @@ pub trait Key: DeviceCopy + Default {
 }
 
 impl Key for u32 {
+    const IS_BUILT_IN: bool = true;
+
     #[inline(always)]
     fn to_ordered(self) -> u32 {
         self
@@ -44,6 +52,8 @@ impl Key for u32 {
 
 /// The order is that of `f32::total_cmp`: negative numbers go first, and backwards.
 impl Key for f32 {
+    const IS_BUILT_IN: bool = true;
+
     #[inline(always)]
     fn to_ordered(self) -> u32 {
         self.to_bits() ^ if self.is_sign_negative() { u32::MAX } else { 1 << 31 }

@@ -1,5 +1,5 @@
-//! One pass of the sort. A block orders its tile in shared memory first, so that keys with the same
-//! digit go to global memory side by side.
+//! One pass of the sort. A block orders its tile in shared memory first, so that the stores of keys
+//! with the same digit are coalesced.
 
 use super::{DIGIT_BITS, DIGITS, Key, look_back::Status};
 use cuda_std::{kernel, thread};
@@ -39,7 +39,7 @@ pub unsafe fn sort_pass<K: Key, const PAIRS: bool>(
     counts: *const u32,
     scratch: *mut u32,
 ) {
-    let (size, me, warp) = (tile(PAIRS), thread::thread_idx_x() as usize, warp::index() as usize);
+    let (size, tid, warp) = (tile(PAIRS), thread::thread_idx_x() as usize, warp::index() as usize);
     let items = size / THREADS;
     // For each warp and digit: first a count, then where in the tile the next such key goes.
     let cursors = shared!([[u32; DIGITS]; WARPS]).cast::<u32>();
@@ -49,15 +49,15 @@ pub unsafe fn sort_pass<K: Key, const PAIRS: bool>(
     // For each digit, what turns a position in the tile into one in the output.
     let shifts = shared!([u32; DIGITS]).cast::<u32>();
     // Coming from memory, it hides from the assembler that step 3's digits are those of step 2. It
-    // would keep them all, and run out of registers.
+    // would keep them all, and spill registers.
     let place_again = shared!(u32);
 
     // SAFETY: what is written is this thread's until the ticket's barrier.
     let tile = unsafe {
-        if me == 0 {
+        if tid == 0 {
             place_again.write(place);
         }
-        (0..WARPS).unroll().for_each(|warp| cursor(warp, me).write(0));
+        (0..WARPS).unroll().for_each(|warp| cursor(warp, tid).write(0));
         block::ticket(scratch) as usize
     };
     let present = size.min(keys.len() - tile * size);
@@ -86,10 +86,10 @@ pub unsafe fn sort_pass<K: Key, const PAIRS: bool>(
         unsafe { atomic::add_in_shared(cursor(warp, bits::byte(mine[item], place)), 1) };
     }
     thread::sync_threads();
-    let status = Status(scratch.wrapping_add((tile + 1) * DIGITS + me));
-    // SAFETY: digit `me` is this thread's until the barrier, and the whole block is here.
+    let status = Status(scratch.wrapping_add((tile + 1) * DIGITS + tid));
+    // SAFETY: digit `tid` is this thread's until the barrier, and the whole block is here.
     let (count, start_in_tile) = unsafe {
-        let of_warps: [u32; WARPS] = array_from_fn(|warp| cursor(warp, me).read());
+        let of_warps: [u32; WARPS] = array_from_fn(|warp| cursor(warp, tid).read());
         let count = of_warps.into_iter().sum();
         if tile > 0 {
             status.publish_count(count);
@@ -97,7 +97,7 @@ pub unsafe fn sort_pass<K: Key, const PAIRS: bool>(
         let start_in_tile = block::exclusive_sum(count);
         let mut next = start_in_tile;
         for warp in (0..WARPS).unroll() {
-            cursor(warp, me).write(next);
+            cursor(warp, tid).write(next);
             next += of_warps[warp];
         }
         (count, start_in_tile)
@@ -109,8 +109,8 @@ pub unsafe fn sort_pass<K: Key, const PAIRS: bool>(
     let place = unsafe { place_again.read() };
     let (lanes_below, lanes_above) = ((1 << warp::lane()) - 1, !1 << warp::lane());
     for item in (0..items).unroll() {
-        // SAFETY: the whole warp is here, its barriers part the reads of its cursors from the writes,
-        // and each key gets a position of its own.
+        // SAFETY: the whole warp is here, its barriers separate the reads of its cursors from the
+        // writes, and each key gets a position of its own.
         unsafe {
             let digit = bits::byte(mine[item], place);
             let peers = warp::peers::<DIGIT_BITS>(digit as u32);
@@ -132,11 +132,11 @@ pub unsafe fn sort_pass<K: Key, const PAIRS: bool>(
     // SAFETY: the status and the shift are this thread's, and the whole block takes one branch.
     unsafe {
         let start = match tile {
-            0 => block::exclusive_sum(counts.add(me).read()),
+            0 => block::exclusive_sum(counts.add(tid).read()),
             _ => status.start(tile),
         };
         status.publish_end(start + count);
-        shifts.add(me).write(start.wrapping_sub(start_in_tile));
+        shifts.add(tid).write(start.wrapping_sub(start_in_tile));
     }
     thread::sync_threads();
 
@@ -154,8 +154,8 @@ pub unsafe fn sort_pass<K: Key, const PAIRS: bool>(
         }
     };
     if present == size {
-        (0..items).unroll().for_each(|item| write(item * THREADS + me));
+        (0..items).unroll().for_each(|item| write(item * THREADS + tid));
     } else {
-        (me..present).step_by(THREADS).unroll_by::<1>().for_each(write);
+        (tid..present).step_by(THREADS).unroll_by::<1>().for_each(write);
     }
 }

@@ -39,7 +39,7 @@ fn async_api(args: Args, sample: &mut Sample) -> sdk::Result {
 
     let began = Instant::now();
     start.record(stream)?;
-    // SAFETY: both buffers have `n` values, and the host keeps away from them until `stop` is reached.
+    // SAFETY: the host keeps away from both buffers until `stop` is reached.
     unsafe {
         on_device.async_copy_from(&pinned, stream)?;
         launch!(increment<<<blocks, THREADS, 0, stream>>>(&mut on_device, n, STEP))?;

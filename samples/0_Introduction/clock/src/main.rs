@@ -27,15 +27,12 @@ fn clock(args: Args, sample: &mut Sample) -> sdk::Result {
     let (mut minima, mut cycles) = (check::poisoned(blocks)?, check::poisoned::<u64>(blocks)?);
 
     let module = gpu.load(PTX)?;
-    let (minimum, stream) = (kernel!(module, timed_minimum)?, gpu.stream());
+    let minimum = kernel!(module, timed_minimum)?;
     // A minimum depends on one value. The first is on the left of every comparison, and the last on the right.
     for (at, least) in [(0, 0.5), (2 * THREADS - 1, 0.25)] {
         values[at] = least;
         let input = DeviceBuffer::from_slice(&values)?;
-        // SAFETY: the sizes are those that the kernel asks for.
-        unsafe {
-            launch!(minimum<<<blocks as u32, THREADS as u32, 0, stream>>>(&input, &mut minima, &mut cycles))?;
-        }
+        launch!(minimum<<<blocks, THREADS>>>(&input, &mut minima, &mut cycles))?;
         check::equal("minima", &minima.as_host_vec()?, &vec![least; blocks])?;
     }
 

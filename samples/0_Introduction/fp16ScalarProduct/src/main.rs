@@ -4,11 +4,11 @@ use cust::prelude::DeviceBuffer;
 use fp16_scalar_product_kernels::{THREADS, TILE, packed, widened};
 use sdk::{Sample, check, kernel, launch};
 use std::process::ExitCode;
-use support::Half2;
+use support::{DeviceCell, Half2};
 
 const PTX: &str = sdk::ptx!(fp16_scalar_product_kernels);
 
-type Product = unsafe fn(&[Half2], &[Half2], *mut f32);
+type Product = fn(&[Half2], &[Half2], &[DeviceCell<f32>]);
 
 /// Computes a dot product of f16s, with f16 and with f32 arithmetic.
 #[derive(clap::Parser)]
@@ -41,17 +41,14 @@ fn fp16_scalar_product(args: Args, sample: &mut Sample) -> sdk::Result {
     let expected: Vec<f64> = a.chunks(TILE).zip(b.chunks(TILE)).map(dot).collect();
     println!("Result on the host: {:.6}", expected.iter().sum::<f64>());
 
-    let (module, stream) = (gpu.load(PTX)?, gpu.stream());
+    let module = gpu.load(PTX)?;
     for (name, product, epsilon) in [
         ("packed", kernel!(module, packed as Product)?, 2f64.powi(-10)),
         ("widened", kernel!(module, widened as Product)?, f32::EPSILON.into()),
     ] {
         let mut products = check::poisoned::<f32>(expected.len())?;
-        let blocks = expected.len() as u32;
-        // SAFETY: each tile has a block and a place.
-        unsafe {
-            launch!(product<<<blocks, THREADS as u32, 0, stream>>>(&on_device_a, &on_device_b, &mut products))?;
-        }
+        let blocks = expected.len();
+        launch!(product<<<blocks, THREADS>>>(&on_device_a, &on_device_b, &mut products))?;
         let products = products.as_host_vec()?;
         // A thread's additions each err by about a quarter of ε, and such errors add up as a square
         // root. The block's few larger sums are in `f32`.

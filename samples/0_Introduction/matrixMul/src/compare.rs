@@ -1,7 +1,7 @@
 //! `--compare-cpu`: is the GPU worth it, when the matrices start and end in the host's memory?
 //!
-//! The copies and the launch cost tens of microseconds however small the product is. The arithmetic
-//! grows faster than the copies do, so from some size on the GPU wins.
+//! The copies and the launch cost tens of microseconds however small the matrices are. The
+//! arithmetic grows faster than the copies do, so from some size on the GPU wins.
 
 use crate::{
     Args, PTX, SIZE_FLAGS,

@@ -4,10 +4,19 @@ use crate::number::Number;
 use cust::prelude::{CopyDestination, DeviceBuffer, Module};
 use matrix_mul_kernels::{Shape, Tile, naive, register_tiles, tiled, tuned};
 use sdk::{Error, Flops, Gpu, Kernel, check, launch};
-use std::time::Duration;
+use support::Output2d;
 
-/// The signature that every step has.
-pub type Product<T> = unsafe fn(&[T], &[T], *mut T, Shape);
+/// The most blocks along a grid's y.
+const MAX_GRID_ROWS: usize = 65_535;
+
+pub type SafeGemm<T> = fn(&[T], &[T], Output2d<T>, Shape);
+pub type RawGemm<T> = unsafe fn(&[T], &[T], *mut T, Shape);
+
+/// A step's kernel.
+pub enum Gemm<'module, T> {
+    Safe(Kernel<'module, SafeGemm<T>>),
+    Raw(Kernel<'module, RawGemm<T>>),
+}
 
 /// The values of `--kernel`.
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
@@ -27,7 +36,7 @@ pub enum Choice {
     All,
 }
 
-/// A product's matrices on the device.
+/// A GEMM's matrices on the device.
 pub struct Matrices<T: Number> {
     pub a: DeviceBuffer<T>,
     pub b: DeviceBuffer<T>,
@@ -51,26 +60,42 @@ pub struct Step<'module, T> {
     pub name: String,
     pub tile: Tile,
     choice: Choice,
-    kernel: Kernel<'module, Product<T>>,
+    kernel: Gemm<'module, T>,
 }
 
 impl<T: Number> Step<'_, T> {
-    /// Queues the product: one launch, or under the display watchdog one for each band of C's rows.
+    /// Queues the multiplication, in bands of C's rows if a grid's height or the display watchdog asks.
     pub fn launch(&self, gpu: &Gpu, matrices: &mut Matrices<T>) -> sdk::Result {
-        let Self { kernel, tile, .. } = self;
-        let Matrices { ref a, ref b, ref mut c, shape: Shape { m, n, k } } = *matrices;
-        let (threads, shared_bytes) = (tile.threads as u32, tile.shared_bytes as u32);
-        let stream = gpu.stream();
+        let (Self { kernel, tile, .. }, Shape { m, n, k }) = (self, matrices.shape);
         let tile_row = Flops::of::<T>(2.0 * tile.rows as f64 * (n * k) as f64 * self.slowness());
-        for band in gpu.launches(m.div_ceil(tile.rows), tile_row) {
-            let (top, bottom) = (band.start * tile.rows, m.min(band.end * tile.rows));
-            let (a, mut c) = (a.index(top * k..bottom * k), c.index(top * n..bottom * n));
-            let shape = Shape { m: bottom - top, n, k };
-            let blocks = u32::try_from(tile.blocks(shape))
-                .map_err(|_| Error::new(format!("C has too many tiles for {}", self.name)))?;
-            // SAFETY: the slices have this shape and start at aligned rows, and the launch is the tile's.
-            unsafe {
-                launch!(kernel<<<blocks, threads, shared_bytes, stream>>>(&a, b, &mut c, shape))
+        let band = gpu.per_launch(tile_row).min(MAX_GRID_ROWS) * tile.rows;
+        if let (Gemm::Safe(kernel), true) = (kernel, m <= band) {
+            return crate::multiply(kernel, *tile, matrices);
+        }
+        let (Matrices { a, b, c, .. }, stream) = (&*matrices, gpu.stream());
+        let too_many = |_| Error::new(format!("C has too many tiles for {}", self.name));
+        for top in (0..m).step_by(band) {
+            let shape = Shape { m: band.min(m - top), n, k };
+            let rows = |width: usize| top * width..(top + shape.m) * width;
+            let (a, mut c) = (a.index(rows(k)), c.index(rows(n)));
+            match kernel {
+                Gemm::Safe(kernel) => {
+                    let block = (tile.columns as u32, tile.rows as u32);
+                    let grid =
+                        (n.div_ceil(tile.columns) as u32, shape.m.div_ceil(tile.rows) as u32);
+                    // SAFETY: the slices are of live buffers, which only this stream uses.
+                    unsafe {
+                        launch!(kernel<<<grid, block, 0, stream>>>(&a, b, (&mut c, n), shape))
+                    }
+                }
+                Gemm::Raw(kernel) => {
+                    let blocks = u32::try_from(tile.blocks(shape)).map_err(too_many)?;
+                    let (threads, shared) = (tile.threads as u32, tile.shared_bytes as u32);
+                    // SAFETY: the slices have this shape and start at aligned rows, and the launch is the tile's.
+                    unsafe {
+                        launch!(kernel<<<blocks, threads, shared, stream>>>(&a, b, &mut c, shape))
+                    }
+                }
             }?;
         }
         Ok(())
@@ -118,7 +143,7 @@ impl<'module, T: Number> Ladder<'module, T> {
         gpu: &Gpu,
         matrices: &mut Matrices<T>,
     ) -> sdk::Result<Vec<Step<'module, T>>> {
-        // The simple steps can win only on a small or thin product, and are slow to race on others.
+        // The simple steps can win only on a small or thin GEMM, and are slow to race on others.
         let Shape { m, n, k } = matrices.shape;
         let is_large = m.min(n).min(k) >= 128 && m * n * k >= 1 << 30;
         let mut steps = self.0;
@@ -127,15 +152,6 @@ impl<'module, T: Number> Ladder<'module, T> {
             Choice::Fastest => steps.retain(|step| step.choice == Choice::Tuned || !is_large),
             _ => steps.retain(|step| step.choice == choice),
         }
-        if steps.len() > 1 {
-            let timer = gpu.timer().within(Duration::from_millis(10));
-            let race =
-                |step: Step<'module, T>| Ok((timer.median(|| step.launch(gpu, matrices))?, step));
-            let timed = steps.into_iter().map(race).collect::<sdk::Result<Vec<_>>>()?;
-            steps = Vec::from_iter(
-                timed.into_iter().min_by_key(|(time, _)| *time).map(|(_, step)| step),
-            );
-        }
-        Ok(steps)
+        Ok(vec![gpu.fastest(steps, |step| step.launch(gpu, matrices))?])
     }
 }

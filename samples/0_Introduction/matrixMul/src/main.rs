@@ -5,10 +5,10 @@ mod ladder;
 mod number;
 mod problem;
 
-use ladder::{Choice, Ladder, Matrices};
-use matrix_mul_kernels::Shape;
+use ladder::{Choice, Ladder, Matrices, SafeGemm};
+use matrix_mul_kernels::{Shape, Tile};
 use number::{Number, Precision};
-use sdk::{Error, Rates, Sample, check};
+use sdk::{Error, Kernel, Rates, Sample, check, launch};
 use std::{ops::RangeInclusive, process::ExitCode};
 
 const PTX: &str = sdk::ptx!(matrix_mul_kernels);
@@ -76,7 +76,7 @@ fn matrix_mul<T: Number>(args: Args, sample: &mut Sample) -> sdk::Result {
     let problem = problem::random::<T>(shape, &mut sample.rng());
     let mut matrices = Matrices::upload(problem.inputs(), shape)?;
 
-    // Each of the m * n sums takes k multiplications and k additions.
+    // Each of the m * n dot products takes k multiplications and k additions.
     let operations = 2 * (m * n) as u128 * k as u128;
     let mut rates = Rates::new("GFlop/s", operations as f64, T::peak(gpu.info())?);
     println!("Computing result using CUDA Kernel...");
@@ -100,4 +100,17 @@ fn matrix_mul<T: Number>(args: Args, sample: &mut Sample) -> sdk::Result {
     println!("Compared with the host: {}", problem.method());
     print!("Checking computed result for correctness: ");
     Ok(())
+}
+
+/// Queues C = A x B with the naive or the tiled kernel: a thread for each element of C, and a block for
+/// each tile. `ladder.rs` has the launch of the later steps.
+fn multiply<T: Number>(
+    kernel: &Kernel<SafeGemm<T>>,
+    tile: Tile,
+    matrices: &mut Matrices<T>,
+) -> sdk::Result {
+    let Matrices { ref a, ref b, ref mut c, shape } = *matrices;
+    let grid = (shape.n.div_ceil(tile.columns), shape.m.div_ceil(tile.rows));
+    let block = (tile.columns, tile.rows);
+    launch!(kernel<<<grid, block>>>(a, b, (c, shape.n), shape))
 }

@@ -1,4 +1,4 @@
-//! Random matrices on the host, and the check of their product.
+//! Random matrices on the host, and the check of their multiplication.
 
 use crate::{
     ladder::{Matrices, Step},

@@ -31,13 +31,12 @@ fn simple_assert(args: Args, sample: &mut Sample) -> sdk::Result {
         _ => Objection::Compare,
     };
     let module = gpu.load(PTX)?;
-    let (check, stream) = (kernel!(module, check_values)?, gpu.stream());
+    let check = kernel!(module, check_values)?;
     let run = |values: &[usize]| -> sdk::Result {
         let values = DeviceBuffer::from_slice(values)?;
-        // SAFETY: there is a thread for each value.
-        unsafe { launch!(check<<<BLOCKS, THREADS, 0, stream>>>(&values, objection)) }?;
+        launch!(check<<<BLOCKS, THREADS>>>(&values, objection))?;
         // A launch only queues the kernel, so on a GPU its failure shows in some later call.
-        Ok(stream.synchronize()?)
+        gpu.synchronize()
     };
 
     let len = (BLOCKS * THREADS) as usize;
@@ -55,8 +54,8 @@ fn simple_assert(args: Args, sample: &mut Sample) -> sdk::Result {
         Ok(()) => return Err(Error::new("the kernel did not fail")),
     }
 
-    // The failure has spoiled the context: every later call fails too, until the process ends.
-    match stream.synchronize() {
+    // It is a sticky error: every later call fails too, until the process ends.
+    match gpu.synchronize() {
         Err(_) => println!("Device assert failed as expected"),
         Ok(()) => return Err(Error::new("the context still works")),
     }

@@ -27,9 +27,8 @@ fn simple_atomic_intrinsics(_: Args, sample: &mut Sample) -> sdk::Result {
     let mut cells = DeviceBuffer::from_slice(&starts)?;
 
     let module = gpu.load(PTX)?;
-    let (apply, stream) = (kernel!(module, apply)?, gpu.stream());
-    // SAFETY: each value has a thread, and each name a cell.
-    unsafe { launch!(apply<<<BLOCKS, THREADS, 0, stream>>>(&input, &mut cells)) }?;
+    let apply = kernel!(module, apply)?;
+    launch!(apply<<<BLOCKS, THREADS>>>(&input, &mut cells))?;
     let cells = cells.as_host_vec()?;
     NAMES.iter().zip(&cells).for_each(|(name, cell)| println!("{cell:#010x}  {name}"));
 

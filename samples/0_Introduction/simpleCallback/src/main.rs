@@ -34,7 +34,7 @@ fn simple_callback(_: Args, sample: &mut Sample) -> sdk::Result {
         expected.push(values.iter().map(|&value| u64::from(value).pow(2)).sum::<u64>());
         let (stream, mut pinned) = (Stream::non_blocking()?, LockedBuffer::from_slice(&values)?);
         let mut on_device = check::poisoned::<u32>(len)?;
-        // SAFETY: both buffers have `len` values, and nothing else uses them until the callback.
+        // SAFETY: nothing else uses the two buffers until the callback.
         unsafe {
             on_device.async_copy_from(&pinned, &stream)?;
             launch!(square<<<(len as u32).div_ceil(THREADS), THREADS, 0, stream>>>(&mut on_device, len))?;

@@ -28,22 +28,19 @@ fn simple_occupancy(args: Args, sample: &mut Sample) -> sdk::Result {
     let input = DeviceBuffer::from_slice(&values)?;
 
     let module = gpu.load(PTX)?;
-    let (square, stream) = (kernel!(module, simple_occupancy_kernels::square)?, gpu.stream());
+    let square = kernel!(module, simple_occupancy_kernels::square)?;
     // The driver knows the kernel's registers and shared memory, and so how many blocks fit.
     let (_, suggested) = square.function().suggested_launch_configuration(0, 0.into())?;
     let room =
         gpu.info().attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?;
 
     for (name, threads) in [("Manual", 32), ("Automatic", suggested)] {
-        // Occupancy is the share of a multiprocessor's room for threads that the kernel can fill. The
-        // more there are, the more have something to do while others wait for memory.
+        // Occupancy is the share of a multiprocessor's warp slots that the kernel can fill. More
+        // resident warps hide more latency: some can run while others wait for memory.
         let resident = square.function().max_active_blocks_per_multiprocessor(threads.into(), 0)?;
         let occupancy = 100.0 * f64::from(resident * threads) / f64::from(room);
         let (mut squares, blocks) = (check::poisoned(n)?, (n as u32).div_ceil(threads));
-        // SAFETY: each value has a thread and a place.
-        let time = gpu.time(|| unsafe {
-            launch!(square<<<blocks, threads, 0, stream>>>(&input, &mut squares))
-        })?;
+        let time = gpu.time(|| launch!(square<<<blocks, threads>>>(&input, &mut squares)))?;
         check::equal(name, &squares.as_host_vec()?, &expected)?;
 
         let key = name.to_lowercase();

@@ -19,13 +19,12 @@ fn simple_printf(_: Args, sample: &mut Sample) -> sdk::Result {
     let value: i32 = sample.random(1, 0..100)[0];
 
     let module = gpu.load(PTX)?;
-    let (report, stream) = (kernel!(module, simple_printf_kernels::report)?, gpu.stream());
+    let report = kernel!(module, simple_printf_kernels::report)?;
     // The text would go to stdout by itself. It is caught here only so that it can be checked.
     let printed = sdk::capture_stdout(|| {
-        // SAFETY: the grid has two dimensions.
-        unsafe { launch!(report<<<(2, 2), (2, 2, 2), 0, stream>>>(value)) }?;
+        launch!(report<<<(2, 2), (2, 2, 2)>>>(value))?;
         // A kernel prints to a buffer on the device, which the driver empties when the host waits.
-        Ok(stream.synchronize()?)
+        gpu.synchronize()
     })?;
     print!("{printed}");
 

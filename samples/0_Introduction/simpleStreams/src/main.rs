@@ -4,12 +4,13 @@ mod waiting;
 
 use cust::{
     event::{Event, EventFlags},
-    memory::AsyncCopyDestination,
+    memory::{AsyncCopyDestination, DeviceBuffer},
     stream::Stream,
 };
-use sdk::{Mapped, Sample, StreamExt, check, kernel, launch};
+use sdk::{Kernel, Mapped, Sample, StreamExt, check, kernel, launch};
 use simple_streams_kernels::scramble_all;
-use std::process::ExitCode;
+use std::{process::ExitCode, time::Duration};
+use support::Output;
 use waiting::SyncMethod;
 
 const PTX: &str = sdk::ptx!(simple_streams_kernels);
@@ -36,6 +37,17 @@ struct Args {
     sync_method: Option<SyncMethod>,
 }
 
+type ScrambleAll = fn(Output<u32>, usize, u32);
+
+struct Job<'module> {
+    kernel: Kernel<'module, ScrambleAll>,
+    blocks: u32,
+    event: Event,
+    input: Mapped<u32>,
+    on_device: DeviceBuffer<u32>,
+    output: Mapped<u32>,
+}
+
 fn main() -> ExitCode {
     sdk::run(simple_streams)
 }
@@ -51,48 +63,60 @@ fn simple_streams(args: Args, sample: &mut Sample) -> sdk::Result {
     let expected: Vec<u32> = values.iter().copied().map(reference).collect();
     // A copy can overlap other work only if the host's memory is pinned.
     let input = Mapped::new(&gpu, values, in_place)?;
-    let mut output = Mapped::new(&gpu, vec![0; n], in_place)?;
+    let output = Mapped::new(&gpu, vec![0; n], in_place)?;
     let on_device = check::poisoned::<u32>(n)?;
 
     let module = gpu.load(PTX)?;
-    let scramble_all = kernel!(module, scramble_all)?;
-    let blocks = gpu.resident_blocks(&scramble_all, THREADS)?;
     let streams =
         (0..args.streams).map(|_| Stream::non_blocking()).collect::<sdk::Result<Vec<_>>>()?;
-    let event = Event::new(EventFlags::DISABLE_TIMING)?;
+    let kernel = kernel!(module, scramble_all as ScrambleAll)?;
+    let (blocks, event) =
+        (gpu.resident_blocks(&kernel, THREADS)?, Event::new(EventFlags::DISABLE_TIMING)?);
+    let mut job = Job { kernel, blocks, event, input, on_device, output };
 
-    let mut time = |streams: &[Stream]| {
-        output.fill(0);
-        let (main, part) = (gpu.stream(), n.div_ceil(streams.len()));
-        let time = gpu.time(|| {
-            // The timer watches the main stream, so the others branch off from it and join it again.
-            event.record(main)?;
-            streams.iter().try_for_each(|stream| stream.wait_for(&event))?;
-            for (stream, start) in streams.iter().zip((0..n).step_by(part)) {
-                let range = start..n.min(start + part);
-                let mut values = on_device.index(range.clone());
-                // SAFETY: each stream has its own part of the buffers, and the timer waits for them all.
-                unsafe {
-                    values.async_copy_from(&input[range.clone()], stream)?;
-                    launch!(scramble_all<<<blocks, THREADS, 0, stream>>>(&mut values, range.len(), ROUNDS))?;
-                    values.async_copy_to(&mut output[range], stream)?;
-                }
-                event.record(stream)?;
-                main.wait_for(&event)?;
-            }
-            if args.sync_method.is_some() {
-                main.synchronize()?;
-            }
-            Ok(())
+    let mut times = [Duration::ZERO; 2];
+    for (time, streams) in times.iter_mut().zip([&streams[..1], &streams]) {
+        job.output.fill(0);
+        *time = gpu.time(|| {
+            // SAFETY: the timer waits for the main stream before the host looks at the job.
+            unsafe { pipeline(&mut job, gpu.stream(), streams) }?;
+            args.sync_method.map_or(Ok(()), |_| Ok(gpu.stream().synchronize()?))
         })?;
-        check::equal("output", &output, &expected).map(|()| time)
-    };
-    let (one, several) = (time(&streams[..1])?, time(&streams)?);
+        check::equal("output", &job.output, &expected)?;
+    }
+    let [one, several] = times;
 
     println!("non-streamed:\t{:.2} ms", sample.milliseconds("one_stream", one));
     println!("{} streams:\t{:.2} ms", args.streams, sample.milliseconds("streams", several));
     println!("Speed-up:\t{:.2}", one.div_duration_f64(several));
     sample.metric("speed_up", one.div_duration_f64(several), "1");
+    Ok(())
+}
+
+/// Queues an upload, a kernel and a download on each stream, for that stream's part of the job. Work in
+/// one stream runs in order, and work in different streams may overlap.
+///
+/// # Safety
+/// The host must keep away from the job's buffers until `main` has finished.
+unsafe fn pipeline(job: &mut Job, main: &Stream, streams: &[Stream]) -> sdk::Result {
+    let Job { kernel, blocks, event, input, on_device, output } = job;
+    let (n, part) = (input.len(), input.len().div_ceil(streams.len()));
+
+    // The streams fork from the main one, which the timer watches, and then join it again.
+    event.record(main)?;
+    streams.iter().try_for_each(|stream| stream.wait_for(event))?;
+    for (stream, start) in streams.iter().zip((0..n).step_by(part)) {
+        let range = start..n.min(start + part);
+        let mut values = on_device.index(range.clone());
+        // SAFETY: each stream has its own part of the buffers.
+        unsafe {
+            values.async_copy_from(&input[range.clone()], stream)?;
+            launch!(kernel<<<*blocks, THREADS, 0, stream>>>(&mut values, range.len(), ROUNDS))?;
+            values.async_copy_to(&mut output[range], stream)?;
+        }
+        event.record(stream)?;
+        main.wait_for(event)?;
+    }
     Ok(())
 }
 

@@ -4,9 +4,10 @@ use cust::{
     memory::DeviceCopy,
     prelude::{CopyDestination, DeviceBuffer, Module},
 };
-use sdk::{Gpu, Sample, check, kernel, launch};
+use sdk::{Sample, check, kernel, launch};
 use simple_templates_kernels::{Complex, add_neighbours};
 use std::{any::type_name, fmt::Debug, ops::Add, process::ExitCode};
+use support::Pod;
 
 const PTX: &str = sdk::ptx!(simple_templates_kernels);
 
@@ -25,26 +26,21 @@ fn simple_templates(args: Args, sample: &mut Sample) -> sdk::Result {
     let gpu = sample.open_device()?;
     println!("{gpu}\n");
     let module = gpu.load(PTX)?;
-    run::<f32, 32>(&gpu, &module, &sample.random(32, -1.0..1.0))?;
-    let integers = run::<i32, 64>(&gpu, &module, &sample.random(64, -1000..1000))?;
+    run::<f32, 32>(&module, &sample.random(32, -1.0..1.0))?;
+    let integers = run::<i32, 64>(&module, &sample.random(64, -1000..1000))?;
     let parts = sample.random(2 * 128, -1.0..1.0);
-    run::<Complex, 128>(
-        &gpu,
-        &module,
-        &Vec::from_iter(parts.chunks(2).map(|it| Complex(it[0], it[1]))),
-    )?;
+    run::<Complex, 128>(&module, &Vec::from_iter(parts.chunks(2).map(|it| Complex(it[0], it[1]))))?;
     args.regression.save(&integers)
 }
 
 /// The host's side is generic too, and `kernel!` finds the instance for its `T` and `N`.
-fn run<T, const N: usize>(gpu: &Gpu, module: &Module, values: &[T]) -> sdk::Result<Vec<T>>
+fn run<T, const N: usize>(module: &Module, values: &[T]) -> sdk::Result<Vec<T>>
 where
-    T: DeviceCopy + Add<Output = T> + PartialEq + Debug,
+    T: DeviceCopy + Pod + Add<Output = T> + PartialEq + Debug,
 {
     let mut ring = DeviceBuffer::from_slice(&values[..N])?;
-    let (add, stream) = (kernel!(module, add_neighbours::<T, N>)?, gpu.stream());
-    // SAFETY: the block and the ring both have `N`.
-    unsafe { launch!(add<<<1, N as u32, 0, stream>>>(&mut ring)) }?;
+    let add = kernel!(module, add_neighbours::<T, N>)?;
+    launch!(add<<<1, N>>>(&mut ring))?;
     let mut sums = values.to_vec();
     ring.copy_to(&mut sums)?; // which waits for the kernel
 

@@ -3,7 +3,7 @@
 use picture::{Files, Picture, Reference, TestCard};
 use sdk::{
     Sample, check, kernel, launch,
-    texture::{Filter, Outside, Texture},
+    texture::{AddressMode, Filter, Texture},
 };
 use std::process::ExitCode;
 use support::texture::Sampler;
@@ -35,7 +35,7 @@ fn simple_texture(args: Args, sample: &mut Sample) -> sdk::Result {
     let picture = args.files.read(&gpu, sample, TestCard::Colour(512, 512), 2)?;
     println!("{gpu}\n\nPicture: {picture}");
     let (size, (sin, cos)) = ([picture.width, picture.height], args.angle.sin_cos());
-    let texture = |plane| Texture::new(&gpu, plane, &size, Filter::Linear, Outside::Wrap);
+    let texture = |plane| Texture::new(&gpu, plane, &size, Filter::Linear, AddressMode::Wrap);
     let textures =
         picture.values.chunks(picture.pixels()).map(texture).collect::<sdk::Result<Vec<_>>>()?;
     let output = check::poisoned::<f32>(picture.values.len())?;

@@ -25,9 +25,8 @@ fn simple_vote_intrinsics(_: Args, sample: &mut Sample) -> sdk::Result {
     let mut outcomes = check::poisoned(votes.len())?;
 
     let module = gpu.load(PTX)?;
-    let (vote, stream) = (kernel!(module, simple_vote_intrinsics_kernels::vote)?, gpu.stream());
-    // SAFETY: the block is six whole warps, and each thread has a vote and an outcome.
-    unsafe { launch!(vote<<<1, votes.len() as u32, 0, stream>>>(&votes, &mut outcomes)) }?;
+    let vote = kernel!(module, simple_vote_intrinsics_kernels::vote)?;
+    launch!(vote<<<1, votes.len()>>>(&votes, &mut outcomes))?;
     let outcomes = outcomes.as_host_vec()?;
     println!("any  all  ballot");
     outcomes

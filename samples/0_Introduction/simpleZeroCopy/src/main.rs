@@ -28,16 +28,16 @@ fn simple_zero_copy(args: Args, sample: &mut Sample) -> sdk::Result {
     println!("Host memory: {}", if args.in_place { "pinned in place" } else { "from the driver" });
     let a = Mapped::new(&gpu, sample.random(n, -1.0f32..1.0), args.in_place)?;
     let b = Mapped::new(&gpu, sample.random(n, -1.0f32..1.0), args.in_place)?;
-    let sum = Mapped::new(&gpu, vec![f32::NAN; n], args.in_place)?;
+    let mut sum = Mapped::new(&gpu, vec![f32::NAN; n], args.in_place)?;
 
     let module = gpu.load(PTX)?;
     let (add, stream) = (kernel!(module, simple_zero_copy_kernels::add)?, gpu.stream());
     let blocks = gpu.resident_blocks(&add, THREADS)?;
-    // SAFETY: the three have one length, and the timer waits for the kernel before the host looks.
-    let time = gpu.time(|| unsafe {
-        launch!(add<<<blocks, THREADS, 0, stream>>>(&a.on_device(), &b.on_device(), &mut sum.on_device()))
-    })?;
-    // Each access crosses the bus, so this is the bus's rate, and not that of the device's memory.
+    // SAFETY: the timer waits for the kernel before the host looks.
+    let time =
+        gpu.time(|| unsafe { launch!(add<<<blocks, THREADS, 0, stream>>>(&a, &b, &mut sum)) })?;
+    // Each access crosses the bus, so this is the bus's bandwidth, and not that of the device's
+    // memory.
     let rate = sample.billions("bandwidth", 12.0 * n as f64, time, "GB/s");
     println!("Added {n} elements in the host's memory at {rate:.1} GB/s");
 

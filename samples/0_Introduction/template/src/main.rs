@@ -1,13 +1,11 @@
-//! A skeleton to copy: flags, input, a timed launch, a check and a report.
+//! A skeleton to copy: flags, input, one launch, a check and a unit test.
+#![forbid(unsafe_code)]
 
-use cust::prelude::DeviceBuffer;
-use rand::RngExt;
-use sdk::{Sample, check, kernel, launch};
-use std::process::ExitCode;
+use sdk::{Gpu, Sample, check, kernel, launch, module};
+use std::{process::ExitCode, time::Duration};
 use template_kernels as kernels;
 
-const PTX: &str = sdk::ptx!(template_kernels);
-const THREADS: u32 = 256;
+const THREADS: usize = 256;
 
 /// Reverses and scales each block of a vector, by way of shared memory.
 #[derive(clap::Parser)]
@@ -25,36 +23,48 @@ fn main() -> ExitCode {
 
 fn run(args: Args, sample: &mut Sample) -> sdk::Result {
     let gpu = sample.open_device()?;
-    // An element takes two `f32`s on the device, and three on the host.
-    let n = gpu.fit("--n", args.n, || sample.default_size(100_000, 1000), |n| (8 * n, 12 * n))?;
+    let n = gpu.fit_arrays::<f32, _>("--n", args.n, sample.default_size(100_000, 1000), 2)?;
     println!("{} Starting...\n\n{gpu}\n", sdk::program_name());
 
-    let mut rng = sample.rng();
-    let input: Vec<f32> = (0..n).map(|_| rng.random_range(-1.0..1.0)).collect();
-    let scale = rng.random_range(2.0..10.0);
-    let device_input = DeviceBuffer::from_slice(&input)?;
-    let mut device_output = check::poisoned::<f32>(input.len())?;
+    let input = sample.random(n as usize, -1.0..1.0);
+    let scale = sample.random(1, 2.0..10.0)[0];
+    let (output, time) = on_device(&gpu, &input, scale)?;
+    println!("Processing time: {:.6} (ms)", sample.milliseconds("time", time));
 
-    let module = gpu.load(PTX)?;
-    let kernel = kernel!(module, kernels::reverse_and_scale)?;
-    let (blocks, stream) = (n.div_ceil(THREADS), gpu.stream());
-    let shared_bytes = THREADS * size_of::<f32>() as u32;
-    // SAFETY: the buffers have one length, the grid just covers it, and each thread has its `f32`.
-    let time = gpu.time(|| unsafe {
-        launch!(kernel<<<blocks, THREADS, shared_bytes, stream>>>(&device_input, scale, &mut device_output))
-    })?;
-    let milliseconds = time.as_secs_f64() * 1e3;
-    println!("Processing time: {milliseconds:.6} (ms)");
-    sample.metric("time", milliseconds, "ms");
-
-    let output = device_output.as_host_vec()?;
     check::equal("output", &output, &on_host(&input, scale))?;
     args.regression.save(&output)
+}
+
+/// The kernel's output, and how long its one launch took.
+fn on_device(gpu: &Gpu, input: &[f32], scale: f32) -> sdk::Result<(Vec<f32>, Duration)> {
+    let module = module!(gpu, template_kernels)?;
+    let kernel = kernel!(module, kernels::reverse_and_scale)?;
+    let input = gpu.upload(input)?;
+    let mut output = gpu.upload(&vec![f32::NAN; input.len()])?; // NaN shows what was never written
+
+    // The kernel states how much dynamic shared memory it needs, so the launch need not.
+    let blocks = input.len().div_ceil(THREADS);
+    let time =
+        gpu.timer().once(|| launch!(kernel<<<blocks, THREADS>>>(&input, scale, &mut output)))?;
+    Ok((output.download()?, time))
 }
 
 /// The same work, written the plain way.
 fn on_host(input: &[f32], scale: f32) -> Vec<f32> {
     let mut output: Vec<f32> = input.iter().map(|x| scale * x).collect();
-    output.chunks_mut(THREADS as usize).for_each(|block| block.reverse());
+    output.chunks_mut(THREADS).for_each(|block| block.reverse());
     output
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each test has its own emulated device, which reports bad accesses and races in shared memory.
+    #[test]
+    fn a_partial_block_is_reversed_and_scaled() -> sdk::Result {
+        let (output, _) = on_device(&Gpu::emulated()?, &[1.0, 2.0, 3.0], 10.0)?;
+        assert_eq!(output, [30.0, 20.0, 10.0]);
+        Ok(())
+    }
 }

@@ -3,7 +3,7 @@
 use sdk::{Error, Gpu};
 use std::iter;
 
-const MOST_SIZES: usize = 10_000;
+const MAX_SIZES: usize = 10_000;
 
 /// The shmoo's step grows with the size: `(up to, step)`, in bytes.
 const SHMOO: [(usize, usize); 7] = [
@@ -56,8 +56,8 @@ impl Sizes {
             }
             (Mode::Range, Some(start), Some(end), Some(step)) => match end.checked_sub(start) {
                 None => Err(Error::new(format!("--start={start} is past --end={end}"))),
-                Some(span) if span / step >= MOST_SIZES => Err(Error::new(format!(
-                    "--increment={step} gives {} sizes; the limit is {MOST_SIZES}",
+                Some(span) if span / step >= MAX_SIZES => Err(Error::new(format!(
+                    "--increment={step} gives {} sizes; the limit is {MAX_SIZES}",
                     span / step + 1
                 ))),
                 Some(_) => Ok((start..=end).step_by(step).collect()),

@@ -74,7 +74,7 @@ fn peer_access(devices: &[DeviceInfo]) -> sdk::Result<Vec<(&DeviceInfo, &DeviceI
     for from in devices {
         for to in devices.iter().filter(|to| to.index != from.index) {
             let mut can = 0;
-            // SAFETY: `can` is a place for the answer.
+            // SAFETY: `can` is an out-parameter.
             sdk::raw(unsafe {
                 sys::cuDeviceCanAccessPeer(&mut can, from.device.as_raw(), to.device.as_raw())
             })?;

@@ -207,7 +207,7 @@ fn or_unknown(value: Option<String>) -> String {
 /// As `nvidia-smi -L` prints it and `CUDA_VISIBLE_DEVICES` takes it.
 fn uuid(device: &DeviceInfo) -> sdk::Result<String> {
     let mut uuid = sys::CUuuid { bytes: [0; 16] };
-    // SAFETY: `uuid` is a place for the answer.
+    // SAFETY: `uuid` is an out-parameter.
     sdk::raw(unsafe { sys::cuDeviceGetUuid(&mut uuid, device.device.as_raw()) })?;
     let hex = uuid.bytes.map(|byte| format!("{byte:02x}"));
     let groups = [0..4, 4..6, 6..8, 8..10, 10..16].map(|group| hex[group].concat());

@@ -3,12 +3,12 @@
 use cust::{function::FunctionAttribute, memory::DeviceBuffer, module::Module};
 use mc_single_asian_option_kernels::{Walk, simulate};
 use sdk::{Error, Flops, Gpu, Kernel, check, kernel, launch};
-use support::{Real, random::Philox};
+use support::{DeviceCell, Real, random::Philox};
 
 /// About what a step of a path costs: random bits, a normal number and two exponentials.
 const FLOPS_PER_STEP: f64 = 150.0;
 
-type Simulate<T> = unsafe fn(Walk<T>, Philox, usize, *mut [f64; 4]);
+type Simulate<T> = fn(Walk<T>, Philox, usize, &[DeviceCell<[f64; 4]>]);
 
 /// The means over some paths, for the call and then the put.
 #[derive(Clone, Copy)]
@@ -80,12 +80,9 @@ impl<'a, T: Real> Simulator<'a, T> {
             }
             // Each launch numbers its paths from 0, so each needs a sequence of its own.
             let generator = Philox::new(self.seed.wrapping_add(number << 32));
-            let (simulate, stream) = (&self.kernel, self.gpu.stream());
+            let simulate = &self.kernel;
             let count = per_launch.min(paths - first);
-            // SAFETY: each block has a place.
-            unsafe {
-                launch!(simulate<<<blocks, self.threads, 0, stream>>>(self.walk, generator, count, &mut self.block_sums))?;
-            }
+            launch!(simulate<<<blocks, self.threads>>>(self.walk, generator, count, &mut self.block_sums))?;
         }
         Ok(())
     }

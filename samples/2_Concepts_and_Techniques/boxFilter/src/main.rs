@@ -51,7 +51,7 @@ fn box_filter(args: Args, sample: &mut Sample) -> sdk::Result {
             let part = units.start * unit..units.end * unit;
             let (input, mut output) = (input.index(part.clone()), output.index(part));
             let blocks = lines.threads(input.len()).div_ceil(args.threads as usize) as u32;
-            // SAFETY: both slices are the same whole lines.
+            // SAFETY: the slices are of two live buffers, which only this stream uses.
             unsafe {
                 launch!(blur<<<blocks, args.threads, 0, stream>>>(&input, &mut output, lines))
             }

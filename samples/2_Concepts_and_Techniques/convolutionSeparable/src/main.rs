@@ -48,7 +48,7 @@ fn convolution_separable(args: Args, sample: &mut Sample) -> sdk::Result {
     let bandwidth = sample.billions("bandwidth", 8.0 * input.len() as f64, time, "GB/s");
     println!("That is {bandwidth:.0} GB/s, with each value read once and written once");
 
-    // The host takes the whole square: 289 products, where the kernel has 34.
+    // The host takes the whole square: 289 multiplications, where the kernel has 34.
     let taps = || (-(RADIUS as isize)..).zip(weights);
     let expected = |plane, x, y| {
         taps()

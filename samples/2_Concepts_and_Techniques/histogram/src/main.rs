@@ -48,7 +48,7 @@ enum Step {
     Global,
     /// The SDK's: a histogram in shared memory for each warp
     PerWarp,
-    /// A histogram for each lane, in a bank of its own
+    /// A histogram for each lane, with no bank conflicts
     PerLane,
 }
 
@@ -114,7 +114,7 @@ fn count<const BINS: usize>(
         let (least, most) = (n.div_ceil(1 << 31) as u32, n.div_ceil(16 * THREADS) as u32);
         let blocks = gpu.resident_blocks(&kernel, threads)?.clamp(least, most);
         let mut counts = check::poisoned::<u64>(BINS)?;
-        // Atomics on one address take turns, so a long input could set off a display watchdog.
+        // Atomics on one address are serialised, so a long input could set off a display watchdog.
         let piece = if gpu.info().has_watchdog { 1 << 26 } else { n };
         // SAFETY: each piece is aligned, and the stream clears the counts before the kernel adds to them.
         let time = gpu.time(|| unsafe {

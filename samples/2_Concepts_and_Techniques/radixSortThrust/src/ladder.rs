@@ -15,7 +15,7 @@ pub enum Step {
     Split,
     /// Four bits a pass: count, scan and scatter
     Digits,
-    /// Eight bits a pass, in one kernel that looks back
+    /// Eight bits a pass, in one kernel with decoupled look-back
     Onesweep,
 }
 

@@ -17,7 +17,7 @@ const PTX: &str = sdk::ptx!(radix_sort_kernels);
 #[derive(clap::Parser)]
 struct Args {
     /// The number of keys [default: 1048576]
-    #[arg(long, value_parser = sdk::count(1..=Sort::<u32>::MOST_KEYS))]
+    #[arg(long, value_parser = sdk::count(1..=Sort::<u32>::MAX_KEYS))]
     n: Option<usize>,
     /// How many of each key's low bits are used. A float uses them all
     #[arg(long, default_value_t = 32, value_parser = sdk::count(1..=32u32))]

@@ -1,27 +1,28 @@
-//! The steps of the ladder, and how each is launched.
+//! The steps of the ladder, and the memory that each needs.
 
 use crate::number::{self, Number};
 use cust::prelude::{DeviceBuffer, Module};
 use primitives::{Primitives, Sum};
 use reduction_kernels::{grid_stride, interleaved, sequential, shuffle};
-use sdk::{Gpu, Kernel, check, kernel, launch};
+use sdk::{Gpu, Kernel, check, kernel};
+use support::DeviceCell;
 
 /// The signature of every step but the tuned one.
-type Pass<T> = unsafe fn(&[T], *mut T);
+pub type Pass<T> = fn(&[T], &[DeviceCell<T>]);
 
 /// The values of `--kernel`.
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Step {
-    /// A tree in shared memory, in which neighbours pair up
+    /// A tree in shared memory, with interleaved addressing
     #[value(aliases = ["0", "1"])]
     Interleaved,
-    /// The tree folded in half each round
+    /// Sequential addressing, which avoids warp divergence
     #[value(aliases = ["2", "3"])]
     Sequential,
-    /// Warps fold in registers
+    /// Warp shuffles in place of shared memory
     #[value(aliases = ["4", "5"])]
     Shuffle,
-    /// Many values to a thread
+    /// A grid-stride loop, with many values to a thread
     #[value(aliases = ["6", "7", "8", "9"])]
     GridStride,
     /// 16-byte reads, several in flight, and one launch
@@ -95,18 +96,7 @@ impl<'a, T: Number> Ladder<'a, T> {
     /// Queues the sum of `values`, for which the step has been prepared.
     pub fn start(&mut self, step: Step, values: &DeviceBuffer<T>) -> sdk::Result {
         let Some(kernel) = self.kernels.get(step as usize) else { return self.tuned.start(values) };
-        let (threads, stream) = (self.settings.threads, self.gpu.stream());
-        let shared_bytes = threads * size_of::<T>() as u32;
-        let mut input = values;
-        for sums in &mut self.levels {
-            let blocks = sums.len() as u32;
-            // SAFETY: each block has a sum, and `prepare` chose enough blocks for the input.
-            unsafe {
-                launch!(kernel<<<blocks, threads, shared_bytes, stream>>>(input, &mut *sums))
-            }?;
-            input = sums;
-        }
-        Ok(())
+        crate::reduce(kernel, self.settings.threads, values, &mut self.levels)
     }
 
     /// Waits for the sum, and adds up whatever the device has left to the host.

@@ -4,10 +4,10 @@ mod ladder;
 mod number;
 
 use cust::prelude::DeviceBuffer;
-use ladder::{Ladder, Settings, Step};
+use ladder::{Ladder, Pass, Settings, Step};
 use number::{Number, Type};
 use primitives::Primitives;
-use sdk::{Gpu, Rates, Sample, Steps, check};
+use sdk::{Gpu, Kernel, Rates, Sample, Steps, check, launch};
 use std::process::ExitCode;
 
 const PTX: &str = sdk::ptx!(reduction_kernels);
@@ -77,6 +77,23 @@ fn reduction<T: Number>(args: Args, sample: &mut Sample) -> sdk::Result {
         fastest.rate, fastest.seconds
     );
     println!("\nGPU result = {total}\nCPU result = {expected}\n\nTest passed");
+    Ok(())
+}
+
+/// Queues a reduction. Blocks cannot wait for each other, so each launch leaves one sum for each block,
+/// and the next launch reduces those.
+fn reduce<T: Number>(
+    kernel: &Kernel<Pass<T>>,
+    threads: u32,
+    values: &DeviceBuffer<T>,
+    levels: &mut [DeviceBuffer<T>],
+) -> sdk::Result {
+    let mut input = values;
+    for block_sums in levels {
+        let blocks = block_sums.len();
+        launch!(kernel<<<blocks, threads>>>(input, &mut *block_sums))?;
+        input = block_sums;
+    }
     Ok(())
 }
 

@@ -41,7 +41,8 @@ fn reduction_multi_block(args: Args, sample: &mut Sample) -> sdk::Result {
     let barrier = DeviceBuffer::<u32>::zeroed(1)?;
 
     let outputs = (block_sums.as_device_ptr(), barrier.as_device_ptr(), total.as_device_ptr());
-    // SAFETY: the launch is cooperative, each block has a place, and the barrier starts at 0.
+    // SAFETY: the launch is cooperative, each block has an element of `block_sums`, and the barrier
+    // starts at 0.
     let start = || unsafe {
         launch!(sum<<<blocks, threads, 0, stream>>>(&input, outputs.0, outputs.1, outputs.2))
     };

@@ -36,11 +36,8 @@ fn scalar_prod(args: Args, sample: &mut Sample) -> sdk::Result {
     let mut products = check::poisoned::<f32>(vectors)?;
 
     let module = gpu.load(PTX)?;
-    let (dot, stream) = (kernel!(module, scalar_prod_kernels::dot_products)?, gpu.stream());
-    // SAFETY: each product has a block and a place.
-    let start = |[a, b]: &[DeviceBuffer<f32>; 2], products: &mut DeviceBuffer<f32>| unsafe {
-        launch!(dot<<<vectors as u32, THREADS, 0, stream>>>(a, b, len, products))
-    };
+    let dot = kernel!(module, scalar_prod_kernels::dot_products)?;
+    let start = |[a, b]: &[DeviceBuffer<f32>; 2], products: &mut DeviceBuffer<f32>| launch!(dot<<<vectors, THREADS>>>(a, b, len, products));
     let time = gpu.time(|| start(&on_device, &mut products))?;
     println!("GPU time: {:.6} msecs.", sample.milliseconds("time", time));
 

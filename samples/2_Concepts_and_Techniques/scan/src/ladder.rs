@@ -12,7 +12,7 @@ pub enum Step {
     Blocks,
     /// Sum the tiles first, then scan with shuffles
     Warps,
-    /// One pass, in which each tile looks back for its offset
+    /// One pass, in which each tile finds its offset by decoupled look-back
     LookBack,
 }
 

@@ -35,21 +35,21 @@ fn stream_ordered_allocation(args: Args, sample: &mut Sample) -> sdk::Result {
     for (name, kept_bytes) in
         [("no pool", None), ("pool", Some(0)), ("pool that keeps", Some(u64::MAX))]
     {
-        let result = check::poisoned::<f32>(n)?;
-        // SAFETY: all the arrays have `n` elements, and the temporary one is written before it is read.
-        let work = |temporary: &DeviceSlice<f32>| unsafe {
-            launch!(add<<<blocks, THREADS, 0, stream>>>(&a, &b, temporary.as_device_ptr()))?;
-            launch!(add<<<blocks, THREADS, 0, stream>>>(temporary, &b, result.as_device_ptr()))
+        let mut result = check::poisoned::<f32>(n)?;
+        // SAFETY: one stream does all the work, and the temporary array is written before it is read.
+        let mut work = |mut temporary: DeviceSlice<f32>| unsafe {
+            launch!(add<<<blocks, THREADS, 0, stream>>>(&a, &b, &mut temporary))?;
+            launch!(add<<<blocks, THREADS, 0, stream>>>(&temporary, &b, &mut result))
         };
         // When the host waits, a pool gives the system all that it holds beyond this.
         pool.keep(kept_bytes.unwrap_or(0))?;
         let time = gpu.timer().on_host_clock(true).median(|| {
             if kept_bytes.is_some() {
                 // Dropping it is queued like the kernels are, so the host need not wait for them.
-                work(&*pool.allocate(n, stream)?)?;
+                work(*pool.allocate(n, stream)?)?;
             } else {
                 // SAFETY: as above. Dropping it waits for the kernels.
-                work(&*unsafe { DeviceBuffer::uninitialized(n) }?)?;
+                work(*unsafe { DeviceBuffer::uninitialized(n) }?)?;
             }
             Ok(stream.synchronize()?)
         })?;

@@ -78,21 +78,20 @@ fn reduce(
     values: &[f32],
 ) -> sdk::Result<Outcome> {
     let (sum_all, sum_blocks) = (kernel!(module, sum_all)?, kernel!(module, sum_blocks)?);
-    let (threads, stream) = (args.threads, gpu.stream());
+    let threads = args.threads;
     let most = args.maxblocks.map_or_else(|| gpu.resident_blocks(&sum_all, threads), Ok)?;
     let blocks = values.len().div_ceil(threads as usize).min(most as usize) as u32;
     let (input, mut finished) =
         (DeviceBuffer::from_slice(values)?, DeviceBuffer::<u32>::zeroed(1)?);
     let (mut block_sums, mut total) = (check::poisoned(blocks as usize)?, check::poisoned(1)?);
 
-    // SAFETY: each block has a place for its sum, and `sum_all` leaves its counter at 0.
-    let mut start = |block_sums: &mut DeviceBuffer<f32>, total: &mut DeviceBuffer<f32>| unsafe {
+    let mut start = |block_sums: &mut DeviceBuffer<f32>, total: &mut DeviceBuffer<f32>| {
         if !args.multipass && !args.cpufinal {
-            return launch!(sum_all<<<blocks, threads, 0, stream>>>(&input, block_sums, &mut finished, total));
+            return launch!(sum_all<<<blocks, threads>>>(&input, block_sums, &mut finished, total));
         }
-        launch!(sum_blocks<<<blocks, threads, 0, stream>>>(&input, &mut *block_sums))?;
+        launch!(sum_blocks<<<blocks, threads>>>(&input, &mut *block_sums))?;
         if !args.cpufinal {
-            launch!(sum_blocks<<<1, threads, 0, stream>>>(&*block_sums, total))?;
+            launch!(sum_blocks<<<1, threads>>>(&*block_sums, total))?;
         }
         Ok(())
     };

@@ -1,4 +1,4 @@
-//! Prepares and launches the Hopper step, whose copy engine needs a description of each matrix.
+//! Prepares and launches the Hopper step, whose TMA needs a tensor map of each matrix.
 
 use crate::ladder::{Launch, Matrices};
 use cust::prelude::{CopyDestination, Module};

@@ -3,7 +3,6 @@
 use crate::number::Number;
 use cust::prelude::{DeviceBuffer, Module};
 use sdk::{Attribute, Error, Flops, Gpu, Kernel, devices, kernel, launch};
-use std::time::Duration;
 use support::mma::{Element, Sum};
 use tensor_core_gemm_kernels::{Shape, THREADS, Tile, pipelined, simple, staged};
 
@@ -16,7 +15,7 @@ pub type Product<T> = unsafe fn(&[T], &[T], *mut Sum<T>, Shape);
 /// The values of `--kernel`.
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
 pub enum Choice {
-    /// 16 x 16 sums to a warp, from global memory
+    /// 16 x 16 accumulators to a warp, from global memory
     #[value(aliases = numbers(&["2"], &["3"]))]
     Simple,
     /// Slabs in shared memory, read with ldmatrix
@@ -25,7 +24,7 @@ pub enum Choice {
     /// cp.async, two slabs ahead, with the tile that is faster for the shape
     #[value(aliases = numbers(&["0"], &["0", "1"]))]
     Pipelined,
-    /// The copy engine, wgmma and persistent blocks, on Hopper
+    /// TMA, wgmma and persistent blocks, on Hopper
     Hopper,
     /// Whichever is fastest for the shape
     #[default]
@@ -39,7 +38,7 @@ fn numbers<'a>(usual: &'a [&'a str], of_dmma: &'a [&'a str]) -> &'a [&'a str] {
     if sdk::program_name() == "dmmaTensorCoreGemm" { of_dmma } else { usual }
 }
 
-/// A product's matrices on the device, padded as the kernels need them.
+/// A GEMM's matrices on the device, padded as the kernels need them.
 pub struct Matrices<T: Element> {
     pub a: DeviceBuffer<T>,
     pub b: DeviceBuffer<T>,
@@ -47,7 +46,7 @@ pub struct Matrices<T: Element> {
     pub shape: Shape,
 }
 
-/// Queues the product of the matrices that it was made for.
+/// Queues the multiplication of the matrices that it was made for.
 pub type Launch<'a, T> = Box<dyn Fn(&mut Matrices<T>) -> sdk::Result + 'a>;
 
 pub struct Step<'a, T: Element> {
@@ -129,12 +128,8 @@ impl<'a> Ladder<'a> {
         if steps.is_empty() {
             return Err(Error::waived("the device has too little shared memory for that step"));
         }
-        if choice != Choice::All && steps.len() > 1 {
-            let timer = self.gpu.timer().within(Duration::from_millis(10));
-            let race = |step: &Step<T>| timer.median(|| step.launch(matrices));
-            let times = steps.iter().map(race).collect::<sdk::Result<Vec<_>>>()?;
-            let winner = (0..times.len()).min_by_key(|&at| times[at]).unwrap_or(0);
-            steps = vec![steps.swap_remove(winner)];
+        if choice != Choice::All {
+            steps = vec![self.gpu.fastest(steps, |step| step.launch(matrices))?];
         }
         Ok(steps)
     }

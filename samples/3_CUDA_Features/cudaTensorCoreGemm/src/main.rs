@@ -64,7 +64,7 @@ fn multiply<T: Number>(args: Args, sample: &mut Sample) -> sdk::Result {
     let problem = problem::random::<T>(shape, &mut sample.rng());
     let mut operands = Operands::new(&gpu, ladder.module(), shape, problem.inputs())?;
 
-    // Each of the m * n sums takes k multiplications and k additions.
+    // Each of the m * n dot products takes k multiplications and k additions.
     let operations = 2.0 * (m * n) as f64 * k as f64;
     let mut rates = Rates::new(T::UNIT, operations, T::peak(gpu.info()));
     for step in ladder.choose(&mut operands.padded)? {

@@ -43,15 +43,15 @@ pub trait Number: Element<Sum: Pod> + 'static {
     /// Between -1 and 1, or any `i8`.
     fn random(rng: &mut impl Rng) -> Self;
 
-    /// One whose sums of products are exact. Only a type with `f32` sums ever needs that.
+    /// One whose sums of products are exact. Only a type with `f32` accumulators ever needs that.
     fn exact(rng: &mut impl Rng) -> Self {
         Self::random(rng)
     }
 
     /// The precision of a sum of `k` products.
     ///
-    /// The tensor cores truncate an `f32` sum in place of rounding it. Those errors all lean one way,
-    /// so they grow with `k` times the sum, which is near its square root.
+    /// The tensor cores truncate an `f32` accumulator in place of rounding it. Those errors all
+    /// lean one way, so they grow with `k` times the sum, which is near its square root.
     fn epsilon(k: usize) -> f64 {
         f64::from(f32::EPSILON) * (1.0 + (k as f64).sqrt() / 16.0)
     }

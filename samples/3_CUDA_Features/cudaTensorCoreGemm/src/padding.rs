@@ -1,5 +1,5 @@
-//! A product of any size on the device. The steps' wide accesses need aligned rows, so a matrix that
-//! lacks them has a padded copy, and making that is part of every product.
+//! A GEMM of any size on the device. The steps' vectorised accesses need aligned rows, so a matrix
+//! that lacks them has a padded copy, and making that is part of every multiplication.
 
 use crate::{
     ladder::{Matrices, Step},

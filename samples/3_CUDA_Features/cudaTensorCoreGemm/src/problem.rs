@@ -1,4 +1,4 @@
-//! Random matrices on the host, and the check of their product.
+//! Random matrices on the host, and the check of their multiplication.
 
 use crate::{ladder::Step, number::Number, padding::Operands};
 use rand::Rng;

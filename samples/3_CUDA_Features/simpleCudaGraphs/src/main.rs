@@ -39,18 +39,20 @@ fn simple_cuda_graphs(args: Args, sample: &mut Sample) -> sdk::Result {
     let written_by = |steps: usize| if steps == 0 { 0 } else { 1 + steps % 2 };
     let evolve = |ring: &[DeviceBuffer<f32>; 3]| {
         (0..STEPS).try_for_each(|done| {
-            let (from, to) = (&ring[written_by(done)], ring[written_by(done + 1)].as_device_ptr());
+            let (from, mut to) = (&ring[written_by(done)], ring[written_by(done + 1)].index(..));
             // SAFETY: the two are different buffers of one length, which outlive the graphs.
-            unsafe { launch!(step<<<blocks, THREADS, 0, stream>>>(from, to)) }
+            unsafe { launch!(step<<<blocks, THREADS, 0, stream>>>(from, &mut to)) }
         })
     };
-    let (last, output) = (written_by(STEPS), result.as_device_ptr());
+    let (last, output) = (written_by(STEPS), result.index(..));
     // SAFETY: as above.
-    let finish =
-        || unsafe { launch!(subtract<<<blocks, THREADS, 0, stream>>>(&a[last], &b[last], output)) };
+    let finish = || unsafe {
+        launch!(subtract<<<blocks, THREADS, 0, stream>>>(&a[last], &b[last], &mut output.index(..)))
+    };
     let everything = || evolve(&a).and_then(|()| evolve(&b)).and_then(|()| finish());
 
-    // The easy way to a graph is to record code that exists. It keeps the stream's order.
+    // The easy way to a graph is stream capture, which records code that exists. It keeps the
+    // stream's order.
     let captured = Graph::capture(stream, everything)?.instantiate()?;
 
     // Built from parts, it can also say that the two rings need not wait for each other.

@@ -28,13 +28,11 @@ fn warp_aggregated_atomics(args: Args, sample: &mut Sample) -> sdk::Result {
     let (mut kept, mut count) = (check::poisoned::<i32>(n)?, check::poisoned::<u32>(1)?);
 
     let module = gpu.load(PTX)?;
-    let (keep, stream) =
-        (kernel!(module, warp_aggregated_atomics_kernels::keep_positive)?, gpu.stream());
+    let keep = kernel!(module, warp_aggregated_atomics_kernels::keep_positive)?;
     let blocks = (n as u32).div_ceil(THREADS);
-    // SAFETY: each value has a thread and could have a place, and the stream clears the count first.
-    let time = gpu.time(|| unsafe {
-        count.set_zero_async(stream)?;
-        launch!(keep<<<blocks, THREADS, 0, stream>>>(&input, &mut kept, &mut count))
+    let time = gpu.time(|| {
+        count.set_zero()?;
+        launch!(keep<<<blocks, THREADS>>>(&input, &mut kept, &mut count))
     })?;
     let (mut kept, count) = (kept.as_host_vec()?, count.as_host_vec()?[0] as usize);
     println!("Kept {count} of {n} values in {:.4} ms", sample.milliseconds("time", time));

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 const PTX: &str = sdk::ptx!(conjugate_gradient_kernels);
 const THREADS: u32 = 512;
-const MOST_ITERATIONS: u32 = 1000;
+const MAX_ITERATIONS: u32 = 1000;
 /// The most that the residual may be, as a share of b. The kernel aims at a tenth of it, because the
 /// residual that it keeps drifts from the true one.
 const TOLERANCE: f32 = 1e-5;
@@ -60,7 +60,7 @@ fn conjugate_gradient(args: Args, sample: &mut Sample) -> sdk::Result {
         barrier.set_zero_async(stream)?;
         launch!(solve<<<blocks, THREADS, 0, stream>>>(
             &matrix.0, &matrix.1, &matrix.2, &right_side, &mut x, &mut scratch, &mut barrier,
-            TOLERANCE / 10.0, MOST_ITERATIONS,
+            TOLERANCE / 10.0, MAX_ITERATIONS,
         ))
     })?;
     let (x, iterations) = (x.as_host_vec()?, barrier.as_host_vec()?[1]);

@@ -3,7 +3,7 @@
 mod verify;
 
 use cust::prelude::{CopyDestination, DeviceBuffer, Module};
-use fdtd3d_kernels::{BLOCK, LAYERS, MOST_RADIUS, step};
+use fdtd3d_kernels::{BLOCK, LAYERS, MAX_RADIUS, step};
 use sdk::{Kernel, Sample, check, kernel, launch};
 use std::{ops::RangeInclusive, process::ExitCode};
 
@@ -24,7 +24,7 @@ struct Args {
     #[arg(long, value_parser = sdk::count(SIDE))]
     dimz: Option<usize>,
     /// How far the stencil reaches along each axis
-    #[arg(long, default_value_t = 4, value_parser = sdk::count(1..=MOST_RADIUS))]
+    #[arg(long, default_value_t = 4, value_parser = sdk::count(1..=MAX_RADIUS))]
     radius: usize,
     /// The number of steps
     #[arg(long, default_value_t = 5, value_parser = sdk::count(1..=1000usize))]
@@ -42,7 +42,7 @@ fn step_for(module: &Module, radius: usize) -> sdk::Result<Kernel<'_, Step>> {
         ($($known:literal)*) => {
             match radius {
                 $($known => kernel!(module, step::<$known> as Step),)*
-                _ => kernel!(module, step::<MOST_RADIUS> as Step),
+                _ => kernel!(module, step::<MAX_RADIUS> as Step),
             }
         };
     }
@@ -68,7 +68,7 @@ fn fdtd3d(args: Args, sample: &mut Sample) -> sdk::Result {
     );
 
     // The weights add up to 1, so the values stay of one size.
-    let mut weights = [0.0; MOST_RADIUS + 1];
+    let mut weights = [0.0; MAX_RADIUS + 1];
     // None is so small that its neighbours could be wrong unseen.
     let most = 1.0 / (6 * radius) as f32;
     weights[1..=radius].copy_from_slice(&sample.random(radius, most / 4.0..most));

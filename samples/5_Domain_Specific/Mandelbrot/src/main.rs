@@ -109,7 +109,7 @@ fn render<T: Real>(gpu: &Gpu, view: View<T>, sample: &mut Sample) -> sdk::Result
     let mut planes = check::poisoned(3 * pixels)?;
 
     let module = gpu.load(PTX)?;
-    let (draw, stream) = (kernel!(module, draw::<T>)?, gpu.stream());
+    let draw = kernel!(module, draw::<T>)?;
     let per_pixel = Flops::of::<T>(10.0 * f64::from(view.iterations));
     let time = gpu.time(|| {
         // One launch, unless the card has a watchdog.
@@ -118,8 +118,7 @@ fn render<T: Real>(gpu: &Gpu, view: View<T>, sample: &mut Sample) -> sdk::Result
                 module.get_global(c"SPAN")?.copy_from(&[span.start as u32, span.end as u32])?;
             }
             let blocks = (span.len() as u32).div_ceil(THREADS);
-            // SAFETY: there is room for three planes.
-            unsafe { launch!(draw<<<blocks, THREADS, 0, stream>>>(view, &mut planes)) }
+            launch!(draw<<<blocks, THREADS>>>(view, &mut planes))
         })
     })?;
     let rate = sample.billions("performance", pixels as f64, time, "Gpixels/s");

@@ -4,7 +4,7 @@ use cust::prelude::DeviceBuffer;
 use picture::{Files, Picture, Reference, TestCard};
 use sdk::{
     Gpu, Sample, check, kernel, launch,
-    texture::{Filter, Outside, Texture},
+    texture::{AddressMode, Filter, Texture},
 };
 use sobel_filter_kernels::{SIDE, copy_texture, sobel, sobel_texture};
 use std::{process::ExitCode, time::Duration};
@@ -81,7 +81,7 @@ fn filter(gpu: &Gpu, grey: &Picture, args: &Args) -> sdk::Result<(Picture, Durat
         })?
     } else {
         let size = [grey.width, grey.height];
-        let texture = Texture::new(gpu, &grey.values, &size, Filter::Nearest, Outside::Clamp)?;
+        let texture = Texture::new(gpu, &grey.values, &size, Filter::Nearest, AddressMode::Clamp)?;
         let (sobel, copy) = (kernel!(module, sobel_texture)?, kernel!(module, copy_texture)?);
         let (input, blocks) = (texture.handle::<Sampler>(), (width * height).div_ceil(256));
         // SAFETY: the texture and the buffer have the picture's size.

@@ -1,6 +1,6 @@
 //! Smooths a picture without blurring its edges.
 
-use bilateral_filter_kernels::{MOST_RADIUS, bilateral};
+use bilateral_filter_kernels::{MAX_RADIUS, bilateral};
 use cust::prelude::{CopyDestination, DeviceBuffer};
 use picture::{Files, Reference, TestCard};
 use sdk::{Flops, Sample, check, kernel, launch};
@@ -15,7 +15,7 @@ type Filter = unsafe fn(&[f32], *mut f32, i32, i32, i32, f32);
 #[derive(clap::Parser)]
 struct Args {
     /// How many pixels on each side are looked at
-    #[arg(long, default_value_t = 5, value_parser = sdk::count(0..=MOST_RADIUS))]
+    #[arg(long, default_value_t = 5, value_parser = sdk::count(0..=MAX_RADIUS))]
     radius: usize,
     /// How many times to smooth. Several make it look painted
     #[arg(long, default_value_t = 1, value_parser = sdk::count(1..=100usize))]
@@ -52,7 +52,7 @@ fn bilateral_filter(args: Args, sample: &mut Sample) -> sdk::Result {
         _ => kernel!(module, bilateral::<4> as Filter),
     }?;
     let gaussian = |square: f64, width: f64| (-square / (2.0 * width * width)).exp();
-    let nearness: [f32; MOST_RADIUS + 1] =
+    let nearness: [f32; MAX_RADIUS + 1] =
         std::array::from_fn(|i| gaussian((i * i) as f64, args.distance) as f32);
     module.get_global(c"NEARNESS")?.copy_from(&nearness)?;
     let [width, height, radius] =

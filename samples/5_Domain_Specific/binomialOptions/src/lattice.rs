@@ -1,6 +1,6 @@
 //! Cox, Ross and Rubinstein's lattice, on the host.
 
-use binomial_options_kernels::MOST_STEPS;
+use binomial_options_kernels::MAX_STEPS;
 use finance::Contract;
 use sdk::Error;
 
@@ -14,13 +14,13 @@ pub fn moves(contract: &Contract, steps: u32) -> (f64, f64) {
 /// Refuses a lattice whose probability is not clear of 0 and 1. Shorter steps bring it nearer to a half.
 pub fn require_sound(contract: &Contract, steps: u32) -> sdk::Result {
     let is_sound = |steps: &u32| (1e-3..=0.999).contains(&moves(contract, *steps).1);
-    match (steps..=MOST_STEPS).find(is_sound) {
+    match (steps..=MAX_STEPS).find(is_sound) {
         Some(least) if least == steps => Ok(()),
         Some(least) => Err(Error::new(format!(
             "a step is too long for this --rate and --volatility: raise --steps to at least {least}"
         ))),
         None => Err(Error::new(format!(
-            "--volatility is too low for this --rate and --time: even with {MOST_STEPS} steps, a step's \
+            "--volatility is too low for this --rate and --time: even with {MAX_STEPS} steps, a step's \
              interest outweighs the share's move"
         ))),
     }

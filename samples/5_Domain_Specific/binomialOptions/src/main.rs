@@ -2,7 +2,7 @@
 
 mod lattice;
 
-use binomial_options_kernels::{MOST_STEPS, Put, roll_back};
+use binomial_options_kernels::{MAX_STEPS, Put, roll_back};
 use cust::prelude::DeviceBuffer;
 use finance::{Contract, Terms};
 use sdk::{Flops, Sample, check, kernel, launch};
@@ -20,7 +20,7 @@ struct Args {
     #[arg(long, value_parser = sdk::count(2..=1usize << 24))]
     n: Option<usize>,
     /// The steps of the lattice
-    #[arg(long, default_value_t = MOST_STEPS, value_parser = sdk::count(1..=MOST_STEPS))]
+    #[arg(long, default_value_t = MAX_STEPS, value_parser = sdk::count(1..=MAX_STEPS))]
     steps: u32,
 }
 
@@ -61,12 +61,12 @@ fn binomial_options(args: Args, sample: &mut Sample) -> sdk::Result {
 
     let module = gpu.load(PTX)?;
     let (roll_back, stream) = (kernel!(module, roll_back)?, gpu.stream());
-    let cost = Flops::F32(3.0 * f64::from(MOST_STEPS * steps));
+    let cost = Flops::F32(3.0 * f64::from(MAX_STEPS * steps));
     let time = gpu.time(|| {
         gpu.launches(n, cost).try_for_each(|part| {
             let blocks = (32 * part.len() as u32).div_ceil(THREADS);
             let (puts, mut payoffs) = (puts.index(part.clone()), payoffs.index(part));
-            // SAFETY: each put has a warp and a place, and the flag limits the steps.
+            // SAFETY: the slices are of two live buffers, which only this stream uses.
             unsafe {
                 launch!(roll_back<<<blocks, THREADS, 0, stream>>>(&puts, steps, &mut payoffs))
             }

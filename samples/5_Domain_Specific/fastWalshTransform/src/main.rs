@@ -1,7 +1,7 @@
 //! Computes a dyadic convolution by way of the Walsh-Hadamard transform.
 
 use cust::{memory::DevicePointer, prelude::DeviceBuffer};
-use fast_walsh_transform_kernels::{LOW_BITS, MOST_BITS, high_bits, low_bits, modulate};
+use fast_walsh_transform_kernels::{LOW_BITS, MAX_BITS, high_bits, low_bits, modulate};
 use sdk::{Sample, check, kernel, launch};
 use std::process::ExitCode;
 
@@ -40,15 +40,16 @@ fn fast_walsh_transform(args: Args, sample: &mut Sample) -> sdk::Result {
     let shape = |each: u32| ((n >> each).div_ceil(128) as u32, (n >> each).min(128) as u32);
     // SAFETY: all the buffers have `n` values, and each launch has the threads that its kernel asks for.
     let transform = |from: DevicePointer<f32>, to: DevicePointer<f32>| unsafe {
-        let (blocks, threads) = shape(MOST_BITS);
+        let (blocks, threads) = shape(MAX_BITS);
         launch!(low_bits<<<blocks, threads, 0, stream>>>(from, to))?;
-        (LOW_BITS..bits).step_by(MOST_BITS as usize).try_for_each(|lowest| {
-            let count = MOST_BITS.min(bits - lowest);
+        (LOW_BITS..bits).step_by(MAX_BITS as usize).try_for_each(|lowest| {
+            let count = MAX_BITS.min(bits - lowest);
             let (blocks, threads) = shape(count);
             launch!(high_bits<<<blocks, threads, 0, stream>>>(to, lowest, count))
         })
     };
-    // The transform turns a convolution into a product, and but for a factor of n it is its own inverse.
+    // The transform turns a convolution into a pointwise product, and but for a factor of n it is
+    // its own inverse.
     let (output, (blocks, threads)) = (result.as_device_ptr(), shape(2));
     let time = gpu.time(|| {
         transform(inputs.0.as_device_ptr(), output)?;

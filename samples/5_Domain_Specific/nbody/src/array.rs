@@ -21,10 +21,15 @@ impl<T: DeviceCopy + Default> Array<T> {
         })
     }
 
-    pub fn on_device(&self) -> DeviceSlice<T> {
+    /// # Safety
+    /// The slice is for one launch, which ends before the array is read, written or dropped.
+    pub unsafe fn on_device(&self) -> DeviceSlice<T> {
         match self {
             Self::Device(buffer) => buffer.index(..),
-            Self::Host(mapped) => mapped.on_device(),
+            // SAFETY: that is where the device sees these elements.
+            Self::Host(mapped) => unsafe {
+                DeviceSlice::from_raw_parts(mapped.as_device_ptr(), mapped.len())
+            },
         }
     }
 

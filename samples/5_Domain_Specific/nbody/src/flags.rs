@@ -1,6 +1,7 @@
 //! The flags, and the devices and bodies that they ask for.
 
 use crate::{
+    device::Choice,
     film, galaxies,
     system::{Precision, State},
     tipsy::Snapshot,
@@ -27,6 +28,9 @@ pub struct Args {
     /// The length of a step
     #[arg(long, default_value_t = 0.005, value_parser = sdk::real(1e-20..=1e20))]
     pub timestep: f64,
+    /// The kernel to run
+    #[arg(long, value_enum, default_value = "tuned", conflicts_with = "cpu")]
+    pub kernel: Choice,
     /// Use f64
     #[arg(long)]
     pub fp64: bool,

@@ -9,7 +9,7 @@ use std::f64::consts::TAU;
 const CORE: f64 = 0.85;
 
 /// The bodies and their velocities. Even bodies are one galaxy's and odd ones the other's. The cores
-/// come last, so that a sum of pulls has its many small terms first.
+/// come last, so that a sum of accelerations has its many small terms first.
 pub fn colliding<T: Precision>(n: usize, rng: &mut impl Rng) -> State<T> {
     let body = |at: usize| {
         let (side, tilt): (f64, f64) = if at.is_multiple_of(2) { (1.0, 0.2) } else { (-1.0, 0.9) };

@@ -60,7 +60,8 @@ fn nbody<T: Precision>(args: Args, sample: &mut Sample) -> sdk::Result {
 
     let modules = gpus.iter().map(|gpu| gpu.make_current().and_then(|()| gpu.load(PTX)));
     let modules = modules.collect::<sdk::Result<Vec<_>>>()?;
-    let settings = Settings { block_size: args.block_size, in_host_memory: args.hostmem };
+    let settings =
+        Settings { kernel: args.kernel, block_size: args.block_size, in_host_memory: args.hostmem };
     let system_of = |state: &State<T>| -> sdk::Result<Box<dyn System>> {
         Ok(match args.cpu {
             true => Box::new(OnHost(state.clone())),

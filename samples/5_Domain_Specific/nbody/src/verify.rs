@@ -93,7 +93,7 @@ mod tests {
 
     #[test]
     fn two_cores_are_held_to_the_galaxies_tolerance() {
-        // These pull each other as hard as any two can, which by itself would allow 1000 ε.
+        // These attract each other as hard as any two can, which by itself would allow 1000 ε.
         let bodies = vec![[0.0, 0.0, 0.0, 0.85f32], [0.07, 0.0, 0.0, 0.85]];
         let passes = |error: f32| {
             let velocities = vec![[error * f32::EPSILON, 0.0, 0.0, 0.0]; 2];

@@ -8,7 +8,7 @@ use cust::prelude::CopyDestination;
 use picture::{Output, Picture, Reference};
 use sdk::{
     Flops, Sample, check, kernel, launch,
-    texture::{Filter, Outside, Texture},
+    texture::{AddressMode, Filter, Texture},
 };
 use std::process::ExitCode;
 use support::texture::Sampler;
@@ -70,8 +70,9 @@ fn volume_render(args: Args, sample: &mut Sample) -> sdk::Result {
     let camera = camera::framing(&volume, args.angle as f32, size);
     let samples = STEPS.max(SAMPLES_PER_VOXEL * x.max(y).max(z));
     let densities =
-        Texture::new(&gpu, &volume.voxels, &volume.sides, Filter::Linear, Outside::Clamp)?;
-    let palette = Texture::new(&gpu, &PALETTE, &[PALETTE.len()], Filter::Linear, Outside::Clamp)?;
+        Texture::new(&gpu, &volume.voxels, &volume.sides, Filter::Linear, AddressMode::Clamp)?;
+    let palette =
+        Texture::new(&gpu, &PALETTE, &[PALETTE.len()], Filter::Linear, AddressMode::Clamp)?;
     let mut planes = check::poisoned(3 * width * height)?;
 
     let module = gpu.load(PTX)?;

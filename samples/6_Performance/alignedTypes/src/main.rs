@@ -65,7 +65,8 @@ fn run<P: Pixel>(
     // SAFETY: a buffer is aligned for any type, any bytes are a pixel, and both have `count` of them.
     let time = gpu.time(|| unsafe {
         let pixels = DeviceSlice::<P>::from_raw_parts(input.as_device_ptr().cast(), count);
-        launch!(invert<<<blocks, THREADS, 0, stream>>>(&pixels, output.as_device_ptr().cast::<P>()))
+        let mut inverted = DeviceSlice::<P>::from_raw_parts(output.as_device_ptr().cast(), count);
+        launch!(invert<<<blocks, THREADS, 0, stream>>>(&pixels, &mut inverted))
     })?;
 
     let name = type_name::<P>().rsplit(':').next().unwrap_or_default();

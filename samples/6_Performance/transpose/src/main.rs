@@ -1,15 +1,16 @@
 //! Transposes a matrix with one of a ladder of kernels, and reports the rate.
 
-use cust::prelude::DeviceBuffer;
+use cust::prelude::{DeviceBuffer, Module};
 use rand::RngExt;
-use sdk::{Error, Rates, Sample, Steps, check, kernel, launch};
-use std::process::ExitCode;
+use sdk::{Error, Gpu, Rates, Sample, Steps, check, kernel, launch};
+use std::{process::ExitCode, time::Duration};
+use support::DeviceCell;
 use transpose_kernels::{Size, THREADS, coalesced, naive, padded, tuned};
 
 const PTX: &str = sdk::ptx!(transpose_kernels);
 
-/// The signature that every step has.
-type Transpose = unsafe fn(&[f32], *mut f32, Size);
+/// The signature of the safe steps.
+type Transpose = fn(&[f32], &[DeviceCell<f32>], Size);
 
 /// Transposes an f32 matrix, and reports the rate.
 #[derive(clap::Parser)]
@@ -27,7 +28,7 @@ struct Args {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Step {
-    /// Straight across, with scattered writes
+    /// Straight across, with uncoalesced stores
     Naive,
     /// Through a tile in shared memory
     Coalesced,
@@ -58,23 +59,11 @@ fn transpose(args: Args, sample: &mut Sample) -> sdk::Result {
     let mut output = check::poisoned(matrix.len())?;
     let expected = transposed(matrix, size);
 
-    let (module, stream) = (gpu.load(PTX)?, gpu.stream());
+    let module = gpu.load(PTX)?;
     let mut rates = Rates::of_memory(&gpu, 2 * bytes)?; // each byte is read, and then written
     for (step, name) in args.kernel.iter() {
-        let (kernel, side) = match step {
-            Step::Naive => (kernel!(module, naive::naive as Transpose)?, naive::SIDE),
-            Step::Coalesced => {
-                (kernel!(module, coalesced::coalesced as Transpose)?, coalesced::SIDE)
-            }
-            Step::Padded => (kernel!(module, padded::padded as Transpose)?, padded::SIDE),
-            Step::Tuned => (kernel!(module, tuned::tuned as Transpose)?, tuned::SIDE),
-        };
-        let blocks = u32::try_from(size.tiles(side)).map_err(|_| Error::new("too many tiles"))?;
         check::poison(&mut output)?;
-        // SAFETY: the buffers were made for this size, and there is a block for each tile.
-        let time = gpu.time(|| unsafe {
-            launch!(kernel<<<blocks, THREADS as u32, 0, stream>>>(&input, &mut output, size))
-        })?;
+        let time = run(&gpu, &module, step, &input, &mut output, size)?;
         check::equal(&format!("{name}: output"), &output.as_host_vec()?, &expected)?;
         rates.add(&name, time);
     }
@@ -90,6 +79,32 @@ fn transpose(args: Args, sample: &mut Sample) -> sdk::Result {
     );
     println!("Test passed");
     Ok(())
+}
+
+/// Times one step. Each has a block for each of its tiles.
+fn run(
+    gpu: &Gpu,
+    module: &Module,
+    step: Step,
+    input: &DeviceBuffer<f32>,
+    output: &mut DeviceBuffer<f32>,
+    size: Size,
+) -> sdk::Result<Duration> {
+    let (kernel, side) = match step {
+        Step::Naive => (kernel!(module, naive::naive as Transpose)?, naive::SIDE),
+        Step::Coalesced => (kernel!(module, coalesced::coalesced as Transpose)?, coalesced::SIDE),
+        Step::Padded => (kernel!(module, padded::padded as Transpose)?, padded::SIDE),
+        Step::Tuned => {
+            let (tuned, stream) = (kernel!(module, tuned::tuned)?, gpu.stream());
+            let tiles = size.tiles(tuned::SIDE);
+            let blocks = u32::try_from(tiles).map_err(|_| Error::new("too many tiles"))?;
+            // SAFETY: the buffers were made for this size, and there is a block for each tile.
+            return gpu.time(|| unsafe {
+                launch!(tuned<<<blocks, THREADS as u32, 0, stream>>>(input, &mut *output, size))
+            });
+        }
+    };
+    gpu.time(|| launch!(kernel<<<size.tiles(side), THREADS>>>(input, &mut *output, size)))
 }
 
 /// The host's transpose. It goes by bands of rows for its cache's sake, much as the kernels do.
