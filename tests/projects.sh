@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The slow tests of projects and of set-ups. Each works on its own clone of the last commit.
-#     tests/projects.sh [standalone] [in-tree] [offline] [install] [sm_61]      (default: all)
-# SAMPLES="scan nbody" limits standalone to those. sm_61 needs a CUDA 12 `ptxas` on the PATH, or named by PTXAS.
+#     tests/projects.sh [standalone] [migration] [in-tree] [offline] [install] [sm_61]      (default: all)
+# SAMPLES="scan nbody" limits the first two to those. sm_61 needs a CUDA 12 `ptxas` on the PATH, or named by PTXAS.
 set -euo pipefail
 origin=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
@@ -26,6 +26,21 @@ standalone() {
         cd "$project"
         passes cargo run --quiet --release --locked
         cargo test --quiet --locked
+    done
+}
+
+# Stand-alone projects from the release that wrote format 1, brought up to date.
+migration() {
+    clone released
+    head=$(git rev-parse HEAD)
+    git checkout --quiet "$(sed -n 's/^commit = "\(.*\)"/\1/p' xtask/src/project/format_1.toml)"
+    for sample in ${SAMPLES:-samples/[0-9]_*/*}; do
+        cargo xtask new "my_${sample##*/}" --from "${sample##*/}" --out "$work/old/${sample##*/}"
+    done
+    git checkout --quiet "$head"
+    for project in "$work/old"/*; do
+        cargo xtask update "$project"
+        (cd "$project" && CARGO_TARGET_DIR=$work/target passes cargo run --quiet --release -- --quick)
     done
 }
 
@@ -74,7 +89,7 @@ sm_61() {
     test "$module"
 }
 
-(($#)) || set -- standalone in-tree offline install sm_61
+(($#)) || set -- standalone migration in-tree offline install sm_61
 for part; do
     ("$part")
     echo "ok: $part"

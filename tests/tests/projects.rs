@@ -48,7 +48,7 @@ fn nothing_outside_the_checkout_advises_what_only_the_checkout_has() {
     let mut grep = Command::new("grep");
     grep.args([
         "-rnE",
-        "cargo xtask|--debug|--arch|bin/ptx|docs/[a-z-]+[.]md",
+        "cargo xtask [^u]|--debug|--arch|bin/ptx|docs/[a-z-]+[.]md",
         "--exclude=Cargo.lock",
     ]);
     grep.args([top.path(), &root().join("xtask/src/dist_readme.md")]);

@@ -1,5 +1,6 @@
 //! The project's commands. They are declared here, and each has a module.
 
+mod add;
 mod build;
 mod dist;
 mod docs;
@@ -7,8 +8,10 @@ mod doctor;
 mod links;
 mod new;
 mod process;
+mod project;
 mod rust_src;
 mod test;
+mod update;
 mod workspace;
 
 use anyhow::{Context, Result, ensure};
@@ -52,7 +55,11 @@ enum Task {
     },
     /// Copy a sample and its kernels as a project of your own
     New(new::Request),
-    /// Check each prerequisite, and say how to mend what is missing
+    /// Give an existing crate or workspace a kernel crate, and all that it takes to build one
+    Add(add::Request),
+    /// Refresh a project's copy of the helpers, or add one to it
+    Update(update::Request),
+    /// Check each prerequisite, and say how to fix what is missing
     Doctor,
     /// Write docs/samples.md from the samples' manifests
     Docs {
@@ -108,6 +115,8 @@ fn perform(task: Task, workspace: &Workspace) -> Result<ExitCode> {
             return Ok(runner::run_all(&built.folder, &workspace.program_names(), &options)?);
         }
         Task::New(request) => new::create(workspace, request)?,
+        Task::Add(request) => add::run(workspace, request)?,
+        Task::Update(request) => update::run(workspace, request)?,
         Task::Doctor => unreachable!("it needs no workspace"),
         Task::Docs { check } => docs::samples_page(workspace, check)?,
         Task::Test => test::run(workspace)?,

@@ -17,6 +17,34 @@ pub struct Workspace {
     pub target_dir: PathBuf,
     /// Ours and then the user's projects, in the order of their folders.
     pub samples: Vec<Sample>,
+    /// Every member, the samples too.
+    pub packages: Vec<Package>,
+}
+
+pub struct Package {
+    pub name: String,
+    /// Relative to the top of the workspace.
+    pub folder: PathBuf,
+    /// The names of all that it depends on, but for what only its tests do.
+    pub dependencies: Vec<String>,
+    pub is_kernel_crate: bool,
+    pub is_program: bool,
+}
+
+impl Package {
+    fn new(package: &Value, root: &Path) -> Self {
+        let manifest = PathBuf::from(text(&package["manifest_path"]));
+        let folder = manifest.parent().and_then(|folder| folder.strip_prefix(root).ok());
+        let dependencies = items(&package["dependencies"]).filter(|it| it["kind"] != "dev");
+        let kinds = || items(&package["targets"]).flat_map(|target| items(&target["kind"]));
+        Self {
+            name: text(&package["name"]),
+            folder: folder.unwrap_or(&manifest).into(),
+            dependencies: dependencies.map(|it| text(&it["name"])).collect(),
+            is_kernel_crate: kinds().any(|kind| kind == "cdylib"),
+            is_program: kinds().any(|kind| kind == "bin"),
+        }
+    }
 }
 
 pub struct Sample {
@@ -31,15 +59,13 @@ pub struct Sample {
     pub needs: String,
     /// The folders of its own kernel crates.
     pub kernels: Vec<PathBuf>,
-    /// The names of all that it depends on.
-    pub dependencies: Vec<String>,
     pub is_project: bool,
 }
 
 impl Sample {
     fn new(package: &Value) -> Self {
-        let dependencies = || items(&package["dependencies"]);
-        let kernels = dependencies().filter(|it| text(&it["name"]).ends_with("_kernels"));
+        let dependencies = items(&package["dependencies"]);
+        let kernels = dependencies.filter(|it| text(&it["name"]).ends_with("_kernels"));
         Self {
             name: text(&package["name"]),
             folder: Path::new(&text(&package["manifest_path"]))
@@ -53,7 +79,6 @@ impl Sample {
                 .collect(),
             needs: text(&package["metadata"]["sample"]["needs"]),
             kernels: kernels.map(|dependency| text(&dependency["path"]).into()).collect(),
-            dependencies: dependencies().map(|it| text(&it["name"])).collect(),
             is_project: false,
         }
     }
@@ -99,7 +124,12 @@ impl Workspace {
         let projects = project_folders(&root.join(PROJECTS)).into_iter().map(Sample::project);
         let mut samples: Vec<Sample> = ours.chain(projects).collect();
         samples.sort_by(|a, b| a.folder.cmp(&b.folder));
-        Ok(Self { root, target_dir: text(&metadata["target_directory"]).into(), samples })
+        let packages = items(&metadata["packages"]).map(|it| Package::new(it, &root)).collect();
+        Ok(Self { root, target_dir: text(&metadata["target_directory"]).into(), samples, packages })
+    }
+
+    pub fn package(&self, name: &str) -> Option<&Package> {
+        self.packages.iter().find(|package| package.name == name)
     }
 
     /// The samples, without the user's projects.
@@ -136,7 +166,7 @@ fn nearest<'a>(typed: &str, known: &[&'a str]) -> Option<&'a str> {
     })
 }
 
-fn metadata(cargo: &mut Command, manifest: Option<&Path>) -> Result<Value> {
+pub fn metadata(cargo: &mut Command, manifest: Option<&Path>) -> Result<Value> {
     cargo.args(["metadata", "--format-version=1", "--no-deps"]).stdout(Stdio::piped());
     cargo.args(manifest.into_iter().flat_map(|path| [Path::new("--manifest-path"), path]));
     Ok(serde_json::from_slice(&process::run(cargo)?)?)
@@ -154,11 +184,11 @@ fn project_folders(folder: &Path) -> Vec<PathBuf> {
     folders.flat_map(|entry| below(entry.path())).collect()
 }
 
-fn text(value: &Value) -> String {
+pub fn text(value: &Value) -> String {
     value.as_str().unwrap_or_default().to_owned()
 }
 
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
+pub fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
 }
 

@@ -1,40 +1,12 @@
 //! The files of a new project.
 
 use super::manifest;
-use crate::workspace::{Sample, Workspace};
-use anyhow::{Context, Result};
-use std::{
-    fs,
-    path::{Path, PathBuf},
-    time::SystemTime,
+use crate::{
+    project::{File, Helpers, OURS, Project, relative},
+    workspace::{Sample, Workspace},
 };
-
-/// Where a project that stands alone keeps our code, apart from the user's.
-const OURS: &str = "rust-cuda-samples";
-
-const FOR_THE_HOST: &[&str] = &[
-    "common/cli",
-    "common/diagnosis",
-    "common/driver",
-    "common/emulator",
-    "common/sdk",
-    "common/toolchain/find_cuda_helper",
-];
-
-const FOR_KERNELS: &[&str] = &[
-    "common/toolchain/cuda_std_macros",
-    "common/toolchain/kernel_build",
-    "common/toolchain/probe",
-    "common/toolchain/rustc_codegen_nvvm",
-    "kernels/support",
-];
-
-/// The helpers that only some samples depend on.
-const OPTIONAL: &[(&str, &[&str])] = &[
-    ("finance", &["common/finance"]),
-    ("picture", &["common/picture"]),
-    ("primitives", &["common/primitives", "kernels/primitives"]),
-];
+use anyhow::Result;
+use std::path::PathBuf;
 
 /// The part of a project's README on how its kernels are built.
 const KERNEL_SETTINGS: &str = "\
@@ -46,99 +18,87 @@ const KERNEL_SETTINGS: &str = "\
 
 ";
 
-pub struct File {
-    pub path: PathBuf,
-    pub content: Vec<u8>,
-    /// An unchanged copy keeps its time, so that projects with one target folder build it once.
-    pub modified: Option<SystemTime>,
+/// One of the sample's kernel crates, and what becomes of it.
+pub struct Kernels {
+    source: PathBuf,
+    pub old_name: String,
+    pub name: String,
+    /// Its folder in the project.
+    pub place: String,
 }
 
-impl File {
-    pub fn new(path: impl Into<PathBuf>, content: impl Into<Vec<u8>>) -> Self {
-        Self { path: path.into(), content: content.into(), modified: None }
+impl Kernels {
+    /// A sample has several kernel crates if they are built for different targets.
+    fn of(sample: &Sample, project: &str) -> Vec<Self> {
+        let stem = project.to_lowercase().replace('-', "_");
+        let renamed = |source: &PathBuf| {
+            let old = source.file_name().unwrap_or_default().to_string_lossy();
+            let (place, name) = match sample.kernels.len() {
+                1 => ("kernels".into(), format!("{stem}_kernels")),
+                _ => (format!("kernels/{old}"), format!("{stem}_{old}_kernels")),
+            };
+            Self { source: source.clone(), old_name: format!("{old}_kernels"), name, place }
+        };
+        sample.kernels.iter().map(renamed).collect()
     }
 }
 
-/// A project in the tree is given the `way_to_root`. Without that, it takes our code along.
-pub fn of_project(
-    workspace: &Workspace,
+/// Gives an empty project the sample's files, under its own name.
+pub fn fill(
+    project: &mut Project,
+    checkout: &Workspace,
     sample: &Sample,
     name: &str,
-    way_to_root: Option<&str>,
-) -> Result<Vec<File>> {
-    let root = &workspace.root;
-    let read = |path: PathBuf| {
-        fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))
-    };
-    let mut own = Vec::new();
-    collect(&sample.folder, Path::new(""), &["README.md", "Cargo.toml"], &mut own)?;
-    let mut parts = FOR_THE_HOST.to_vec();
-    let mut renames = Vec::new();
-    for folder in &sample.kernels {
-        // A sample has several kernel crates if they are built for different targets.
-        let old = folder.file_name().unwrap_or_default().to_string_lossy();
-        let new = name.to_lowercase().replace('-', "_");
-        let (place, new) = match sample.kernels.len() {
-            1 => ("kernels".into(), new),
-            _ => (format!("kernels/{old}"), format!("{new}_{old}")),
-        };
-        collect(folder, Path::new(&place), &[], &mut own)?;
-        renames.push((format!("../../../kernels/{old}"), place));
-        renames.push((format!("{old}_kernels"), format!("{new}_kernels")));
-    }
-    if !sample.kernels.is_empty() {
-        parts.extend(FOR_KERNELS);
-        renames.extend(
-            [" of ", " of `"].map(|of| (format!("{of}{}", sample.name), format!("{of}{name}"))),
-        );
-    }
-    let used = OPTIONAL.iter().filter(|(name, _)| sample.dependencies.iter().any(|it| it == name));
-    parts.extend(used.flat_map(|(_, folders)| *folders));
-    let rename =
-        |text: String| renames.iter().fold(text, |text, (from, to)| text.replace(from, to));
-    let renamed = |file: File| {
-        File::new(
-            file.path,
-            String::from_utf8(file.content)
-                .map_or_else(|bytes| bytes.into_bytes(), |text| rename(text).into()),
-        )
-    };
-    let mut files: Vec<File> = own.into_iter().map(renamed).collect();
+) -> Result<()> {
+    let root = project.root.clone();
+    let kernels = Kernels::of(sample, name);
+    let rename = renamer(sample, name, &kernels);
 
-    let ours = way_to_root.map_or(format!("{OURS}/"), str::to_owned);
-    let package = manifest::package(&rename(read(sample.folder.join("Cargo.toml"))?), name);
-    let shared = manifest::workspace(&read(root.join("Cargo.toml"))?, &ours, &parts)?;
-    files.extend([
-        File::new("Cargo.toml", format!("{package}\n{shared}")),
-        File::new("Cargo.lock", read(root.join("Cargo.lock"))?),
-        File::new(".gitignore", format!("/target/\n/{name}\n")),
-        File::new("README.md", readme(sample, name, way_to_root.is_none())),
-        File::new("tests/emulated.rs", include_str!("emulated.rs.txt").replace("NAME", name)),
+    let mut helpers = Helpers::closure(checkout, vec![sample.name.clone()])?;
+    helpers
+        .packages
+        .retain(|it| it.name != sample.name && !kernels.iter().any(|own| own.old_name == it.name));
+    helpers.packages.iter().try_for_each(|helper| project.need(&helper.name).map(drop))?;
+    let package = manifest::package(&sample.folder, name, &kernels)?;
+    let shared = manifest::workspace(&checkout.root, &helpers, &root, &project.home)?;
+    project.create_manifest(&root, &format!("{package}\n{shared}"))?;
+
+    let mut sources = File::all_under(&sample.folder, &root, &["README.md", "Cargo.toml"])?;
+    for kernels in &kernels {
+        let folder = root.join(&kernels.place);
+        sources.extend(File::all_under(&kernels.source, &folder, &["Cargo.toml"])?);
+        let mut manifest = manifest::package(&kernels.source, &kernels.name, &[])?;
+        manifest["package"]["description"] = toml_edit::value(format!("The kernels of {name}"));
+        project.create_manifest(&folder, &manifest.to_string())?;
+    }
+    let renamed = |file: File| match String::from_utf8(file.content) {
+        Ok(text) => File::new(file.path, rename(text)),
+        Err(binary) => File::new(file.path, binary.into_bytes()),
+    };
+    project.changes.written.extend(sources.into_iter().map(renamed));
+
+    let test = include_str!("emulated.rs.txt").replace("NAME", name);
+    let readme = readme(sample, name, project.stands_alone());
+    project.changes.written.extend([
+        File::new(root.join(".gitignore"), format!("/target/\n/{name}\n")),
+        File::new(root.join("README.md"), readme),
+        File::new(root.join("tests/emulated.rs"), test),
     ]);
-    if way_to_root.is_none() {
-        files.push(File::new("rust-toolchain.toml", read(root.join("rust-toolchain.toml"))?));
-        for part in parts.into_iter().chain(["LICENSE-MIT", "LICENSE-APACHE"]) {
-            collect(&root.join(part), &Path::new(OURS).join(part), &["tests"], &mut files)?;
-        }
-    }
-    Ok(files)
-}
-
-/// Adds the files under `from`, but for links and the entries of its top level named in `skipped`.
-fn collect(from: &Path, to: &Path, skipped: &[&str], files: &mut Vec<File>) -> Result<()> {
-    let about =
-        from.symlink_metadata().with_context(|| format!("cannot read {}", from.display()))?;
-    if about.is_file() {
-        files.push(File { modified: about.modified().ok(), ..File::new(to, fs::read(from)?) });
-    } else if about.is_dir() {
-        for entry in from.read_dir()? {
-            let name = entry?.file_name();
-            if !skipped.iter().any(|skipped| name == *skipped) {
-                collect(&from.join(&name), &to.join(&name), &[], files)?;
-            }
-        }
+    if project.stands_alone() {
+        project.pin_rust_version()?;
     }
     Ok(())
+}
+
+/// Renames the kernel crates in Rust sources: in code, in the build script's paths and in comments.
+fn renamer(sample: &Sample, name: &str, kernels: &[Kernels]) -> impl Fn(String) -> String + use<> {
+    let mut renames = Vec::new();
+    for kernels in kernels {
+        renames.push((relative(&sample.folder, &kernels.source), kernels.place.clone()));
+        renames.push((kernels.old_name.clone(), kernels.name.clone()));
+    }
+    renames.push((format!(" of `{}`", sample.name), format!(" of `{name}`")));
+    move |text| renames.iter().fold(text, |text, (from, to)| text.replace(from, to))
 }
 
 fn readme(sample: &Sample, name: &str, stands_alone: bool) -> String {

@@ -1,33 +1,50 @@
-//! Makes a project's `Cargo.toml` from the sample's and the workspace's. It edits the text, so that
-//! the comments stay.
+//! Makes a project's manifests from the sample's, its kernels' and the workspace's.
 
+use super::contents::Kernels;
+use crate::project::{Helpers, Manifest, relative};
 use anyhow::{Context, Result};
+use std::path::Path;
+use toml_edit::{DocumentMut, Item, value};
 
-/// The sample's manifest under a new name, without its other names.
-pub fn package(manifest: &str, name: &str) -> String {
-    let tables = manifest
-        .split_inclusive("\n\n")
-        .filter(|table| !table.starts_with("[package.metadata.sample]"));
-    let mut is_named = false;
-    let line =
-        |line: &str| match line.starts_with("name = ") && !std::mem::replace(&mut is_named, true) {
-            true => format!("name = \"{name}\"\n"),
-            false => line.to_owned(),
-        };
-    tables.flat_map(|table| table.split_inclusive('\n')).map(line).collect()
+/// The manifest in `folder` under a new name, without what only a sample has.
+pub fn package(folder: &Path, name: &str, kernels: &[Kernels]) -> Result<DocumentMut> {
+    let mut manifest = Manifest::read(folder)?.toml;
+    let package = manifest["package"].as_table_mut().context("there is no [package]")?;
+    package["name"] = value(name);
+    if let Some(metadata) = package.get_mut("metadata").and_then(Item::as_table_like_mut) {
+        metadata.remove("sample");
+    }
+    let dependencies = manifest["dependencies"].as_table_mut().context("no [dependencies]")?;
+    for kernels in kernels {
+        if let Some(mut dependency) = dependencies.remove(&kernels.old_name) {
+            dependency["path"] = value(&kernels.place);
+            dependencies.insert(&kernels.name, dependency);
+        }
+    }
+    Ok(manifest)
 }
 
-/// The workspace's shared tables, with `prefix` before the paths of `parts` and no other path.
-pub fn workspace(manifest: &str, prefix: &str, parts: &[&str]) -> Result<String> {
-    let start =
-        manifest.find("[workspace.package]").context("Cargo.toml has no [workspace.package]")?;
-    let line = |line: &str| match line.split_once("path = \"") {
-        Some((before, path)) => {
-            let is_needed = parts.iter().any(|part| path.starts_with(&format!("{part}\"")));
-            is_needed.then(|| format!("{before}path = \"{prefix}{path}"))
+/// The tables of the checkout that a sample inherits from, for a project in `root`. Of the crates that
+/// are named by path, only the `helpers` remain, which are in `home`.
+pub fn workspace(
+    checkout: &Path,
+    helpers: &Helpers,
+    root: &Path,
+    home: &Path,
+) -> Result<DocumentMut> {
+    let mut manifest = Manifest::read(checkout)?.toml;
+    manifest.remove("patch"); // the project gets those that its helpers need
+    let workspace = manifest["workspace"].as_table_mut().context("there is no [workspace]")?;
+    workspace.retain(|key, _| !["members", "default-members", "exclude"].contains(&key));
+    workspace.decor_mut().set_prefix("# The project is its own workspace.\n");
+    let dependencies = workspace["dependencies"].as_table_mut().context("no dependencies")?;
+    dependencies.retain(|name, dependency| match helpers.find(name) {
+        Some(helper) => {
+            dependency["path"] = value(relative(root, &home.join(&helper.folder)));
+            dependency.as_inline_table_mut().into_iter().for_each(|it| it.fmt());
+            true
         }
-        None => Some(line.replace(": see docs/toolchain.md", "")),
-    };
-    let tables: String = manifest[start..].split_inclusive('\n').filter_map(line).collect();
-    Ok(format!("# The project is its own workspace.\n[workspace]\nresolver = \"3\"\n\n{tables}"))
+        None => dependency.get("path").is_none(),
+    });
+    Ok(manifest)
 }

@@ -4,14 +4,13 @@ mod contents;
 mod manifest;
 
 use crate::{
-    process, rust_src,
+    project::{Options, Project},
     workspace::{PROJECTS, Workspace},
 };
-use anyhow::{Context, Result, bail, ensure};
-use contents::File;
+use anyhow::{Result, bail, ensure};
 use std::{
-    fs, io,
-    path::{self, Path, PathBuf},
+    fs,
+    path::{self, PathBuf},
 };
 
 /// Cargo refuses these names for a program, or the standard library has them.
@@ -66,19 +65,9 @@ pub fn create(workspace: &Workspace, Request { name: path, from, out }: Request)
         folder.display()
     );
 
-    let way_to_root = out.is_none().then(|| "../".repeat(2 + path.split('/').count()));
-    write_all(&folder, &contents::of_project(workspace, sample, name, way_to_root.as_deref())?)?;
-
-    // Neither is essential: cargo drops the lock file's surplus at the first build, and the build
-    // says how to get rust-src.
-    let mut cargo = process::cargo();
-    cargo
-        .args(["update", "--quiet", "--workspace", "--offline", "--manifest-path"])
-        .arg(folder.join("Cargo.toml"));
-    let _ = cargo.current_dir(&workspace.root).output();
-    if let Err(error) = rust_src::ensure() {
-        eprintln!("warning: {error:#}");
-    }
+    let mut project = Project::new(workspace, &folder, out.is_some());
+    contents::fill(&mut project, workspace, sample, name)?;
+    project.save(&Options::default())?;
     let next = if out.is_some() {
         "There, run `cargo run --release`.".into()
     } else {
@@ -119,40 +108,4 @@ fn checked_name<'a>(workspace: &Workspace, path: &'a str, stands_alone: bool) ->
         );
     }
     Ok(name)
-}
-
-/// Writes every file, or leaves things as they were.
-fn write_all(folder: &Path, files: &[File]) -> Result<()> {
-    let highest_new =
-        folder.ancestors().take_while(|above| above.symlink_metadata().is_err()).last();
-    let write = |file: &File| -> io::Result<()> {
-        let path = folder.join(&file.path);
-        fs::create_dir_all(path.parent().unwrap_or(folder))?;
-        fs::write(&path, &file.content)?;
-        file.modified.map_or(Ok(()), |time| fs::File::open(path)?.set_modified(time))
-    };
-    let written = files.iter().try_for_each(write);
-    if written.is_err() {
-        let inside = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-        for made in inside.chain(highest_new.map(Path::to_owned)) {
-            let _ = fs::remove_dir_all(&made).or_else(|_| fs::remove_file(&made));
-        }
-    }
-    written.with_context(|| format!("cannot write to {}", folder.display()))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_failure_leaves_nothing_half_made() {
-        let top = tempfile::tempdir().unwrap();
-        // The second needs the first to be a folder.
-        let files = [File::new("a", "x"), File::new("a/b", "y")];
-        for folder in [top.path().join("new/deeper"), top.path().into()] {
-            assert!(write_all(&folder, &files).is_err());
-            assert_eq!(top.path().read_dir().unwrap().count(), 0);
-        }
-    }
 }
