@@ -55,67 +55,6 @@ fn a_count_may_have_underscores_and_a_choice_quotes() {
     Machine::bare().run(line).exits(0).prints("Precision:      double\nNumber of sims: 1000\n");
 }
 
-#[test]
-fn bad_input_gets_one_line_that_names_the_flag() {
-    for (line, message) in [
-        ("vectorAdd n=0", "'--n <N>': expected a whole number from 1 to 4294967295"),
-        ("vectorAdd --n -3", "invalid value '-3' for '--n"),
-        ("vectorAdd --n", "a value is required for '--n"),
-        (
-            "vectorAdd --n=1e9",
-            "--n: too large: needs 12000000000 bytes of device memory, and 1073741824 are free",
-        ),
-        ("vectorAdd --device=all", "--device=all: this sample runs on one device"),
-        ("vectorAdd --device=-1", "'--device <DEVICE>': expected an index"),
-        ("template --quick=yes", "unexpected value 'yes' for '--quick'"),
-        ("matrixMul -wA=64 -hB=32", "--wA=64 and --hB=32 must be equal"),
-        ("matrixMul --size=0", "'--size <N>'"),
-        ("matrixMul --size=32768", "--size: too large: needs 12884901888 bytes"),
-        ("matrixMul --size=4294967295", "--size: too large: needs 221360928781435404300 bytes"),
-        (
-            "matrixMul --kernel=best",
-            "[possible values: naive, tiled, register-tiles, tuned, fastest, all]",
-        ),
-        ("MC_EstimatePi --sims=1000000000001", "from 1 to 1000000000000"),
-        ("MC_EstimatePi --sims=100.000", "'--sims <SIMS>': ambiguous: write 100000 or 100"),
-        ("MC_EstimatePi --sims=1,000,000", "ambiguous in a number: write 1000000"),
-        ("MC_EstimatePi --sims=100 000", "a number follows its flag and has no spaces"),
-        ("MC_EstimatePi --block-size=48", "a power of two from 32 to 1024"),
-        ("MC_EstimatePi --precision=half", "'--precision <PRECISION>'"),
-        (
-            "bandwidthTest --mode=range --start=1",
-            "--mode=range needs --start, --end and --increment",
-        ),
-        ("bandwidthTest --mode=range --start=9 --end=1 --increment=1", "--start=9 is past --end=1"),
-        ("bandwidthTest --mode=range --start=1 --end=1e15 --increment=1", "the limit is 10000"),
-        ("bandwidthTest --mode=range --start=1e15 --end=1e15 --increment=1", "--end: too large"),
-        ("matrixMul --precision=double --size=8192", "--size: too large: needs 1610612736 bytes"),
-        ("matrixMul --compare-cpu --kernel=all", "'--compare-cpu' cannot be used with '--kernel"),
-        ("reduction --n=1e10", "--n: too large"),
-        ("reduction --threads=100", "a power of two from 32 to 1024"),
-        (
-            "reduction --kernel=10",
-            "[possible values: interleaved, sequential, shuffle, grid-stride, tuned, all]",
-        ),
-        ("scan --n=0", "'--n <N>'"),
-        ("histogram --bins=128", "[possible values: 64, 256]"),
-        ("histogram --sizemult=17", "--sizemult: too large: needs 1140850688 bytes"),
-        ("transpose -dimX=4294967295 -dimY=4294967295", "--dimX and --dimY: too large"),
-        ("radixSortThrust --n=4000000001", "from 1 to 4000000000"),
-        ("radixSortThrust --keybits=33", "from 1 to 32"),
-        ("cudaTensorCoreGemm --size=1e9", "--size: too large"),
-        ("bandwidthTest --start=5", "need --mode=range"),
-        ("bandwidthTest --wc --memory=pageable", "--wc needs --memory=pinned"),
-    ] {
-        let ended = Machine::with_gpus("9.0x132").run(line).exits(1).complains(message);
-        assert_eq!(
-            (ended.stderr.lines().count(), &*ended.stdout),
-            (1, "Result = FAIL\n"),
-            "{line}"
-        );
-    }
-}
-
 /// The fake driver's launches do nothing, so each output is still poisoned.
 #[test]
 fn a_kernel_that_writes_nothing_fails_the_check() {

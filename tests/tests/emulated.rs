@@ -1,16 +1,7 @@
-//! Every sample's release binary, run to its end on the emulator, and what the emulator finds in
-//! kernels that are wrong.
+//! The emulator against results from a GPU, and what it finds in kernels that are wrong.
 
 use std::fs;
-use tests::{Machine, built, passes, root, sanitized};
-
-#[test]
-fn every_sample_passes_with_no_flags_and_under_the_sanitizer() {
-    for sample in built("linux/release") {
-        Machine::bare().run(&format!("{sample} --device=cpu")).exits(0).prints("Result = PASS");
-        passes(&format!("{sample} --quick"));
-    }
-}
+use tests::{Machine, passes, root, sanitized};
 
 /// The counts are those that an H200 gave.
 #[test]
@@ -65,7 +56,7 @@ fn every_instruction_gives_what_a_gpu_gave() {
 
 /// `file:line` of the line whose comment starts with `marker` and names the fault.
 fn marked(marker: &str, fault: &str) -> String {
-    let file = "kernels/selftest/src/faults.rs";
+    let file = "tests/selftest/kernels/src/faults.rs";
     let source = fs::read_to_string(root().join(file)).unwrap();
     let names_it = |line: &str| {
         line.split_once(marker).is_some_and(|(_, list)| list.split(", ").any(|it| it == fault))
@@ -104,7 +95,7 @@ fn planted_faults_are_reported_at_their_lines() {
         ),
         ("deadlock", ALWAYS, "a barrier that can never complete", 0, "thread (1, 0, 0) waits"),
         ("endless-recursion", ALWAYS, "a stack overflow", 0, "calls deep"),
-        ("assertion", ALWAYS, "a panic or a failed assertion", 5, "me() != 5 (left: 5, right: 5)"),
+        ("assertion", ALWAYS, "a panic or a failed assertion", 5, "tid() != 5 (left: 5, right: 5)"),
         ("index", ALWAYS, "a trap", 63, "an index out of bounds"),
         (
             "missing-second-barrier",

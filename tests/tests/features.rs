@@ -3,35 +3,6 @@
 use tests::{Machine, passes, ptx};
 
 #[test]
-fn each_flag_works_at_an_awkward_size() {
-    for line in [
-        "clock --blocks=1",
-        "fp16ScalarProduct --n=1",
-        "fp16ScalarProduct --n=2049",
-        "scalarProd --vectors=1 --elements=1",
-        "alignedTypes --bytes=16",
-        "warpAggregatedAtomicsCG --n=1",
-        "threadFenceReduction --n=1",
-        "threadFenceReduction --threads=32 --maxblocks=100",
-        "threadFenceReduction --multipass --threads=1024",
-        "threadFenceReduction --cpufinal",
-        "reductionMultiBlockCG --n=1 --maxblocks=1",
-        "reductionMultiBlockCG --threads=32",
-        "asyncAPI --n=1",
-        "simpleStreams --n=3 --streams=7",
-        "simpleStreams --use_generic_memory",
-        "simpleZeroCopy -use_generic_memory n=1",
-        "simpleOccupancy --n=33",
-        "streamOrderedAllocation --n=1",
-        "simpleCudaGraphs --n=1",
-        "simpleTexture --width=1 --height=1",
-        "simpleTexture --width=3 --height=200 --angle=-2",
-    ] {
-        passes(&format!("{line} --quick"));
-    }
-}
-
-#[test]
 fn the_sum_is_shared_among_all_the_devices() {
     let machine = Machine::bare().env("CUDA_SAMPLES_EMULATOR_DEVICES", "3");
     let devices = |flags| {

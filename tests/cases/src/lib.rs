@@ -1,0 +1,42 @@
+//! Runs the test cases in the samples' manifests. The build script writes a module of tests for each
+//! sample, so `cargo test --release -p cases matrixMul::` runs one sample's.
+#![cfg(test)]
+#![allow(non_snake_case)] // the tests have the samples' names
+
+mod spoiled;
+
+use tests::Machine;
+
+include!(concat!(env!("OUT_DIR"), "/cases.rs"));
+
+fn with_no_flags(program: &str) {
+    Machine::bare().run(&format!("{program} --device=cpu")).exits(0).prints("Result = PASS");
+}
+
+/// The line passes under the sanitizer and prints `texts`. The emulator's trace adds
+/// `launch: KERNEL GRID BLOCK` to what it prints.
+fn passes(line: &str, texts: &[&str]) {
+    let traced = |line: &str| {
+        let machine = Machine::bare().env("CUDA_SAMPLES_EMULATOR_TRACE", "1");
+        let ended = machine.run(&format!("{line} --quick --sanitize"));
+        let ended = ended.exits(0).prints("Result = PASS");
+        ended.stdout + &ended.stderr
+    };
+    let printed = traced(line);
+    for text in texts {
+        assert!(printed.contains(text), "`{line}` lacks {text:?}:\n{printed}");
+    }
+    if !texts.is_empty() {
+        let plain = traced(line.split(' ').next().unwrap());
+        let is_the_cause = !texts.iter().all(|text| plain.contains(text));
+        assert!(is_the_cause, "it prints {texts:?} without the flags of `{line}` too");
+    }
+}
+
+/// The line gets one line of complaint, which has `texts`, on a GPU with 1 GiB.
+fn refused(line: &str, texts: &[&str]) {
+    assert!(!texts.is_empty(), "`{line}` does not say what the message must be");
+    let ended = Machine::with_gpus("9.0x132").run(line).exits(1);
+    let ended = texts.iter().fold(ended, |ended, text| ended.complains(text));
+    assert_eq!((ended.stderr.lines().count(), &*ended.stdout), (1, "Result = FAIL\n"), "{line}");
+}
