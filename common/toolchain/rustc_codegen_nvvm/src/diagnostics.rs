@@ -37,7 +37,7 @@ pub fn compile(rustc: &mut Command, name: &str) -> Result<Outcome> {
         let line = String::from_utf8_lossy(&line?).into_owned();
         if line.starts_with(r#"{"$message_type":"artifact""#) {
             eprintln!("{line}"); // cargo is waiting for it, to start the next crate
-            is_announced = true;
+            is_announced |= line.contains(r#""emit":"metadata""#);
         } else if !line.starts_with('{') || line.contains(r#""level":"error: internal compiler"#) {
             text.extend([&line, "\n"]);
         } else {
