@@ -4,7 +4,7 @@
 //! Each owns its scratch memory, and queues its work on the stream of the [`Gpu`] that it was made for.
 //!
 //! ```no_run
-//! # fn total(gpu: &gpu_runtime::Gpu, values: &cust::prelude::DeviceBuffer<f32>) -> gpu_runtime::Result<f32> {
+//! # fn total(gpu: &gpu_runtime::Gpu, values: &primitives::DeviceBuffer<f32>) -> gpu_runtime::Result<f32> {
 //! let primitives = primitives::Primitives::load(gpu)?;
 //! let mut sum = primitives::Sum::new(&primitives)?;
 //! sum.start(values)?;
@@ -17,13 +17,15 @@ mod scan;
 mod sort;
 mod sum;
 
+/// What they work on.
+pub use cust::memory::DeviceBuffer;
 pub use primitives_kernels::{sort::Key, sum::Summand};
 pub use records::Records;
 pub use scan::Scan;
 pub use sort::Sort;
 pub use sum::Sum;
 
-use gpu_runtime::{Error, Gpu, Module, Result};
+use gpu_runtime::{AsGpu, Error, Gpu, Module, Result};
 
 /// The kernels, loaded on a device.
 #[derive(Debug)]
@@ -34,7 +36,8 @@ pub struct Primitives<'gpu> {
 
 impl<'gpu> Primitives<'gpu> {
     /// Compiles them for `gpu`.
-    pub fn load(gpu: &'gpu Gpu) -> Result<Self> {
+    pub fn load(gpu: &'gpu impl AsGpu) -> Result<Self> {
+        let gpu = gpu.as_gpu();
         Ok(Self { gpu, module: gpu_runtime::module!(gpu, primitives_kernels)? })
     }
 }

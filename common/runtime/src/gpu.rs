@@ -9,7 +9,7 @@ use crate::{
 };
 use diagnosis::OLDEST_CUDA;
 use driver::{Emulator, sys};
-use std::{fmt, sync::Arc};
+use std::{fmt, ops::Deref, sync::Arc};
 
 /// An open device. It prints as the SDK's line that announces one.
 ///
@@ -96,6 +96,25 @@ impl Gpu {
             ))),
             answer => answer.map(drop),
         }
+    }
+}
+
+/// A [`Gpu`], or what derefs to one. A function that takes this can be named by its path, as in
+/// `gpus.iter().map(Pool::of)`, where there is no deref coercion.
+#[doc(hidden)]
+pub trait AsGpu {
+    fn as_gpu(&self) -> &Gpu;
+}
+
+impl AsGpu for Gpu {
+    fn as_gpu(&self) -> &Gpu {
+        self
+    }
+}
+
+impl<T: Deref<Target: AsGpu>> AsGpu for T {
+    fn as_gpu(&self) -> &Gpu {
+        (**self).as_gpu()
     }
 }
 

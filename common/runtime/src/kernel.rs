@@ -11,8 +11,9 @@ use crate::{
 use driver::{Code, sys};
 use std::{ffi::CString, marker::PhantomData, ptr};
 
-/// The dynamic shared memory that a block may have without asking.
-const DEFAULT_SHARED_LIMIT: u32 = 48 << 10;
+/// The dynamic shared memory that a launch may ask for: at first 48 KiB, less the kernel's static arrays.
+const SHARED_LIMIT: sys::CUfunction_attribute =
+    sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
 
 /// Looks up a `#[kernel]` function in the module that was built from its crate.
 ///
@@ -143,9 +144,15 @@ impl<'module> Entry<'module> {
 
     fn allow_shared_bytes(&self, bytes: u32) -> Result {
         let _entered = self.module.enter()?;
-        let limit = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
         // SAFETY: the function's module is still loaded.
-        check(unsafe { sys::cuFuncSetAttribute(self.handle, limit, bytes.cast_signed()) })
+        check(unsafe { sys::cuFuncSetAttribute(self.handle, SHARED_LIMIT, bytes.cast_signed()) })
+    }
+
+    fn allowed_shared_bytes(&self) -> Result<u32> {
+        let mut bytes = 0;
+        // SAFETY: the function's module is still loaded, and `bytes` is an out-parameter.
+        check(unsafe { sys::cuFuncGetAttribute(&mut bytes, SHARED_LIMIT, self.handle) })?;
+        Ok(bytes.cast_unsigned())
     }
 
     unsafe fn launch_in_order(
@@ -162,6 +169,10 @@ impl<'module> Entry<'module> {
                 "its PTX does not say which Rust function it is, so launch it on a stream, in `unsafe`",
             ));
         }
+        #[cfg(feature = "cust")]
+        if crate::interop::is_capturing() {
+            return Err(self.refusal("a graph captures only launches on its stream, in `unsafe`"));
+        }
         let _entered = self.module.enter()?;
         for context in arguments.iter().filter_map(|argument| argument.context) {
             if !context.is_current()? {
@@ -172,7 +183,7 @@ impl<'module> Entry<'module> {
         if grid.contains(&0) {
             return Ok(());
         }
-        if shared_bytes > DEFAULT_SHARED_LIMIT {
+        if shared_bytes > 0 && shared_bytes > self.allowed_shared_bytes()? {
             self.allow_shared_bytes(shared_bytes)?;
         }
         // SAFETY: as the caller promises. The default stream waits for all earlier work on the buffers,

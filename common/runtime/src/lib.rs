@@ -45,7 +45,7 @@ pub use device::{Architecture, DeviceInfo};
 pub use dimensions::Dimensions;
 pub use driver::Code;
 pub use error::{Error, ErrorKind, Result};
-pub use gpu::Gpu;
+pub use gpu::{AsGpu, Gpu};
 #[cfg(feature = "cust")]
 pub use interop::*;
 pub use kernel::Kernel;

@@ -136,3 +136,23 @@ fn a_graph_is_not_replayed_once_its_buffer_is_gone() -> Result {
     assert_fails(replay.launch(stream), ErrorKind::Other, "has been dropped");
     Ok(())
 }
+
+#[test]
+fn a_safe_launch_is_not_silently_left_out_of_a_graph() -> Result {
+    let gpu = Gpu::emulated()?;
+    let (module, mut values) = (gpu.module(PTX)?, gpu.zeros(64)?);
+    let reverse = kernel!(module, safe::reverse)?;
+    let graph = Graph::capture(gpu.stream(), || launch!(reverse<<<1, 64>>>(true, &mut values)));
+    assert_fails(graph, ErrorKind::InvalidLaunch, "only launches on its stream");
+    Ok(())
+}
+
+#[test]
+fn dynamic_shared_memory_may_pass_the_default_limit_with_the_static() -> Result {
+    let gpu = Gpu::emulated()?;
+    let (module, values, mut out) = (gpu.module(PTX)?, gpu.upload(&[1])?, gpu.zeros(1)?);
+    let combine = kernel!(module, safe::combine)?;
+    launch!(combine<<<1, 1, 48 << 10>>>(&values, &mut out))?;
+    assert_eq!(out.download()?, [[1, 1, 1, 1, 0]]);
+    Ok(())
+}

@@ -18,6 +18,10 @@ thread_local! {
     static CAPTURES: RefCell<Vec<Vec<Watch>>> = const { RefCell::new(Vec::new()) };
 }
 
+pub fn is_capturing() -> bool {
+    CAPTURES.with_borrow(|captures| !captures.is_empty())
+}
+
 pub(super) fn note_launch(module: Loaded, arguments: &[Passed]) {
     let addresses = arguments.iter().filter_map(|argument| match *argument.encoding {
         Encoding::Itself => None,

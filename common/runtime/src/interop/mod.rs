@@ -11,6 +11,7 @@ pub mod texture;
 
 /// The driver's device attributes. `cust`'s own list ends earlier.
 pub use cust::sys::CUdevice_attribute_enum as Attribute;
+pub(crate) use graph::is_capturing;
 pub use graph::{Graph, GraphExec, Node};
 pub use mapped::Mapped;
 pub use pool::{Pool, PoolBuffer};

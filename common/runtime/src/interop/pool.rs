@@ -15,7 +15,8 @@ pub struct Pool<'gpu>(CUmemoryPool, PhantomData<&'gpu Gpu>);
 
 impl<'gpu> Pool<'gpu> {
     /// It is unsupported on a device that has no pools.
-    pub fn of(gpu: &'gpu Gpu) -> Result<Self> {
+    pub fn of(gpu: &'gpu impl crate::AsGpu) -> Result<Self> {
+        let gpu = gpu.as_gpu();
         gpu.require(Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, "memory pools")?;
         let (_entered, mut pool) = (gpu.enter()?, ptr::null_mut());
         // SAFETY: `pool` is an out-parameter.
