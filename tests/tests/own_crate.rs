@@ -149,6 +149,28 @@ fn a_workspace_keeps_all_that_it_had() {
 }
 
 #[test]
+fn the_crates_around_a_plain_one_still_build() {
+    let desk = Desk::new();
+    let package = |name: &str| {
+        format!("[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2018\"\n")
+    };
+    for (folder, name) in [("top", "top"), ("top/examples/demo", "demo"), ("driver", "driver")] {
+        desk.write(&format!("{folder}/Cargo.toml"), &package(name));
+        desk.write(&format!("{folder}/src/lib.rs"), "");
+    }
+    desk.append(
+        "top/Cargo.toml",
+        "[dependencies]\nmine = { package = \"driver\", path = \"../driver\" }\n",
+    );
+    desk.xtask("add", "top").exits(1).complains("one of the helpers is called `driver`");
+    desk.edit("driver/Cargo.toml", "0.1.0", "0.7.0");
+    desk.xtask("add --prebuilt", "top").exits(1).complains("resolver = \"2\"");
+    desk.xtask("add", "top").exits(0);
+    desk.cargo("top", "tree").exits(0).prints("driver v0.7.0").prints("driver v0.1.0");
+    desk.cargo("top/examples/demo", "tree").exits(0);
+}
+
+#[test]
 fn an_update_loses_no_edit() {
     let desk = Desk::new();
     desk.xtask("new mine --out", "mine").exits(0);

@@ -23,6 +23,7 @@ pub struct Workspace {
 
 pub struct Package {
     pub name: String,
+    pub version: String,
     /// Relative to the top of the workspace.
     pub folder: PathBuf,
     /// The names of all that it depends on, but for what only its tests do.
@@ -39,6 +40,7 @@ impl Package {
         let kinds = || items(&package["targets"]).flat_map(|target| items(&target["kind"]));
         Self {
             name: text(&package["name"]),
+            version: text(&package["version"]),
             folder: folder.unwrap_or(&manifest).into(),
             dependencies: dependencies.map(|it| text(&it["name"])).collect(),
             is_kernel_crate: kinds().any(|kind| kind == "cdylib"),
@@ -121,7 +123,7 @@ impl Workspace {
         let root = PathBuf::from(text(&metadata["workspace_root"]));
         let packages = items(&metadata["packages"]).map(Sample::new);
         let ours = packages.filter(|package| package.folder.starts_with(root.join("samples")));
-        let projects = project_folders(&root.join(PROJECTS)).into_iter().map(Sample::project);
+        let projects = crate_folders(&root.join(PROJECTS)).into_iter().map(Sample::project);
         let mut samples: Vec<Sample> = ours.chain(projects).collect();
         samples.sort_by(|a, b| a.folder.cmp(&b.folder));
         let packages = items(&metadata["packages"]).map(|it| Package::new(it, &root)).collect();
@@ -172,14 +174,16 @@ pub fn metadata(cargo: &mut Command, manifest: Option<&Path>) -> Result<Value> {
     Ok(serde_json::from_slice(&process::run(cargo)?)?)
 }
 
-/// The highest folders below this one that have a manifest.
-fn project_folders(folder: &Path) -> Vec<PathBuf> {
+/// The highest folders below this one that have a manifest, but for hidden ones and cargo's own.
+pub fn crate_folders(folder: &Path) -> Vec<PathBuf> {
     let entries = folder.read_dir().into_iter().flatten().flatten();
-    let is_visible = |entry: &DirEntry| !entry.file_name().to_string_lossy().starts_with('.');
+    let is_visible = |entry: &DirEntry| {
+        !entry.file_name().to_string_lossy().starts_with('.') && entry.file_name() != "target"
+    };
     let folders =
         entries.filter(|entry| entry.file_type().is_ok_and(|it| it.is_dir()) && is_visible(entry));
     let below = |path: PathBuf| {
-        if path.join("Cargo.toml").is_file() { vec![path] } else { project_folders(&path) }
+        if path.join("Cargo.toml").is_file() { vec![path] } else { crate_folders(&path) }
     };
     folders.flat_map(|entry| below(entry.path())).collect()
 }

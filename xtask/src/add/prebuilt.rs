@@ -1,7 +1,7 @@
 //! `--prebuilt`: the library ships its PTX, and compiles its kernels only for its own tests.
 
 use super::{build_script, host::Host};
-use crate::project::{File, Project};
+use crate::project::{File, Manifest, Project};
 use anyhow::{Context, Result, ensure};
 use toml_edit::{Array, Item, value};
 
@@ -9,6 +9,13 @@ const FEATURE: &str = "build-kernels";
 
 pub fn set_up(project: &mut Project, host: &mut Host) -> Result<()> {
     ensure!(host.is_library, "--prebuilt is for a library, and {} has none", host.name);
+    let root = project.root.clone();
+    ensure!(
+        !has_first_resolver(project.manifest(&root)?),
+        "--prebuilt: cargo's first resolver would turn the tests' feature on in every build: set \
+         `resolver = \"2\"` in {}",
+        root.join("Cargo.toml").display()
+    );
     let manifest = project.manifest(&host.folder)?;
     if manifest.get(&["features", FEATURE]).is_some() && host.script.content.contains(FEATURE) {
         return Ok(());
@@ -50,4 +57,13 @@ pub fn set_up(project: &mut Project, host: &mut Host) -> Result<()> {
         .written
         .push(File::new(test, host.fill(include_str!("templates/shipped_ptx.rs.txt"))));
     Ok(())
+}
+
+fn has_first_resolver(root: &Manifest) -> bool {
+    let text = |keys: &[&str]| root.get(keys).and_then(Item::as_str);
+    let inherited = || root.get(&["package"]).and(text(&["workspace", "package", "edition"]));
+    match text(&["workspace", "resolver"]).or(text(&["package", "resolver"])) {
+        Some(resolver) => resolver == "1",
+        None => text(&["package", "edition"]).or_else(inherited).is_none_or(|it| it < "2021"),
+    }
 }

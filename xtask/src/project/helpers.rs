@@ -1,8 +1,8 @@
 //! The checkout's crates that a project needs: which they are, their copies, and their place in the
 //! project's root manifest.
 
-use super::{File, Manifest, OURS, Text, inheritance};
-use crate::workspace::{Package, Workspace};
+use super::{File, Manifest, OURS, Text, inheritance, relative};
+use crate::workspace::{Package, Workspace, crate_folders};
 use anyhow::Result;
 use std::{collections::BTreeSet, path::Path};
 use toml_edit::{DocumentMut, Item};
@@ -13,6 +13,8 @@ const LOOSE_FILES: [&str; 3] = ["LICENSE-APACHE", "LICENSE-MIT", "rustfmt.toml"]
 pub struct Helpers<'a> {
     checkout: &'a Workspace,
     pub packages: Vec<&'a Package>,
+    /// Their names, and those of the published crates that they may depend on.
+    pub reached: BTreeSet<String>,
 }
 
 impl<'a> Helpers<'a> {
@@ -36,7 +38,7 @@ impl<'a> Helpers<'a> {
             pending.extend(entries.filter_map(|it| Some(it.as_str()?.split(' ').next()?.into())));
         }
         let packages = checkout.packages.iter().filter(|it| reached.contains(&it.name)).collect();
-        Ok(Self { checkout, packages })
+        Ok(Self { checkout, packages, reached })
     }
 
     pub fn find(&self, name: &str) -> Option<&'a Package> {
@@ -66,10 +68,20 @@ impl<'a> Helpers<'a> {
     }
 
     /// Gives a project's root manifest what they need. `home` is the checkout, or its copy.
-    pub fn register(&self, manifest: &mut Manifest, home: &Path) -> Result<()> {
+    pub fn register(&self, manifest: &mut Manifest, root: &Path, home: &Path) -> Result<()> {
         if manifest.get(&["workspace"]).is_none() {
             manifest
                 .table(&["workspace"], "The patches reach a kernel crate only in a workspace.")?;
+            // Cargo refuses a crate below a workspace that is neither a member nor excluded.
+            let uses_cuda_std = |folder: &Path| {
+                Manifest::read(folder)
+                    .is_ok_and(|it| it.get(&["dependencies", "cuda_std"]).is_some())
+            };
+            for nested in crate_folders(root) {
+                if !nested.starts_with(root.join(OURS)) && !uses_cuda_std(&nested) {
+                    manifest.list_in_workspace("exclude", &relative(root, &nested))?;
+                }
+            }
         }
         if home != self.checkout.root {
             // Or `cargo test --workspace` would test them, with all their default features.

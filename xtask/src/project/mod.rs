@@ -17,7 +17,7 @@ pub use text::Text;
 
 use crate::{
     process, rust_src,
-    workspace::{self, PROJECTS, Workspace, items, text},
+    workspace::{self, PROJECTS, Package, Workspace, items, text},
 };
 use anyhow::{Context, Result, bail, ensure};
 use std::{
@@ -25,7 +25,7 @@ use std::{
     path::{Path, PathBuf},
     process::Stdio,
 };
-use toml_edit::Value;
+use toml_edit::{Item, Value};
 
 /// Where a project that stands alone keeps our code, apart from the user's.
 pub const OURS: &str = "rust-cuda-samples";
@@ -161,7 +161,14 @@ impl<'a> Project<'a> {
         let (checkout, root, home) = (self.checkout, self.root.clone(), self.home.clone());
         let helpers = Helpers::closure(checkout, self.needs.clone())?;
         refuse_namesakes(&root, &home, &helpers)?;
-        helpers.register(self.manifest(&root)?, &home)?;
+        helpers.register(self.manifest(&root)?, &root, &home)?;
+        let members = self.manifest(&root)?.get(&["workspace", "members"]).and_then(Item::as_array);
+        if members.is_some_and(|list| list.iter().any(|it| it.as_str() == Some("."))) {
+            self.notes.push(format!(
+                "With \".\" among the workspace's members, cargo counts all of {OURS}/ as members \
+                 too. The top package is one without that entry."
+            ));
+        }
         if self.stands_alone() {
             let notes = refresh::plan(checkout, &helpers, &home, options.force, &mut self.changes)?;
             self.notes.extend(notes);
@@ -205,14 +212,26 @@ pub fn metadata(folder: &Path) -> Result<serde_json::Value> {
     workspace::metadata(&mut process::cargo(), Some(&folder.join("Cargo.toml")))
 }
 
-/// A lock file cannot tell two local crates of one name apart.
+/// A lock file cannot tell apart two local crates of one name and version, nor a workspace two members
+/// of one name.
 fn refuse_namesakes(root: &Path, home: &Path, helpers: &Helpers) -> Result<()> {
     // A workspace that cargo cannot read may be one that lacks a helper's files.
-    let manifest = root.join("Cargo.toml");
-    let metadata = workspace::metadata(process::cargo().stderr(Stdio::null()), Some(&manifest));
-    for package in items(&metadata.unwrap_or_default()["packages"]) {
+    let packages_at = |folder: &Path| {
+        let manifest = folder.join("Cargo.toml");
+        let metadata = workspace::metadata(process::cargo().stderr(Stdio::null()), Some(&manifest));
+        items(&metadata.unwrap_or_default()["packages"]).cloned().collect::<Vec<_>>()
+    };
+    let mut packages = packages_at(root);
+    let dependencies = packages.iter().flat_map(|package| items(&package["dependencies"]));
+    let namesakes = dependencies.filter(|it| helpers.find(&text(&it["name"])).is_some());
+    let folders: Vec<PathBuf> =
+        namesakes.filter_map(|it| Some(it["path"].as_str()?.into())).collect();
+    packages
+        .extend(folders.iter().filter(|it| !it.starts_with(home)).flat_map(|it| packages_at(it)));
+    for package in &packages {
         let (name, path) = (text(&package["name"]), text(&package["manifest_path"]));
-        if helpers.find(&name).is_some() && !Path::new(&path).starts_with(home) {
+        let collides = |ours: &Package| ours.is_kernel_crate || package["version"] == *ours.version;
+        if helpers.find(&name).is_some_and(collides) && !Path::new(&path).starts_with(home) {
             bail!("one of the helpers is called `{name}`, and so is {path}: rename that package");
         }
     }
