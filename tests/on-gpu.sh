@@ -50,7 +50,7 @@ basics() {
     passes conformance
     start '100%s %d%n é 2.50 from thread 3' selftest
     start "$(printf -- '-%.0s' {1..297})end" selftest
-    start 'me() != 5 (left: 5, right: 5)' selftest --fail=assertion
+    start 'tid() != 5 (left: 5, right: 5)' selftest --fail=assertion
     start 'CUDA_SAMPLES_DEBUG=1' selftest --fail=index
     start "instruction: 'nonsense'" selftest --fail=ptx
 

@@ -11,7 +11,8 @@ fn launches(machine: Machine, line: &str) -> (Ended, Vec<(String, usize)>) {
     let text = fs::read_to_string(&log).unwrap();
     let launch = |line: &str| {
         let mut words = line.strip_prefix("launch ")?.split(' ');
-        Some((words.next()?.to_owned(), words.next()?.parse().ok()?))
+        let kernel = words.next()?.to_owned();
+        Some((kernel, words.take(3).map(|side| side.parse::<usize>().unwrap()).product()))
     };
     (ended.exits(1).complains("wrong value"), text.lines().filter_map(launch).collect())
 }

@@ -109,16 +109,23 @@ fn ptxas_is_left_nothing_to_fuse() {
 }
 
 #[test]
-fn a_store_inlined_from_core_has_the_users_line() {
-    let ptx = module("vector_add");
-    let before_store = ptx.split("st.global").next().unwrap();
+fn a_store_inlined_from_a_library_has_the_users_line() {
+    let ptx = module("template");
+    let before_store = ptx.split("st.shared").next().unwrap();
     let position: Vec<&str> =
         before_store.rsplit(".loc").next().unwrap().split_whitespace().collect();
-    let file = "kernels/vector_add/src/lib.rs";
+    let file = "kernels/template/src/lib.rs";
     assert!(ptx.contains(&format!(".file\t{} \"{file}\"", position[0])));
     let source = fs::read_to_string(root().join(file)).unwrap();
     let line = source.lines().nth(position[1].parse::<usize>().unwrap() - 1).unwrap();
-    assert!(line.contains(".write(value)"), "{line}");
+    assert!(line.contains("staged[tid].set("), "{line}");
+}
+
+#[test]
+fn f16_converts_in_hardware() {
+    let ptx = module("selftest");
+    let text = kernel(&ptx, "scale_halves");
+    assert!(text.contains("cvt.f32.f16") && text.contains("cvt.rn.f16.f32"), "{text}");
 }
 
 #[test]

@@ -22,8 +22,9 @@ fn reduce_and_scan(&Rig { gpu, module, .. }: &Rig) -> sdk::Result {
         let (input, mut out) = (gpu.upload(&values)?, gpu.zeros(threads)?);
         launch!(combine<<<1, (x, y, z)>>>(&input, &mut out))?;
 
-        let maps: Vec<Affine> = values.iter().zip(1..).map(|(value, b)| (value | 1, b)).collect();
-        let offset = |maps: &[Affine]| maps.iter().copied().fold((1, 0), compose).1;
+        let maps: Vec<Affine> =
+            values.iter().zip(1..).map(|(value, b)| ((value | 1).into(), b)).collect();
+        let offset = |maps: &[Affine]| u64::from(maps.iter().copied().fold((1, 0), compose).1);
         let (whole, argmax) = (offset(&maps), (0..threads).rev().max_by_key(|&i| values[i] % 100));
         let expected = (0..threads).map(|rank| {
             let warp = rank / 32 * 32..threads.min(rank / 32 * 32 + 32);

@@ -6,7 +6,7 @@ const KERNEL: &str = "kernels/beta/src/lib.rs";
 
 /// A crate's items, and the parts of its error: the place, the limit and the remedy.
 const LIMITS: &[(&str, &[&str])] = &[
-    ("#[kernel] pub unsafe fn k(_: &mut [f32]) {}", &["cannot take a `&mut`", "write `*mut f32`"]),
+    ("#[kernel] pub unsafe fn k(_: &mut [f32]) {}", &["cannot take a `&mut`", "write `support::Output<f32>`"]),
     (
         "#[kernel] pub unsafe fn k(_: [u32; 9000]) {}",
         &["`k` (kernels/beta/src/lib.rs:2) has 36000 bytes of parameters", "`DeviceBox`"],

@@ -3,9 +3,6 @@ use cuda_std::kernel;
 type Hidden<'a> = &'a [f32];
 
 #[kernel]
-fn safe() {}
-
-#[kernel]
 unsafe fn returns() -> u32 {
     0
 }
@@ -21,5 +18,11 @@ unsafe fn hidden_slice(_: Hidden) {}
 
 #[kernel(min_blocks = 2)]
 unsafe fn half_a_bound() {}
+
+#[kernel]
+fn owned(_: Vec<f32>) {}
+
+#[kernel(block = (64, 32))]
+fn too_many_threads() {}
 
 fn main() {}

@@ -6,11 +6,11 @@ use cuda_std::{f16, thread};
 use support::{DeviceCell, Output, Output2d, block, dynamic_shared_cells, grid, kernel, warp};
 
 /// The map `x -> a * x + b`. Composing them is associative but not commutative.
-pub type Affine = (u32, u64);
+pub type Affine = (u64, u32);
 
 /// `first`, and then `second`.
 pub fn compose(first: Affine, second: Affine) -> Affine {
-    let offset = first.1.wrapping_mul(second.0.into()).wrapping_add(second.1);
+    let offset = first.1.wrapping_mul(second.0 as u32).wrapping_add(second.1);
     (first.0.wrapping_mul(second.0), offset)
 }
 
@@ -18,13 +18,13 @@ pub fn compose(first: Affine, second: Affine) -> Affine {
 #[kernel]
 pub fn combine(values: &[u32], out: &[DeviceCell<[u64; 5]>]) {
     let rank = block::thread_rank() as usize;
-    let map = (values[rank] | 1, rank as u64 + 1);
+    let map = (u64::from(values[rank] | 1), rank as u32 + 1);
     let larger = |a: (f32, usize), b: (f32, usize)| if b.0 > a.0 { b } else { a };
     out[rank].set([
-        warp::scan(map, compose).1,
-        warp::reduce(map, compose).1,
-        block::scan(map, compose).1,
-        block::reduce(map, compose).1,
+        warp::scan(map, compose).1.into(),
+        warp::reduce(map, compose).1.into(),
+        block::scan(map, compose).1.into(),
+        block::reduce(map, compose).1.into(),
         block::reduce(((values[rank] % 100) as f32, rank), larger).1 as u64,
     ]);
 }
