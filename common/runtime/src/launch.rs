@@ -70,6 +70,8 @@ pub trait Source {
 pub struct Bound<P, A> {
     argument: A,
     encoding: Encoding,
+    /// Kept here so that only the constructors need a bound, and a wrong argument is one compiler error.
+    context: fn(&A) -> Option<&Context>,
     parameter: PhantomData<fn(P) -> P>,
 }
 
@@ -87,7 +89,7 @@ impl<P, A> Bound<P, A> {
     where
         A: Argument<P>,
     {
-        Self { encoding: argument.encode(), argument, parameter: PhantomData }
+        Self { encoding: argument.encode(), argument, context: A::context, parameter: PhantomData }
     }
 
     pub fn safe(argument: A) -> Self
@@ -101,10 +103,7 @@ impl<P, A> Bound<P, A> {
         unreachable!("only the type is used")
     }
 
-    pub fn passed(&self) -> Passed<'_>
-    where
-        A: Argument<P>,
-    {
+    pub fn passed(&self) -> Passed<'_> {
         fn of<T>(value: &T) -> Option<*mut c_void> {
             (size_of::<T>() > 0).then_some(ptr::from_ref(value).cast_mut().cast())
         }
@@ -115,6 +114,6 @@ impl<P, A> Bound<P, A> {
             Encoding::Output(fields) => [of(fields), None],
             Encoding::Output2d(fields, _) => [of(fields), None],
         };
-        Passed { encoding: &self.encoding, context: self.argument.context(), addresses }
+        Passed { encoding: &self.encoding, context: (self.context)(&self.argument), addresses }
     }
 }
