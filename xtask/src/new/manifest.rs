@@ -35,8 +35,9 @@ pub fn workspace(
     let mut manifest = Manifest::read(checkout)?.toml;
     manifest.remove("patch"); // the project gets those that its helpers need
     // Cargo warns of a profile for a crate that is not there.
-    let profiles = manifest["profile"]["release"]["package"].as_table_mut();
-    profiles.into_iter().for_each(|it| it.retain(|name, _| helpers.reached.contains(name)));
+    if let Some(profiles) = manifest["profile"]["release"]["package"].as_table_mut() {
+        profiles.retain(|name, _| helpers.reached.contains(name));
+    }
     let workspace = manifest["workspace"].as_table_mut().context("there is no [workspace]")?;
     workspace.retain(|key, _| !["members", "default-members", "exclude"].contains(&key));
     workspace.decor_mut().set_prefix("# The project is its own workspace.\n");

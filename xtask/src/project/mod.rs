@@ -21,7 +21,7 @@ use crate::{
 };
 use anyhow::{Context, Result, bail, ensure};
 use std::{
-    collections::{BTreeMap, btree_map::Entry},
+    collections::{BTreeMap, BTreeSet, btree_map::Entry},
     path::{Path, PathBuf},
     process::Stdio,
 };
@@ -224,7 +224,7 @@ fn refuse_namesakes(root: &Path, home: &Path, helpers: &Helpers) -> Result<()> {
     let mut packages = packages_at(root);
     let dependencies = packages.iter().flat_map(|package| items(&package["dependencies"]));
     let namesakes = dependencies.filter(|it| helpers.find(&text(&it["name"])).is_some());
-    let folders: Vec<PathBuf> =
+    let folders: BTreeSet<PathBuf> =
         namesakes.filter_map(|it| Some(it["path"].as_str()?.into())).collect();
     packages
         .extend(folders.iter().filter(|it| !it.starts_with(home)).flat_map(|it| packages_at(it)));
