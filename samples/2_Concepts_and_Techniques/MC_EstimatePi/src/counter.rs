@@ -13,8 +13,6 @@ use support::Real;
 const SHORT_PIECE: u32 = 1 << 24;
 /// After this many pieces the host waits for the GPU, or the progress it shows would mean nothing.
 const PIECES_AHEAD: u64 = 16;
-/// Fewer than this to a thread, and its start and its part in the sum would outweigh them.
-const POINTS_PER_THREAD: u64 = 32;
 
 pub struct Counter<'a, P, T: DeviceCopy> {
     gpu: &'a Gpu,
@@ -24,7 +22,7 @@ pub struct Counter<'a, P, T: DeviceCopy> {
     hits: DeviceBuffer<u64>,
 }
 
-type CountInline<P> = unsafe fn(P, Span, *mut u64);
+pub type CountInline<P> = unsafe fn(P, Span, *mut u64);
 type Generate<P, T> = unsafe fn(P, Span, *mut [T; 2]);
 type CountBatch<T> = unsafe fn(&[[T; 2]], *mut u64);
 
@@ -80,14 +78,14 @@ impl<'a, P: Points, T: Real> Counter<'a, P, T> {
         while start < numbers.end {
             let end = (start + 1).next_multiple_of(piece).min(numbers.end);
             let span = Span { start, length: (end - start) as u32 };
-            let (blocks, hits) = (self.blocks(end - start), &mut self.hits);
+            let hits = &mut self.hits;
             match &mut self.method {
-                // SAFETY: the block and the grid are powers of two.
-                Method::Inline(count) => unsafe {
-                    launch!(count<<<blocks, threads, 0, stream>>>(source, span, hits))?;
-                },
-                // SAFETY: as above, and `points` is as long as the span.
+                Method::Inline(count) => {
+                    crate::count_inline(self.gpu, count, threads, source, span, hits)?;
+                }
+                // SAFETY: the block and the grid are powers of two, and `points` is as long as the span.
                 Method::Batch(generate, count, buffer) => unsafe {
+                    let blocks = crate::blocks(self.gpu, threads, span);
                     let mut points = buffer.index(..span.length as usize);
                     launch!(generate<<<blocks, threads, 0, stream>>>(source, span, &mut points))?;
                     launch!(count<<<blocks, threads, 0, stream>>>(&points, hits))?;
@@ -106,12 +104,5 @@ impl<'a, P: Points, T: Real> Counter<'a, P, T> {
     pub fn hits(&self) -> sdk::Result<u64> {
         self.gpu.stream().synchronize()?;
         Ok(self.hits.as_host_vec()?[0])
-    }
-
-    /// Up to several times what the GPU holds at once, so that little of it idles at the end.
-    fn blocks(&self, points: u64) -> u32 {
-        let most = u64::from(self.gpu.info().multiprocessors) * 4096;
-        let threads = (points / POINTS_PER_THREAD).min(most).next_power_of_two();
-        threads.div_ceil(self.block_size.into()) as u32
     }
 }

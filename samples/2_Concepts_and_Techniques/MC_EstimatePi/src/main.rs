@@ -3,17 +3,20 @@
 mod counter;
 mod variant;
 
-use counter::Counter;
-use mc_estimate_pi_kernels::{Points, Pseudo, Quasi, is_inside};
-use sdk::{Error, Sample, check, format::scientific};
+use counter::{CountInline, Counter};
+use cust::prelude::DeviceBuffer;
+use mc_estimate_pi_kernels::{Points, Pseudo, Quasi, Span};
+use sdk::{Error, Gpu, Kernel, Sample, check, format::scientific, launch};
 use std::{f64::consts::PI, process::ExitCode};
-use support::{Real, random::Philox};
+use support::{Real, fma, random::Philox};
 use variant::{Precision, Variant};
 
 const PTX: &str = sdk::ptx!(mc_estimate_pi_kernels);
 
 /// How many points the host recounts at the start of the run, and again at its end.
 const RECOUNTED: u64 = 1 << 20;
+/// Fewer than this to a thread, and its start and its part in the sum would outweigh them.
+const POINTS_PER_THREAD: u32 = 32;
 
 /// Estimates pi by Monte Carlo integration.
 #[derive(clap::Parser)]
@@ -103,4 +106,29 @@ fn estimate<T: Real>(source: impl Points, args: Args, sample: &mut Sample) -> sd
         )));
     }
     Ok(())
+}
+
+/// Queues the kernel that makes the points of `span` in registers, and adds those inside to `hits`.
+fn count_inline<P: Points>(
+    gpu: &Gpu,
+    count: &Kernel<CountInline<P>>,
+    threads: u32,
+    source: P,
+    span: Span,
+    hits: &mut DeviceBuffer<u64>,
+) -> sdk::Result {
+    let (blocks, stream) = (blocks(gpu, threads, span), gpu.stream());
+    // SAFETY: the block and the grid are powers of two, and `hits` has one counter.
+    unsafe { launch!(count<<<blocks, threads, 0, stream>>>(source, span, hits)) }
+}
+
+/// Up to several waves of blocks, so that little of the GPU idles during the last.
+fn blocks(gpu: &Gpu, threads: u32, span: Span) -> u32 {
+    let most = gpu.info().multiprocessors * 4096;
+    (span.length / POINTS_PER_THREAD).min(most).next_power_of_two().div_ceil(threads)
+}
+
+/// The host's test. For its count to be exact, it must round y² - 1 as the kernel does.
+fn is_inside<T: Real>([x, y]: [T; 2]) -> bool {
+    fma(x, x, fma(y, y, T::from(-1.0))) < T::from(0.0)
 }

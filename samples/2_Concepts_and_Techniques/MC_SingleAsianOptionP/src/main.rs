@@ -3,12 +3,13 @@
 mod simulator;
 mod verify;
 
+use cust::prelude::DeviceBuffer;
 use finance::{Contract, Terms};
 use mc_single_asian_option_kernels::Walk;
-use sdk::Sample;
-use simulator::Simulator;
+use sdk::{Kernel, Sample, launch};
+use simulator::{Simulate, Simulator};
 use std::process::ExitCode;
-use support::Real;
+use support::{Real, random::Philox};
 
 const PTX: &str = sdk::ptx!(mc_single_asian_option_kernels);
 const SDK_CONTRACT: Contract =
@@ -89,4 +90,18 @@ fn price<T: Real>(args: &Args, sample: &mut Sample, narrow: fn(f64) -> T) -> sdk
     let repeated = sims.min(REPEATED_STEPS / steps as usize).min(8 * simulator.grid_threads());
     simulator.start(repeated.min(simulator.paths_per_launch()))?;
     verify::paths(&contract, walk, sample.seed(), simulator.moments()?)
+}
+
+/// Queues the simulation of `paths`. The kernel has a grid-stride loop, so the grid need only fill the
+/// GPU, and all that is stored is four sums for each block.
+fn simulate<T: Real>(
+    kernel: &Kernel<Simulate<T>>,
+    threads: u32,
+    walk: Walk<T>,
+    generator: Philox,
+    paths: usize,
+    block_sums: &mut DeviceBuffer<[f64; 4]>,
+) -> sdk::Result {
+    let blocks = block_sums.len();
+    launch!(kernel<<<blocks, threads>>>(walk, generator, paths, block_sums))
 }

@@ -2,13 +2,13 @@
 
 use cust::{function::FunctionAttribute, memory::DeviceBuffer, module::Module};
 use mc_single_asian_option_kernels::{Walk, simulate};
-use sdk::{Error, Flops, Gpu, Kernel, check, kernel, launch};
+use sdk::{Error, Flops, Gpu, Kernel, check, kernel};
 use support::{DeviceCell, Real, random::Philox};
 
 /// About what a step of a path costs: random bits, a normal number and two exponentials.
 const FLOPS_PER_STEP: f64 = 150.0;
 
-type Simulate<T> = fn(Walk<T>, Philox, usize, &[DeviceCell<[f64; 4]>]);
+pub type Simulate<T> = fn(Walk<T>, Philox, usize, &[DeviceCell<[f64; 4]>]);
 
 /// The means over some paths, for the call and then the put.
 #[derive(Clone, Copy)]
@@ -72,7 +72,7 @@ impl<'a, T: Real> Simulator<'a, T> {
 
     /// Queues the simulation of this many paths.
     pub fn start(&mut self, paths: usize) -> sdk::Result {
-        let (blocks, per_launch) = (self.block_sums.len() as u32, self.paths_per_launch());
+        let per_launch = self.paths_per_launch();
         (self.earlier, self.paths) = ([0.0; 4], paths);
         for (number, first) in (0u64..).zip((0..paths).step_by(per_launch)) {
             if number > 0 {
@@ -80,9 +80,9 @@ impl<'a, T: Real> Simulator<'a, T> {
             }
             // Each launch numbers its paths from 0, so each needs a sequence of its own.
             let generator = Philox::new(self.seed.wrapping_add(number << 32));
-            let simulate = &self.kernel;
             let count = per_launch.min(paths - first);
-            launch!(simulate<<<blocks, self.threads>>>(self.walk, generator, count, &mut self.block_sums))?;
+            let Self { kernel, threads, walk, block_sums, .. } = self;
+            crate::simulate(kernel, *threads, *walk, generator, count, block_sums)?;
         }
         Ok(())
     }

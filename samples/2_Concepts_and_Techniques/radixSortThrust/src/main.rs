@@ -4,10 +4,11 @@ mod ladder;
 mod verify;
 
 use cust::prelude::DeviceBuffer;
-use ladder::{Sorter, Step};
-use primitives::{Primitives, Records, Sort};
+use ladder::{Plain, Sorter, Step};
+use primitives::{Key, Primitives, Records, Sort};
+use radix_sort_kernels::{Pass, digits::THREADS};
 use rand::{Rng, RngExt};
-use sdk::{Rates, Sample, Steps};
+use sdk::{Rates, Sample, Steps, launch};
 use std::process::ExitCode;
 use verify::{Fingerprint, Ordered};
 
@@ -98,4 +99,26 @@ fn sort<K: Ordered>(args: Args, sample: &mut Sample, random_key: impl FnMut() ->
     );
     println!("Test passed");
     Ok(())
+}
+
+/// Queues one pass of the first two steps. The scan of the digits' counts says where each key goes.
+/// Keys with equal digits keep their order, so passes from the lowest digit up sort the whole keys.
+fn sort_by_digit<K: Key>(
+    step: &mut Plain,
+    pass: Pass,
+    from: &Records<K>,
+    to: &mut Records<K>,
+) -> sdk::Result {
+    let Plain { count, scan, scatter, blocks, stream, counts, starts, .. } = step;
+    let (blocks, threads) = (*blocks, THREADS as u32);
+    let (keys, sorted_keys) = (from.key_bits(), &mut to.key_bits());
+    let (values, sorted_values) = (from.values_pointer(), to.values_pointer());
+    // SAFETY: the buffers and the number of blocks were chosen for this step and this length.
+    unsafe {
+        launch!(count<<<blocks, threads, 0, stream>>>(&keys, pass, &mut *counts))?;
+        scan.start(counts, starts)?;
+        launch!(scatter<<<blocks, threads, 0, stream>>>(
+            &keys, pass, &*starts, sorted_keys, values, sorted_values
+        ))
+    }
 }

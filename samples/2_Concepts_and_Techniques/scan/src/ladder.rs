@@ -1,4 +1,4 @@
-//! The steps of the ladder, and how each is launched.
+//! The steps of the ladder, and their scratch memory. The first step's launches are in `main.rs`.
 
 use cust::prelude::{DeviceBuffer, Module, Stream};
 use primitives::{Primitives, Scan};
@@ -33,19 +33,19 @@ type AddOffsets = unsafe fn(&[u32], *mut u32, usize);
 type SumTiles = unsafe fn(&[u32], *mut u32);
 type ScanFrom = unsafe fn(&[u32], &[u32], *mut u32);
 
-struct Kernels<'a> {
-    stream: &'a Stream,
-    scan_tiles: Kernel<'a, ScanTiles>,
-    add_offsets: Kernel<'a, AddOffsets>,
+pub struct Kernels<'a> {
+    pub stream: &'a Stream,
+    pub scan_tiles: Kernel<'a, ScanTiles>,
+    pub add_offsets: Kernel<'a, AddOffsets>,
     sum_tiles: Kernel<'a, SumTiles>,
     scan_from: Kernel<'a, ScanFrom>,
 }
 
 /// The sum of each tile, and the scan of those sums: the same problem, a thousand times smaller.
 /// The last level has one tile, whose offset stays 0.
-struct Level {
-    sums: DeviceBuffer<u32>,
-    offsets: DeviceBuffer<u32>,
+pub struct Level {
+    pub sums: DeviceBuffer<u32>,
+    pub offsets: DeviceBuffer<u32>,
 }
 
 impl<'a> Ladder<'a> {
@@ -79,7 +79,7 @@ impl<'a> Ladder<'a> {
         output: &mut DeviceBuffer<u32>,
     ) -> sdk::Result {
         match step {
-            Step::Blocks => self.kernels.by_blocks(input, output, &mut self.levels),
+            Step::Blocks => crate::by_blocks(&self.kernels, input, output, &mut self.levels),
             Step::Warps => self.kernels.by_warps(input, output, &mut self.levels),
             Step::LookBack => self.look_back.start(input, output),
         }
@@ -87,23 +87,6 @@ impl<'a> Ladder<'a> {
 }
 
 impl Kernels<'_> {
-    fn by_blocks(
-        &self,
-        input: &DeviceBuffer<u32>,
-        output: &mut DeviceBuffer<u32>,
-        levels: &mut [Level],
-    ) -> sdk::Result {
-        let [Level { sums, offsets }, above @ ..] = levels else { return Ok(()) };
-        let Self { stream, scan_tiles, add_offsets, .. } = self;
-        let (tiles, threads) = (sums.len() as u32, THREADS as u32);
-        // SAFETY: the level was made for this length.
-        unsafe {
-            launch!(scan_tiles<<<tiles, threads, 0, stream>>>(input, &mut *output, &mut *sums))?;
-            self.by_blocks(sums, offsets, above)?;
-            launch!(add_offsets<<<tiles, threads, 0, stream>>>(&*offsets, output, input.len()))
-        }
-    }
-
     fn by_warps(
         &self,
         input: &DeviceBuffer<u32>,

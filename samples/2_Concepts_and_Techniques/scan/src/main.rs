@@ -3,10 +3,11 @@
 mod ladder;
 
 use cust::prelude::DeviceBuffer;
-use ladder::{Ladder, Step};
+use ladder::{Kernels, Ladder, Level, Step};
 use primitives::Primitives;
 use rand::RngExt;
-use sdk::{Rates, Sample, Steps, check};
+use scan_kernels::THREADS;
+use sdk::{Rates, Sample, Steps, check, launch};
 use std::process::ExitCode;
 
 const PTX: &str = sdk::ptx!(scan_kernels);
@@ -62,4 +63,23 @@ fn scan(args: Args, sample: &mut Sample) -> sdk::Result {
         args.kernel.iter().nth(index).map_or(0, |(step, _)| step.threads())
     );
     Ok(())
+}
+
+/// Queues the first step. A block can scan only its own tile. What it lacks is the sum of the tiles
+/// before it, and that is a scan again, of the tiles' sums.
+fn by_blocks(
+    kernels: &Kernels,
+    input: &DeviceBuffer<u32>,
+    output: &mut DeviceBuffer<u32>,
+    levels: &mut [Level],
+) -> sdk::Result {
+    let [Level { sums, offsets }, above @ ..] = levels else { return Ok(()) };
+    let Kernels { stream, scan_tiles, add_offsets, .. } = kernels;
+    let (tiles, threads) = (sums.len() as u32, THREADS as u32);
+    // SAFETY: the output is as long as the input, and the level has a sum and an offset for each tile.
+    unsafe {
+        launch!(scan_tiles<<<tiles, threads, 0, stream>>>(input, &mut *output, &mut *sums))?;
+        by_blocks(kernels, sums, offsets, above)?;
+        launch!(add_offsets<<<tiles, threads, 0, stream>>>(&*offsets, output, input.len()))
+    }
 }

@@ -1,10 +1,10 @@
-//! The steps of the ladder: how each is launched, and which of them a device can run.
+//! The steps of the ladder: which of them a device can run, and which is fastest.
 
 use crate::number::Number;
 use cust::prelude::{DeviceBuffer, Module};
-use sdk::{Attribute, Error, Flops, Gpu, Kernel, devices, kernel, launch};
+use sdk::{Attribute, Error, Flops, Gpu, Kernel, devices, kernel};
 use support::mma::{Element, Sum};
-use tensor_core_gemm_kernels::{Shape, THREADS, Tile, pipelined, simple, staged};
+use tensor_core_gemm_kernels::{Shape, Tile, pipelined, simple, staged};
 
 const PTX: &str = sdk::ptx!(tensor_core_gemm_kernels);
 const HOPPER_PTX: &str = sdk::ptx!(hopper_gemm_kernels);
@@ -141,7 +141,7 @@ impl<'a> Ladder<'a> {
         kernel: Kernel<'b, Product<T>>,
         tile: Tile,
     ) -> sdk::Result<Option<Step<'b, T>>> {
-        let (shared_bytes, stream) = (tile.shared_bytes as u32, self.gpu.stream());
+        let shared_bytes = tile.shared_bytes as u32;
         let most = Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
         if shared_bytes > self.gpu.info().attribute(most)? {
             println!("Skipped: {name} needs {shared_bytes} bytes of shared memory");
@@ -149,20 +149,13 @@ impl<'a> Ladder<'a> {
         }
         kernel.allow_shared_bytes(shared_bytes)?;
         let launch = move |matrices: &mut Matrices<T>| {
-            let Matrices { ref a, ref b, ref mut c, shape: Shape { m, n, k } } = *matrices;
+            let Shape { m, n, k } = matrices.shape;
             // One launch, or under the display watchdog one for each band of C's rows.
             // Every card's tensor cores keep up with its plain cores.
             let tile_row = Flops::of::<T>(2.0 * tile.rows as f64 * (n * k) as f64);
             for band in self.gpu.launches(m.div_ceil(tile.rows), tile_row) {
-                let (top, bottom) = (band.start * tile.rows, m.min(band.end * tile.rows));
-                let (a, mut c) = (a.index(top * k..bottom * k), c.index(top * n..bottom * n));
-                let (shape, threads) = (Shape { m: bottom - top, n, k }, THREADS as u32);
-                let blocks = u32::try_from(tile.blocks(shape))
-                    .map_err(|_| Error::new(format!("C has too many tiles for {name}")))?;
-                // SAFETY: the slices have this shape and padded rows, and the launch is the tile's.
-                unsafe {
-                    launch!(kernel<<<blocks, threads, shared_bytes, stream>>>(&a, b, &mut c, shape))
-                }?;
+                let rows = band.start * tile.rows..m.min(band.end * tile.rows);
+                crate::multiply_rows(self.gpu, &kernel, tile, matrices, rows)?;
             }
             Ok(())
         };

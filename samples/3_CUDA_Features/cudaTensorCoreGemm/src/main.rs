@@ -6,13 +6,16 @@ mod number;
 mod padding;
 mod problem;
 
-use ladder::{Choice, Ladder};
+use ladder::{Choice, Ladder, Matrices, Product};
 use number::{Number, Type};
 use padding::Operands;
-use sdk::{Error, Rates, Sample};
-use std::{ops::RangeInclusive, process::ExitCode};
+use sdk::{Error, Gpu, Kernel, Rates, Sample, launch};
+use std::{
+    ops::{Range, RangeInclusive},
+    process::ExitCode,
+};
 use support::mma::{Tf32, bf16, f16};
-use tensor_core_gemm_kernels::Shape;
+use tensor_core_gemm_kernels::{Shape, THREADS, Tile};
 
 const SIDE: RangeInclusive<usize> = 1..=1 << 30;
 
@@ -79,4 +82,23 @@ fn multiply<T: Number>(args: Args, sample: &mut Sample) -> sdk::Result {
     println!("Compared with the host: {}", problem.method());
     sample.detail("type", T::DESCRIPTION);
     Ok(())
+}
+
+/// Queues the multiplication of some `rows` of A by B, with a block for each `tile` of those rows of C.
+fn multiply_rows<T: Number>(
+    gpu: &Gpu,
+    kernel: &Kernel<Product<T>>,
+    tile: Tile,
+    matrices: &mut Matrices<T>,
+    rows: Range<usize>,
+) -> sdk::Result {
+    let Matrices { ref a, ref b, ref mut c, shape: Shape { n, k, .. } } = *matrices;
+    let a = a.index(rows.start * k..rows.end * k);
+    let mut c = c.index(rows.start * n..rows.end * n);
+    let shape = Shape { m: rows.len(), n, k };
+    let blocks =
+        u32::try_from(tile.blocks(shape)).map_err(|_| Error::new("C has too many tiles"))?;
+    let (threads, shared_bytes, stream) = (THREADS as u32, tile.shared_bytes as u32, gpu.stream());
+    // SAFETY: the slices have this shape and padded rows, and the tile is the kernel's.
+    unsafe { launch!(kernel<<<blocks, threads, shared_bytes, stream>>>(&a, b, &mut c, shape)) }
 }

@@ -14,7 +14,7 @@ use std::ops::Range;
 use support::Output;
 
 type Advance<T> = unsafe fn(&[Vector<T>], *mut Vector<T>, *mut Vector<T>, Step);
-type Textbook<T> = fn(&[Vector<T>], usize, Output<Vector<T>>, Output<Vector<T>>, Step);
+pub type Textbook<T> = fn(&[Vector<T>], usize, Output<Vector<T>>, Output<Vector<T>>, Step);
 
 /// The values of `--kernel`.
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -110,16 +110,15 @@ impl<'a, T: Precision> Share<'a, T> {
         // SAFETY: the host waits for the stream before it touches the arrays.
         let [bodies, mut moved, mut velocities] =
             [&self.bodies, &self.moved, &self.velocities].map(|array| unsafe { array.on_device() });
-        let shared_bytes = threads * size_of::<Vector<T>>() as u32;
         self.in_spans(|span| match &self.textbook {
             Some(textbook) => {
-                let (blocks, first) = (span.len().div_ceil(threads as usize) as u32, span.start);
-                let (mut moved, mut velocities) = (moved.index(span.clone()), velocities.index(span));
+                let arrays = [&bodies, &moved, &velocities];
                 // SAFETY: the slices are of three arrays, which only this stream uses.
-                unsafe { launch!(textbook<<<blocks, threads, shared_bytes, stream>>>(&bodies, first, &mut moved, &mut velocities, step)) }
+                unsafe { crate::textbook_step(self.gpu, textbook, threads, arrays, span, step) }
             }
             None => {
                 let blocks = span.len().div_ceil(BODIES * threads as usize) as u32;
+                let shared_bytes = threads * size_of::<Vector<T>>() as u32;
                 // SAFETY: the arrays have one length, and the launch is as the kernel asks.
                 unsafe { launch!(advance<<<blocks, threads, shared_bytes, stream>>>(&bodies, &mut moved, &mut velocities, step)) }
             }

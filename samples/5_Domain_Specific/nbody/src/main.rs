@@ -1,6 +1,4 @@
 //! Simulates two galaxies that collide, checks the physics, and can film it.
-//!
-//! `device.rs` has the launches.
 
 mod array;
 mod device;
@@ -13,15 +11,16 @@ mod system;
 mod tipsy;
 mod verify;
 
-use device::Settings;
+use cust::memory::DeviceSlice;
+use device::{Settings, Textbook};
 use devices::OnDevices;
 use film::{FRAMES, View};
 use flags::Args;
 use host::OnHost;
-use nbody_kernels::Step;
+use nbody_kernels::{Step, Vector};
 use picture::Animation;
-use sdk::{Error, Progress, Sample};
-use std::process::ExitCode;
+use sdk::{Error, Gpu, Kernel, Progress, Sample, launch};
+use std::{ops::Range, process::ExitCode};
 use system::{Precision, State, System};
 
 const PTX: &str = sdk::ptx!(nbody_kernels);
@@ -82,6 +81,30 @@ fn nbody<T: Precision>(args: Args, sample: &mut Sample) -> sdk::Result {
     let compared = verify::forces(&mut *system_of(&at_rest)?, &at_rest.bodies, args.compare, cap)?;
     println!("Compared with the host: {compared} bodies");
     if args.benchmark { Ok(()) } else { simulate(&mut *system_of(&start)?, film, &args, sample) }
+}
+
+/// Queues a step of the textbook kernel: a thread for each body of `span`, and in dynamic shared memory
+/// a tile with a body for each thread.
+///
+/// # Safety
+/// The three slices must not overlap, and nothing else may use them until the stream has finished.
+unsafe fn textbook_step<T: Precision>(
+    gpu: &Gpu,
+    kernel: &Kernel<Textbook<T>>,
+    threads: u32,
+    [bodies, moved, velocities]: [&DeviceSlice<Vector<T>>; 3],
+    span: Range<usize>,
+    step: Step,
+) -> sdk::Result {
+    let (blocks, first) = (span.len().div_ceil(threads as usize) as u32, span.start);
+    let (shared_bytes, stream) = (threads * size_of::<Vector<T>>() as u32, gpu.stream());
+    let (mut moved, mut velocities) = (moved.index(span.clone()), velocities.index(span));
+    // SAFETY: the caller's promise.
+    unsafe {
+        launch!(kernel<<<blocks, threads, shared_bytes, stream>>>(
+            bodies, first, &mut moved, &mut velocities, step
+        ))
+    }
 }
 
 fn simulate(
