@@ -89,7 +89,7 @@ fn price<T: Real>(args: &Args, sample: &mut Sample, narrow: fn(f64) -> T) -> sdk
     // With few paths a thread, the rounding of its sums stays under that of one path.
     let repeated = sims.min(REPEATED_STEPS / steps as usize).min(8 * simulator.grid_threads());
     simulator.start(repeated.min(simulator.paths_per_launch()))?;
-    verify::paths(&contract, walk, sample.seed(), simulator.moments()?)
+    verify::paths::<T>(&contract, steps, sample.seed(), simulator.moments()?)
 }
 
 /// Queues the simulation of `paths`. The kernel has a grid-stride loop, so the grid need only fill the

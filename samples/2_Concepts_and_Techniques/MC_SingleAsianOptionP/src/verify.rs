@@ -2,7 +2,6 @@
 
 use crate::simulator::{Moments, pairwise_sum};
 use finance::Contract;
-use mc_single_asian_option_kernels::{Walk, payoffs};
 use sdk::check;
 use support::{Real, random::Philox};
 
@@ -57,14 +56,44 @@ pub fn parity<T: Real>(contract: &Contract, steps: u32, mean: f64, got: Moments)
     check::close("the call less the put", &[call - put], &[mean - strike], tolerance)
 }
 
+/// The normal number of a path's `day`, counted from 0, by Box and Muller's method. It starts from the
+/// kernel's uniform numbers and its value of τ, which have fewer digits than an `f64`.
+fn normal<T: Real>(generator: Philox, [low, high]: [u32; 2], day: u32) -> f64 {
+    let words = generator.draw([low, high, day / 4, 0]);
+    let uniform = |i: u32| -> f64 { T::from_fraction(u64::from(words[i as usize]) << 32).into() };
+    let radius = (-2.0 * uniform(day & 2).ln()).sqrt();
+    let angle = uniform((day & 2) + 1) * f64::from(std::f32::consts::TAU);
+    radius * if day.is_multiple_of(2) { angle.cos() } else { angle.sin() }
+}
+
+/// The call's and the put's payoff on a path, in `f64` and from the contract itself.
+fn payoffs<T: Real>(contract: &Contract, steps: u32, generator: Philox, path: u64) -> [f64; 2] {
+    let (days, strike) = (f64::from(steps), contract.strike / contract.spot);
+    let (step, path) = (contract.time / days, [path as u32, (path >> 32) as u32]);
+    let variance = contract.volatility.powi(2) * step;
+    let word = generator.draw([path[0], path[1], 0, 1])[0];
+    let chosen_day = 1.0 + (f64::from(word) / 2f64.powi(32) * days).floor();
+
+    // The call is sampled on a path whose drift is greater by the variance until the chosen day.
+    let (mut logarithm, mut average, mut tilted_average) = (0.0, 0.0, 0.0);
+    for day in 0..steps {
+        logarithm += contract.rate * step - variance / 2.0;
+        logarithm += variance.sqrt() * normal::<T>(generator, path, day);
+        average += logarithm.exp() / days;
+        tilted_average += (logarithm + variance * chosen_day.min(f64::from(day + 1))).exp() / days;
+    }
+    let weight = (contract.rate * step * chosen_day).exp();
+    [weight * (1.0 - strike / tilted_average).max(0.0), (strike - average).max(0.0)]
+}
+
 /// Parity could hide a wrong path here and there, and says little of a few. To repeat them on the host
 /// has neither fault.
-pub fn paths<T: Real>(contract: &Contract, walk: Walk<T>, seed: u64, got: Moments) -> sdk::Result {
+pub fn paths<T: Real>(contract: &Contract, steps: u32, seed: u64, got: Moments) -> sdk::Result {
     let (generator, paths) = (Philox::new(seed), got.paths as f64);
     let on_host: Vec<[f64; 2]> =
-        (0..got.paths as u64).map(|path| payoffs(walk, generator, path).map(Into::into)).collect();
-    let rounding = rounding(contract, walk.steps, T::EPSILON.into());
-    let bounds = [(contract.rate * contract.time).exp().max(1.0), walk.strike.into()];
+        (0..got.paths as u64).map(|path| payoffs::<T>(contract, steps, generator, path)).collect();
+    let rounding = rounding(contract, steps, T::EPSILON.into());
+    let bounds = [(contract.rate * contract.time).exp().max(1.0), contract.strike / contract.spot];
     for (kind, name) in ["call", "put"].into_iter().enumerate() {
         let mean = |power: i32| pairwise_sum(&on_host, &|it| it[kind].powi(power)) / paths;
         let (what, bound) = (format!("the first paths' mean {name}"), bounds[kind]);
