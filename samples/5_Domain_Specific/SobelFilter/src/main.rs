@@ -1,6 +1,6 @@
 //! Finds the edges in a picture.
 
-use cust::prelude::DeviceBuffer;
+use cust::prelude::{DeviceBuffer, Module};
 use picture::{Files, Picture, Reference, TestCard};
 use sdk::{
     Gpu, Sample, check, kernel, launch,
@@ -56,11 +56,12 @@ fn sobel_filter(args: Args, sample: &mut Sample) -> sdk::Result {
     drop(picture);
     println!("{gpu}\n\nPicture: {on_white}");
 
-    let (mut edges, time) = filter(&gpu, &on_white, &args)?;
+    let module = gpu.load(PTX)?;
+    let (mut edges, time) = filter(&gpu, &module, &on_white, &args)?;
     edges.report_rate("SobelFilter", time, sample);
     println!("Compared with the host: {}", verify(&edges, &on_white, &args)?);
     if let Some(on_black) = on_black {
-        let (more, _) = filter(&gpu, &on_black, &args)?;
+        let (more, _) = filter(&gpu, &module, &on_black, &args)?;
         verify(&more, &on_black, &args)?;
         edges.values.iter_mut().zip(more.values).for_each(|(edge, other)| *edge = edge.max(other));
     }
@@ -68,8 +69,13 @@ fn sobel_filter(args: Args, sample: &mut Sample) -> sdk::Result {
     args.files.output.write(&edges)
 }
 
-fn filter(gpu: &Gpu, grey: &Picture, args: &Args) -> sdk::Result<(Picture, Duration)> {
-    let (module, stream) = (gpu.load(PTX)?, gpu.stream());
+fn filter(
+    gpu: &Gpu,
+    module: &Module,
+    grey: &Picture,
+    args: &Args,
+) -> sdk::Result<(Picture, Duration)> {
+    let stream = gpu.stream();
     let (width, height, scale) = (grey.width as u32, grey.height as u32, args.scale as f32);
     let mut output = check::poisoned(grey.pixels())?;
     let time = if args.mode == Mode::Shared {
