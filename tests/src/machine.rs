@@ -62,6 +62,14 @@ impl Machine {
         command
     }
 
+    /// The command for a line under one of `prlimit`'s limits, such as `--fsize=100`.
+    pub fn limited(&self, limit: &str, line: &str) -> Command {
+        let (sample, mut prlimit) = (self.command(line), Command::new("prlimit"));
+        prlimit.args(["--core=0", limit]).arg(sample.get_program()).args(sample.get_args());
+        self.prepare(&mut prlimit);
+        prlimit
+    }
+
     /// Has a command, and the samples that it starts, see this machine.
     pub fn prepare<'a>(&self, command: &'a mut Command) -> &'a mut Command {
         command.env_remove("CUDA_SAMPLES_DEVICE").env_remove("CUDA_VISIBLE_DEVICES");

@@ -1,6 +1,5 @@
 //! A default size shrinks to fit any card and host, and a size that the user gave is refused.
 
-use std::process::Command;
 use tests::{Ended, Machine, built};
 
 const REDUCED: &str = "note: the default size is reduced";
@@ -18,11 +17,8 @@ fn card() -> Machine {
 
 /// Runs a line under one of `prlimit`'s limits.
 fn limited(limit: &str, machine: &Machine, line: &str) -> Ended {
-    let sample = machine.command(line);
-    let mut prlimit = Command::new("prlimit");
-    prlimit.args(["--core=0", limit]).arg(sample.get_program()).args(sample.get_args());
     // Each of the emulator's threads takes address space, so the real machine must not set their number.
-    Ended::of(machine.prepare(prlimit.env("RAYON_NUM_THREADS", "2")))
+    Ended::of(machine.limited(limit, line).env("RAYON_NUM_THREADS", "2"))
 }
 
 /// The fake's launches do nothing, so it shows that the buffers fit. The emulator then shows that a

@@ -1,7 +1,7 @@
 //! The SDK's `-file`, `-reference`, `-mode` and `-regression`.
 
 use crate::Folder;
-use std::{fs, os::unix::fs::symlink, process::Command};
+use std::{fs, os::unix::fs::symlink};
 use tests::{Ended, Machine};
 
 #[test]
@@ -85,10 +85,8 @@ fn regression_destroys_neither_an_input_nor_an_earlier_result() {
     }
 
     // The limit on a file's size stops the write part of the way.
-    let (machine, mut limited) = (Machine::bare(), Command::new("prlimit"));
-    let sample = machine.command("simpleTexture --quick --device=cpu --regression");
-    limited.arg("--fsize=100").arg(sample.get_program()).args(sample.get_args());
-    let ended = Ended::of(machine.prepare(&mut limited).current_dir(folder.path(".")));
+    let (machine, line) = (Machine::bare(), "simpleTexture --quick --device=cpu --regression");
+    let ended = Ended::of(machine.limited("--fsize=100", line).current_dir(folder.path(".")));
     ended.exits(1).complains("File too large");
     assert_eq!(fs::read(saved).unwrap(), content);
     assert_eq!(folder.path("data").read_dir().unwrap().count(), 1);

@@ -81,10 +81,8 @@ fn a_signal_while_writing_leaves_nothing() {
 fn a_write_that_fails_leaves_nothing() {
     for (line, output) in [("Mandelbrot", "old.png"), ("nbody --i=2", "old.gif")] {
         let (folder, machine) = (Folder::with(output, b"precious"), Machine::bare());
-        let sample = machine.command(&format!("{line} --quick --output={output}"));
-        let mut prlimit = Command::new("prlimit");
-        prlimit.arg("--fsize=100").arg(sample.get_program()).args(sample.get_args());
-        let ended = Ended::of(machine.prepare(&mut prlimit).current_dir(&folder.0));
+        let line = format!("{line} --quick --output={output}");
+        let ended = Ended::of(machine.limited("--fsize=100", &line).current_dir(&folder.0));
         ended.exits(1).complains("--output: cannot write");
         assert_eq!(fs::read(folder.path(output)).unwrap(), b"precious");
         assert_eq!(folder.names(), [output]);
