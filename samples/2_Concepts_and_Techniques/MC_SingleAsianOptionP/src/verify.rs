@@ -74,14 +74,17 @@ fn payoffs<T: Real>(contract: &Contract, steps: u32, generator: Philox, path: u6
     let word = generator.draw([path[0], path[1], 0, 1])[0];
     let chosen_day = 1.0 + (f64::from(word) / 2f64.powi(32) * days).floor();
 
+    // Thousands of like terms would all round the same way, so the drift is multiplied, not added up.
+    let (drift, mut brownian) = (contract.rate * step - variance / 2.0, 0.0);
+    let logarithms = Vec::from_iter((1..=steps).map(|day| {
+        brownian += normal::<T>(generator, path, day - 1);
+        (f64::from(day), drift * f64::from(day) + variance.sqrt() * brownian)
+    }));
+    let average_with = |more_drift: f64| {
+        pairwise_sum(&logarithms, &|(day, it)| (it + more_drift * day.min(chosen_day)).exp()) / days
+    };
     // The call is sampled on a path whose drift is greater by the variance until the chosen day.
-    let (mut logarithm, mut average, mut tilted_average) = (0.0, 0.0, 0.0);
-    for day in 0..steps {
-        logarithm += contract.rate * step - variance / 2.0;
-        logarithm += variance.sqrt() * normal::<T>(generator, path, day);
-        average += logarithm.exp() / days;
-        tilted_average += (logarithm + variance * chosen_day.min(f64::from(day + 1))).exp() / days;
-    }
+    let (average, tilted_average) = (average_with(0.0), average_with(variance));
     let weight = (contract.rate * step * chosen_day).exp();
     [weight * (1.0 - strike / tilted_average).max(0.0), (strike - average).max(0.0)]
 }
