@@ -6,8 +6,9 @@ use cuda_std::GpuFloat;
 use cust_core::DeviceCopy;
 use support::{DeviceCell, Unroll, array_from_fn, fma, grid, kernel, warp};
 
-/// How many neighbouring nodes a lane keeps.
-const NODES: usize = 65;
+/// How many neighbouring nodes a lane keeps at first, and once the lattice has narrowed.
+const NODES: usize = 66;
+const HALF: usize = NODES / 2;
 /// The most steps that fit in a warp.
 pub const MAX_STEPS: u32 = 2048;
 #[doc(hidden)]
@@ -44,15 +45,30 @@ pub fn roll_back(puts: &[Put], steps: u32, payoffs: &[DeviceCell<f32>]) {
     let mut values: [f32; NODES] = array_from_fn(|i| {
         payoff(2.0 * (warp::lane() as usize * NODES + i) as f32 - steps as f32) - likeliest
     });
+    // Each step back leaves one node fewer, and the upper lanes run out of useful work. So when half of
+    // the nodes are left, each of the lower 16 lanes shares out its nodes between two.
+    let narrow_steps = steps.min(32 * HALF as u32 - 1);
+    step_back(&mut values, chance, steps - narrow_steps);
+    let mut values: [f32; HALF] = array_from_fn(|i| {
+        let low = warp::shuffle(values[i], warp::lane() / 2);
+        let high = warp::shuffle(values[HALF + i], warp::lane() / 2);
+        if warp::lane().is_multiple_of(2) { low } else { high }
+    });
+    step_back(&mut values, chance, narrow_steps);
+    if warp::lane() == 0 {
+        payoffs[number].set(likeliest + values[0]);
+    }
+}
+
+/// Has the warp step back through a lattice of which each lane has `N` neighbouring nodes.
+#[inline(always)]
+fn step_back<const N: usize>(values: &mut [f32; N], chance: f32, steps: u32) {
     for _ in (0..steps).unroll_by::<1>() {
         // What the last lane gets is wrong, but never reaches node 0.
         let next_lanes = warp::shuffle_down(values[0], 1);
-        for i in (0..NODES).unroll() {
-            let above = if i + 1 < NODES { values[i + 1] } else { next_lanes };
+        for i in (0..N).unroll() {
+            let above = if i + 1 < N { values[i + 1] } else { next_lanes };
             values[i] = fma(chance, above - values[i], values[i]);
         }
-    }
-    if warp::lane() == 0 {
-        payoffs[number].set(likeliest + values[0]);
     }
 }
