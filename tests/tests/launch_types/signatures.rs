@@ -25,4 +25,7 @@ fn owned(_: Vec<f32>) {}
 #[kernel(block = (64, 32))]
 fn too_many_threads() {}
 
+#[kernel]
+fn exclusive_atomics(_: &mut [core::sync::atomic::AtomicU32]) {}
+
 fn main() {}

@@ -146,6 +146,7 @@ fn refuse_mutable_reference(ty: &Type) -> Result<()> {
         Type::Group(group) => refuse_mutable_reference(&group.elem),
         Type::Reference(reference) if reference.mutability.is_some() => {
             let remedy = match slice_element(ty).map(ToTokens::to_token_stream) {
+                Some(element) if is_atomic(&element) => format!("`&[{element}]`"),
                 Some(element) => format!(
                     "`support::Output<{element}>` to give each thread its own elements, or \
                      `&[support::DeviceCell<{element}>]` to write any"
@@ -159,6 +160,10 @@ fn refuse_mutable_reference(ty: &Type) -> Result<()> {
         }
         _ => Ok(()),
     }
+}
+
+fn is_atomic(ty: &TokenStream) -> bool {
+    ty.to_string().rsplit(' ').next().is_some_and(|name| name.starts_with("Atomic"))
 }
 
 /// Whether the type is written as one of `support`'s outputs, which must not be `Copy`. Only the
