@@ -20,14 +20,16 @@ use support::{DeviceCell, Output, Output2d};
 /// | `&DeviceCell<T>`, `*mut T` | `&mut DeviceBox<T>` |
 /// | `*const T`, `*mut T` | `DevicePointer<T>` |
 ///
-/// A launch on a stream also takes a `DeviceSlice<T>` or a `Mapped<T>` for a buffer.
+/// A `*const T` also takes what a `*mut T` does. A launch on a stream also takes a `DeviceSlice<T>` or a
+/// `Mapped<T>` for a buffer.
 ///
 /// # Safety
 /// The encoding must be what the entry point expects for a `P`.
 #[diagnostic::on_unimplemented(
-    message = "a kernel parameter of type `{P}` cannot be given a `{Self}`",
-    note = "a slice takes `&buffer`, an output `&mut buffer`, an `Output2d` `(&mut buffer, columns)`, \
-            a number its exact type, and other plain data `ByValue(data)`"
+    message = "a kernel parameter of type `{P}` cannot be given this `{Self}`",
+    note = "a slice takes `&buffer`, which `gpu.upload` makes from the host's data",
+    note = "an output, cells and atomics take `&mut buffer`, and an `Output2d` `(&mut buffer, columns)`",
+    note = "a number or a `DeviceCopy` struct takes its exact type, and other plain data `ByValue(data)`"
 )]
 pub unsafe trait Argument<P> {
     #[doc(hidden)]
@@ -46,9 +48,10 @@ pub unsafe trait Argument<P> {
 /// The borrow must keep the memory allocated, and be exclusive if the kernel can write through a `P`.
 /// A `P` must not outlive it.
 #[diagnostic::on_unimplemented(
-    message = "in a safe launch, a kernel parameter of type `{P}` cannot be given a `{Self}`",
-    note = "a slice takes `&buffer`, an output `&mut buffer`, an `Output2d` `(&mut buffer, columns)`, \
-            a number its exact type, and other plain data `ByValue(data)`",
+    message = "in a safe launch, a kernel parameter of type `{P}` cannot be given this `{Self}`",
+    note = "a slice takes `&buffer`, which `gpu.upload` makes from the host's data",
+    note = "an output, cells and atomics take `&mut buffer`, and an `Output2d` `(&mut buffer, columns)`",
+    note = "a number or a `DeviceCopy` struct takes its exact type, and other plain data `ByValue(data)`",
     note = "a `DeviceSlice` does not own its memory, so it needs a launch on a stream, in `unsafe`"
 )]
 pub unsafe trait SafeArgument<P>: Argument<P> {}
@@ -72,12 +75,14 @@ pub enum Encoding {
 }
 
 // SAFETY: a `DeviceCopy` type has the same bytes on both sides.
+#[diagnostic::do_not_recommend]
 unsafe impl<T: DeviceCopy> Argument<T> for T {
     fn encode(&self) -> Encoding {
         Encoding::Itself
     }
 }
 // SAFETY: it holds no reference.
+#[diagnostic::do_not_recommend]
 unsafe impl<T: DeviceCopy> SafeArgument<T> for T {}
 
 // SAFETY: a `Pod` type has the same bytes on both sides.
@@ -142,6 +147,7 @@ macro_rules! array_arguments {
         array_arguments! { @each [$($owns)?]
             [T: $bound] &'p [T]: &'a $array<T> => |it| slice(*it), *it;
             [T: $bound] *const T: &'a $array<T> => |it| start(*it), *it;
+            [T: $bound] *const T: &'a mut $array<T> => |it| start(*it), *it;
             [T: $bound] *mut T: &'a mut $array<T> => |it| start(*it), *it;
             [T: $bound] Output<'p, T>: &'a mut $array<T> => |it| output(*it), *it;
             [T: $bound] Output2d<'p, T>: (&'a mut $array<T>, usize) => |it| output_2d(it.0, it.1), it.0;
@@ -225,6 +231,7 @@ mod of_cust {
     addresses! {
         [DeviceCopy] &'p T: &'a DeviceBox<T> => DeviceBox::as_device_ptr;
         [DeviceCopy] *const T: &'a DeviceBox<T> => DeviceBox::as_device_ptr;
+        [DeviceCopy] *const T: &'a mut DeviceBox<T> => DeviceBox::as_device_ptr;
         [DeviceCopy] *mut T: &'a mut DeviceBox<T> => DeviceBox::as_device_ptr;
         [DeviceCopy + Pod] &'p DeviceCell<T>: &'a mut DeviceBox<T> => DeviceBox::as_device_ptr;
         [DeviceCopy] *const T: DevicePointer<T> => std::convert::identity;

@@ -34,29 +34,35 @@ macro_rules! launch {
     (@configure $kernel:ident [$grid:expr, $block:expr, $shared:expr, $stream:ident] $($arguments:tt)*) => {
         $crate::launch!(@bind new ($kernel, $grid, $block, $shared, $stream) [] $($arguments)*)
     };
-    // Each `bound` comes from another expansion, so each is another variable.
-    (@bind $bind:ident $launch:tt [$($done:ident)*] $first:expr, $($rest:expr,)*) => {
-        match $crate::launch::Bound::$bind($first) {
-            bound => $crate::launch!(@bind $bind $launch [$($done)* bound] $($rest,)*),
-        }
+    // Each `slot` comes from another expansion, so each is another variable.
+    (@bind $bind:ident $launch:tt [$($done:tt)*] $first:expr, $($rest:expr,)*) => {
+        $crate::launch!(@bind $bind $launch [$($done)* (slot $first)] $($rest,)*)
     };
-    (@bind safe ($kernel:ident, $grid:expr, $block:expr, $shared:expr) [$($bound:ident)*]) => {{
-        // This call never runs. It has the compiler check the types, and ask for `unsafe` if the kernel is.
+    (@bind safe ($kernel:ident, $grid:expr, $block:expr, $shared:expr) [$(($slot:ident $argument:expr))*]) => {{
+        $(let $slot = $crate::launch::Parameter::unknown();)*
+        // This call never runs. It has the compiler infer the parameters' types before it looks at an
+        // argument, and ask for `unsafe` if the kernel is.
         if false {
-            ($crate::Kernel::signature(&$kernel))($($bound.parameter()),*);
+            ($crate::Kernel::signature(&$kernel))($($slot.value()),*);
         }
-        match ($crate::Dimensions::sides($grid), $crate::Dimensions::sides($block), $shared) {
+        match (
+            $($crate::launch::Bound::safe($slot, $argument),)*
+            $crate::Dimensions::sides($grid), $crate::Dimensions::sides($block), $shared,
+        ) {
             // SAFETY: each argument is a `SafeArgument` for its parameter.
-            (grid, block, shared) => unsafe {
-                $crate::Kernel::launch_in_order(&$kernel, grid, block, shared, &[$($bound.passed()),*])
+            ($($slot,)* grid, block, shared) => unsafe {
+                $crate::Kernel::launch_in_order(&$kernel, grid, block, shared, &[$($slot.passed()),*])
             },
         }
     }};
-    (@bind new ($kernel:ident, $grid:expr, $block:expr, $shared:expr, $stream:ident) [$($bound:ident)*]) => {{
+    (@bind new ($kernel:ident, $grid:expr, $block:expr, $shared:expr, $stream:ident) [$(($slot:ident $argument:expr))*]) => {{
+        $(let $slot = $crate::launch::Parameter::unknown();)*
         if false {
-            ($kernel.signature())($($bound.parameter()),*);
+            ($kernel.signature())($($slot.value()),*);
         }
-        $kernel.launch($grid.into(), $block.into(), $shared, &$stream, &[$($bound.passed()),*])
+        match ($($crate::launch::Bound::new($slot, $argument),)*) {
+            ($($slot,)*) => $kernel.launch($grid.into(), $block.into(), $shared, &$stream, &[$($slot.passed()),*]),
+        }
     }};
 }
 
@@ -65,14 +71,27 @@ pub trait Source {
     fn loaded(&self) -> Loaded<'_>;
 }
 
-/// An argument, tied to the parameter type `P` that the compiler infers from the kernel.
+/// Stands for a parameter, whose type `P` the compiler infers from the kernel.
 #[derive(Debug)]
-pub struct Bound<P, A> {
+pub struct Parameter<P>(PhantomData<fn(P) -> P>);
+
+impl<P> Parameter<P> {
+    pub fn unknown() -> Self {
+        Self(PhantomData)
+    }
+
+    pub fn value(&self) -> P {
+        unreachable!("only the type is used")
+    }
+}
+
+/// An argument that suits its parameter.
+#[derive(Debug)]
+pub struct Bound<A> {
     argument: A,
     encoding: Encoding,
     /// Kept here so that only the constructors need a bound, and a wrong argument is one compiler error.
     context: fn(&A) -> Option<&Context>,
-    parameter: PhantomData<fn(P) -> P>,
 }
 
 /// An argument, without its type.
@@ -84,23 +103,19 @@ pub struct Passed<'a> {
     pub(crate) addresses: [Option<*mut c_void>; 2],
 }
 
-impl<P, A> Bound<P, A> {
-    pub fn new(argument: A) -> Self
+impl<A> Bound<A> {
+    pub fn new<P>(_: Parameter<P>, argument: A) -> Self
     where
         A: Argument<P>,
     {
-        Self { encoding: argument.encode(), argument, context: A::context, parameter: PhantomData }
+        Self { encoding: argument.encode(), argument, context: A::context }
     }
 
-    pub fn safe(argument: A) -> Self
+    pub fn safe<P>(parameter: Parameter<P>, argument: A) -> Self
     where
         A: SafeArgument<P>,
     {
-        Self::new(argument)
-    }
-
-    pub fn parameter(&self) -> P {
-        unreachable!("only the type is used")
+        Self::new(parameter, argument)
     }
 
     pub fn passed(&self) -> Passed<'_> {

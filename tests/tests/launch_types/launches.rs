@@ -18,4 +18,13 @@ unsafe fn launches(module: Module, stream: Stream, mut x: DeviceBuffer<f32>, wid
     }
 }
 
+#[cuda_std::kernel]
+unsafe fn read(_: *const f32) {}
+
+unsafe fn coerces(module: Module, stream: Stream, mut x: DeviceBuffer<f32>) {
+    let read = kernel!(module, read).unwrap();
+    // Right: as in a call, `&mut` does for `*const`.
+    let _ = unsafe { launch!(read<<<1, 1, 0, stream>>>(&mut x)) };
+}
+
 fn main() {}
