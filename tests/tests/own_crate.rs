@@ -117,8 +117,11 @@ fn from_cargo_new_to_a_library_whose_users_need_no_patches() {
     desk.cargo("", "new --vcs=none user").exits(0);
     desk.append("user/Cargo.toml", "my-lib.path = \"../my-lib\"\n");
     desk.write("user/src/main.rs", USER);
-    desk.cargo("user", "run").exits(0).prints("[3.5, 6.5]");
+    let ended = desk.cargo("user", "run").exits(0).prints("[3.5, 6.5]");
+    assert!(!ended.stderr.contains("warning"), "{}", ended.stderr);
     assert!(!desk.read("user/Cargo.lock").contains("kernel_build"));
+    desk.edit("my-lib/kernels/src/lib.rs", "point.cross(with)", "with.cross(*point)");
+    desk.cargo("user", "build").exits(0).complains("my_lib_kernels.ptx is stale");
 
     desk.edit("my-lib/Cargo.toml", "\nfind_cuda_helper =", "\n# find_cuda_helper =");
     desk.cargo("my-lib", "test").exits(101).complains("add-the-patch.crates-io-lines");
