@@ -122,6 +122,11 @@ fn from_cargo_new_to_a_library_whose_users_need_no_patches() {
     assert!(!desk.read("user/Cargo.lock").contains("kernel_build"));
     desk.edit("my-lib/kernels/src/lib.rs", "point.cross(with)", "with.cross(*point)");
     desk.cargo("user", "build").exits(0).complains("my_lib_kernels.ptx is stale");
+    // The advice must also work for a file that the kernel build does not read.
+    desk.cargo("my-lib", "UPDATE_PTX=1 test").exits(0);
+    desk.write("my-lib/kernels/src/scratch.rs", "// Not a module.\n");
+    desk.cargo("my-lib", "UPDATE_PTX=1 test").exits(0);
+    assert!(!desk.cargo("user", "build").exits(0).stderr.contains("stale"));
 
     desk.edit("my-lib/Cargo.toml", "\nfind_cuda_helper =", "\n# find_cuda_helper =");
     desk.cargo("my-lib", "test").exits(101).complains("add-the-patch.crates-io-lines");
