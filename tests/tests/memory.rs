@@ -18,7 +18,8 @@ fn card() -> Machine {
 /// Runs a line under one of `prlimit`'s limits.
 fn limited(limit: &str, machine: &Machine, line: &str) -> Ended {
     // Each of the emulator's threads takes address space, so the real machine must not set their number.
-    Ended::of(machine.limited(limit, line).env("RAYON_NUM_THREADS", "2"))
+    // A test's machine may, so its variables go on last.
+    Ended::of(machine.prepare(machine.limited(limit, line).env("RAYON_NUM_THREADS", "2")))
 }
 
 /// The fake's launches do nothing, so it shows that the buffers fit. The emulator then shows that a
