@@ -120,7 +120,7 @@ fn from_cargo_new_to_a_library_whose_users_need_no_patches() {
     let ended = desk.cargo("user", "run").exits(0).prints("[3.5, 6.5]");
     assert!(!ended.stderr.contains("warning"), "{}", ended.stderr);
     assert!(!desk.read("user/Cargo.lock").contains("kernel_build"));
-    desk.edit("my-lib/kernels/src/lib.rs", "point.cross(with)", "with.cross(*point)");
+    desk.edit("my-lib/kernels/src/lib.rs", "point.cross(with)", "-with.cross(*point)");
     desk.cargo("user", "build").exits(0).complains("my_lib_kernels.ptx is stale");
     // The advice must also work for a file that the kernel build does not read.
     desk.cargo("my-lib", "UPDATE_PTX=1 test").exits(0);
