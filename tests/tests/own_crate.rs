@@ -8,7 +8,7 @@ use std::{
 use tempfile::TempDir;
 use tests::{Ended, Machine, xtask};
 
-/// A folder for crates, which share one target folder.
+/// A folder for crates.
 struct Desk(TempDir);
 
 impl Desk {
@@ -44,7 +44,9 @@ impl Desk {
         let mut words = line.split(' ').peekable();
         let mut cargo = Command::new(env!("CARGO"));
         cargo.envs(words.next_if(|it| it.contains('=')).and_then(|it| it.split_once('=')));
-        cargo.args(words).current_dir(self.path(folder)).env("CARGO_TARGET_DIR", self.path("out"));
+        cargo.args(words).current_dir(self.path(folder));
+        // Two workspaces in one target folder would overwrite each other's build of a kernel crate.
+        cargo.env("CARGO_TARGET_DIR", self.path(if folder == "user" { "user-out" } else { "out" }));
         Ended::of(Machine::bare().prepare(&mut cargo))
     }
 
