@@ -3,7 +3,7 @@
 use serde_json::Value;
 use std::{env, fs, path::Path, process::Command};
 
-const KEYS: [&str; 3] = ["passes", "refused", "every-kernel"];
+const KEYS: [&str; 4] = ["passes", "refused", "every-kernel", "waived-on"];
 
 fn main() {
     let mut cargo = Command::new(env::var_os("CARGO").unwrap());
@@ -48,6 +48,8 @@ fn tests(name: &str, sample: &Value, runs: &mut Vec<String>) -> String {
         let mut lines: Vec<String> = flags.map(|flags| format!("{program} {flags}")).collect();
         lines.extend(lines.is_empty().then(|| program.into()));
         test(format!("{own} fails on a wrong result"), format!("spoiled::fails(&{lines:?})"));
+        let waived: Vec<&str> = items(&table["waived-on"]).map(text).collect();
+        test(format!("{own} on other cards"), format!("on_other_cards(&{lines:?}, &{waived:?})"));
         runs.extend(lines);
     }
     for kind in ["passes", "refused"] {

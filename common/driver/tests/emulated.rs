@@ -196,7 +196,7 @@ fn events_callbacks_and_occupancy_answer() {
     let blocks = |threads: u32, shared_bytes| {
         kernel.max_active_blocks_per_multiprocessor(threads.into(), shared_bytes).unwrap()
     };
-    assert_eq!([blocks(32, 0), blocks(256, 0), blocks(32, 40_000), blocks(512, 0)], [32, 8, 4, 0]);
+    assert_eq!([blocks(32, 0), blocks(256, 0), blocks(32, 40_000), blocks(512, 0)], [32, 8, 3, 0]);
     assert_eq!(kernel.suggested_launch_configuration(0, 0.into()).unwrap().1, 256);
 }
 

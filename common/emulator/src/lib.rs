@@ -23,6 +23,7 @@
 //! ```
 
 mod allocation;
+mod card;
 mod code;
 mod fault;
 pub mod limits;
@@ -32,14 +33,19 @@ mod module;
 mod ptx;
 mod racy;
 mod run;
+mod settings;
 mod softfloat;
 mod texture;
 
 pub use allocation::Kind;
+#[doc(hidden)]
+pub use card::Card;
 pub use fault::{Fault, FaultKind};
 #[doc(hidden)]
 pub use lower::opcodes;
 pub use memory::{Memory, MemoryError};
 pub use module::{Kernel, Launch, LaunchError, Module, Write};
 pub use ptx::PtxError;
+#[doc(hidden)]
+pub use settings::Settings;
 pub use texture::{Outside, Texture};

@@ -1,4 +1,5 @@
-//! The emulated device's limits. They are those of a real GPU of its compute capability.
+//! The limits of the default card, which are a real `sm_80`'s. Other cards differ in capability, in
+//! what a multiprocessor holds, and in the shared memory that a kernel can ask for.
 
 /// Its compute capability: the newest PTX target that it loads.
 pub const CAPABILITY: (u32, u32) = (8, 0);
@@ -14,7 +15,7 @@ pub const MULTIPROCESSOR_THREADS: u32 = 2048;
 pub const MULTIPROCESSOR_BLOCKS: u32 = 32;
 /// A block's shared memory, unless its kernel asks for more.
 pub const SHARED_BYTES: u32 = 48 * 1024;
-/// The most that a kernel can ask for, which is all that a multiprocessor has.
+/// The most that a kernel can ask for.
 pub const SHARED_BYTES_OPT_IN: u32 = 163 * 1024;
 /// A module's constant memory.
 pub const CONSTANT_BYTES: u64 = 64 * 1024;

@@ -4,7 +4,7 @@
 //! access past the end of one, or after it is freed, cannot land in another.
 
 use crate::{
-    Texture,
+    Settings, Texture,
     allocation::{Allocation, Buffer, Kind, Label},
     limits,
     racy::Racy,
@@ -52,7 +52,7 @@ impl std::error::Error for MemoryError {}
 #[derive(Clone)]
 pub struct Memory {
     table: Arc<Mutex<Table>>,
-    sanitize: bool,
+    settings: Settings,
 }
 
 #[derive(Default)]
@@ -60,6 +60,7 @@ struct Table {
     live: BTreeMap<u64, Arc<Allocation>>,
     freed: VecDeque<Label>,
     devices: HashMap<u32, Usage>,
+    device_bytes: u64,
     textures: HashMap<u64, Texture>,
     textures_made: u64,
     addresses_used: u64,
@@ -83,11 +84,11 @@ impl Table {
 
     /// The count that an allocation is charged to, and its limit.
     fn account(&mut self, device: u32, kind: Kind) -> Option<(&mut u64, u64)> {
-        let usage = self.usage(device);
+        let (limit, usage) = (self.device_bytes, self.usage(device));
         match kind {
             Kind::Heap => Some((&mut usage.heap_bytes, usage.heap_limit)),
             _ if kind.has_host_address() => None,
-            _ => Some((&mut usage.bytes, limits::MEMORY_BYTES)),
+            _ => Some((&mut usage.bytes, limit)),
         }
     }
 
@@ -115,11 +116,18 @@ impl Table {
 impl Memory {
     /// With `sanitize`, kernels are also checked for races and for reads of uninitialised memory.
     pub fn new(sanitize: bool) -> Self {
-        Self { table: Arc::default(), sanitize }
+        Self::with(Settings { sanitize, ..Settings::default() })
     }
 
-    pub(crate) fn is_sanitized(&self) -> bool {
-        self.sanitize
+    #[doc(hidden)]
+    pub fn with(settings: Settings) -> Self {
+        let table = Table { device_bytes: settings.card.memory_bytes, ..Table::default() };
+        Self { table: Arc::new(table.into()), settings }
+    }
+
+    #[doc(hidden)]
+    pub fn settings(&self) -> &Settings {
+        &self.settings
     }
 
     fn table(&self) -> MutexGuard<'_, Table> {
@@ -147,7 +155,7 @@ impl Memory {
         }
         let buffer = Buffer::new(size)?;
         // The host writes its own memory unseen, and Rust copies a heap block's spare capacity.
-        let is_tracked = self.sanitize && kind == Kind::Device;
+        let is_tracked = self.settings.sanitize && kind == Kind::Device;
         let written = if is_tracked { Some(Buffer::new(size.div_ceil(8))?) } else { None };
         let start = if kind.has_host_address() {
             buffer.start().expose_provenance() as u64
@@ -222,7 +230,7 @@ impl Memory {
 
     /// How much of a device's memory is not allocated.
     pub fn free_bytes(&self, device: u32) -> u64 {
-        limits::MEMORY_BYTES - self.table().usage(device).bytes
+        self.settings.card.memory_bytes - self.table().usage(device).bytes
     }
 
     /// Returns the handle that kernels read a texture through. Handles are never reused.
@@ -254,7 +262,7 @@ impl Memory {
 
     /// Sets that, up to the size of the device's memory.
     pub fn set_heap_limit(&self, device: u32, bytes: u64) {
-        self.table().usage(device).heap_limit = bytes.min(limits::MEMORY_BYTES);
+        self.table().usage(device).heap_limit = bytes.min(self.settings.card.memory_bytes);
     }
 
     /// The kind of the allocation that holds `address`, if one does.

@@ -1,7 +1,7 @@
 //! Loaded modules, and the launch of their kernels.
 
 use crate::{
-    Fault, Kind, Memory, PtxError,
+    Fault, Kind, Memory, PtxError, Settings,
     code::{Entry, Function, Program},
     fault::triple,
     limits, lower, ptx, run,
@@ -33,7 +33,7 @@ impl Module {
     /// thread would reach it.
     pub fn load(memory: &Memory, device: u32, ptx: &str) -> Result<Self, PtxError> {
         let mut globals = Globals { memory: memory.clone(), device, places: HashMap::new() };
-        let program = lower::lower(&ptx::parse(ptx)?, &mut globals)?;
+        let program = lower::lower(&ptx::parse(ptx, &memory.settings().card)?, &mut globals)?;
         Ok(Self(Arc::new((program, globals))))
     }
 
@@ -138,6 +138,10 @@ impl Kernel {
         &self.module.0.1
     }
 
+    pub(crate) fn settings(&self) -> &Settings {
+        self.globals().memory.settings()
+    }
+
     pub(crate) fn entry(&self) -> &Entry {
         &self.program().entries[self.entry]
     }
@@ -176,10 +180,12 @@ impl Kernel {
         if threads == 0 || threads > self.max_threads() {
             return 0;
         }
-        let by_threads = limits::MULTIPROCESSOR_THREADS / threads.next_multiple_of(32);
-        let by_memory = limits::SHARED_BYTES_OPT_IN
-            / self.shared_bytes().saturating_add(dynamic_shared_bytes).max(1);
-        by_threads.min(by_memory).min(limits::MULTIPROCESSOR_BLOCKS)
+        let card = &self.settings().card;
+        let by_threads = card.multiprocessor_threads / threads.next_multiple_of(32);
+        let fixed_bytes = self.shared_bytes() + card.reserved_shared_bytes();
+        let by_memory = card.multiprocessor_shared_bytes
+            / fixed_bytes.saturating_add(dynamic_shared_bytes).max(1);
+        by_threads.min(by_memory).min(card.multiprocessor_blocks)
     }
 
     /// Runs the kernel to its end, and returns how many instructions its threads executed in all.
@@ -213,7 +219,7 @@ impl Kernel {
             return Err(format!("`{name}` needs a block of {required:?}"));
         }
         let shared = u64::from(self.shared_bytes()) + u64::from(launch.shared_bytes);
-        let limit = launch.shared_limit.min(limits::SHARED_BYTES_OPT_IN);
+        let limit = launch.shared_limit.min(self.settings().card.shared_bytes_opt_in());
         if shared > limit.into() {
             return Err(format!(
                 "the block needs {shared} bytes of shared memory; the limit is {limit}"

@@ -1,16 +1,19 @@
 //! Turns a choice such as `gpu`, `cpu` or `1` into devices, and starts their driver.
 
-use crate::{DeviceInfo, Error, ErrorKind, Result, context::Routed, error::check, start_threads};
+use crate::{
+    DeviceInfo, Error, ErrorKind, Result,
+    context::Routed,
+    error::check,
+    start_threads,
+    variables::{emulated_devices, emulator_settings, is_on, setting},
+};
 use driver::{NoGpu, sys};
 use std::{
-    convert::Infallible,
-    env,
     str::FromStr,
     sync::{Mutex, OnceLock},
 };
 
 const VARIABLE: &str = "CUDA_SAMPLES_DEVICE";
-const EMULATED_DEVICES_VARIABLE: &str = "CUDA_SAMPLES_EMULATOR_DEVICES";
 const SANITIZE_VARIABLE: &str = "CUDA_SAMPLES_SANITIZE";
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -85,18 +88,6 @@ fn list(is_emulator: bool) -> Result<Vec<DeviceInfo>> {
     (0..count.cast_unsigned()).map(|index| DeviceInfo::query(index, is_emulator, None)).collect()
 }
 
-/// A variable's value, if it has one.
-fn setting<T, E: std::fmt::Display>(
-    variable: &str,
-    parse: impl Fn(&str) -> std::result::Result<T, E>,
-) -> Result<Option<T>> {
-    let text = env::var_os(variable).filter(|text| !text.is_empty());
-    let read = |text: &str| {
-        parse(text).map_err(|why| Error::new(format!("{variable} is {text:?}: {why}")))
-    };
-    text.map(|text| read(&text.to_string_lossy())).transpose()
-}
-
 impl Choice {
     /// The flag if it was given, else the variable.
     pub fn resolve(flag: Option<Self>) -> Result<Self> {
@@ -107,8 +98,7 @@ impl Choice {
     pub fn start(self, sanitize: bool) -> Result<Found> {
         static STARTING: Mutex<()> = Mutex::new(());
         let (_alone, _routed) = (STARTING.lock(), Routed::to(&None));
-        let is_on = |value: &str| Ok::<_, Infallible>(value != "0");
-        let sanitize = sanitize || setting(SANITIZE_VARIABLE, is_on)? == Some(true);
+        let sanitize = sanitize || is_on(SANITIZE_VARIABLE);
         // The process's handles belong to the one that it has started.
         let other_has_started = match IS_EMULATOR.get() {
             Some(true) => self.backend == Backend::Gpu,
@@ -138,12 +128,9 @@ impl Choice {
             },
         };
         if is_emulator {
-            let count = setting(EMULATED_DEVICES_VARIABLE, |text| {
-                let count = text.trim().parse().ok().filter(|count| (1..=16).contains(count));
-                count.ok_or("expected a whole number from 1 to 16")
-            })?;
+            let (count, settings) = (emulated_devices()?, emulator_settings(sanitize)?);
             start_threads()?;
-            driver::start_emulator(count.unwrap_or(1), sanitize);
+            driver::start_emulator_with(count, settings);
         }
         IS_EMULATOR.get_or_init(|| is_emulator);
         Ok(Found { devices: list(is_emulator)?, no_gpu })

@@ -6,6 +6,7 @@ use crate::{
     context::{Context, Entered},
     error::check,
     start_threads,
+    variables::emulator_settings,
 };
 use diagnosis::OLDEST_CUDA;
 use driver::{Emulator, sys};
@@ -42,7 +43,8 @@ impl Gpu {
     /// It shares no memory with any other, and a kernel's fault on it affects no other.
     pub fn emulated() -> Result<Self> {
         start_threads()?;
-        Self::open_device(&DeviceInfo::query(0, true, Some(Emulator::default()))?)
+        let emulator = Emulator::new(emulator_settings(true)?);
+        Self::open_device(&DeviceInfo::query(0, true, Some(emulator))?)
     }
 
     /// Opens a device that has been listed.

@@ -38,6 +38,7 @@ mod launch_bounds;
 mod load;
 mod module;
 mod threads;
+mod variables;
 
 pub use argument::{Argument, ByValue, SafeArgument};
 pub use buffer::Buffer;

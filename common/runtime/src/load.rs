@@ -43,6 +43,11 @@ impl Gpu {
         let Some(target) = directive(ptx, ".target sm_") else { return Ok(()) };
         let (name, (major, minor)) = (&self.info().name, self.info().capability);
         let card = 10 * major + minor;
+        if self.info().is_emulator && target.ends_with(['a', 'f']) {
+            return Err(Error::waived(format!(
+                "the emulator lacks the instructions of sm_{target}"
+            )));
+        }
         let runs = match target.trim_end_matches(['a', 'f']).parse::<u32>() {
             // Code for an architecture-specific target runs on no later card.
             Ok(number) if target.ends_with('a') => number == card,

@@ -13,6 +13,18 @@ fn with_no_flags(program: &str) {
     Machine::bare().run(&format!("{program} --device=cpu")).exits(0).prints("Result = PASS");
 }
 
+/// The lines pass on each card but the default, or are waived on those that the sample names.
+fn on_other_cards(lines: &[&str], waived: &[&str]) {
+    for card in ["sm_75", "sm_86", "sm_87", "sm_89", "sm_90", "sm_120"] {
+        let machine = Machine::bare().env("CUDA_SAMPLES_EMULATOR_CARD", card);
+        for line in lines {
+            let ended = machine.run(&format!("{line} --quick --device=cpu"));
+            let code = if waived.contains(&card) { 2 } else { 0 };
+            assert_eq!(ended.code, Some(code), "`{line}` on {card}: {ended:?}");
+        }
+    }
+}
+
 /// The line passes under the sanitizer and prints `texts`. The emulator's trace adds
 /// `launch: KERNEL GRID BLOCK` to what it prints.
 fn passes(line: &str, texts: &[&str]) {

@@ -6,7 +6,7 @@ use super::{
     state::{context_of, lock},
 };
 use crate::sys::{CUdevice_attribute as Attribute, *};
-use emulator::limits;
+use emulator::{Card, limits};
 use std::{
     ffi::{c_char, c_int, c_uint},
     sync::atomic::Ordering::Relaxed,
@@ -18,11 +18,11 @@ const NAME: &str = "CPU emulator (not a GPU)";
 const VERSION: c_int = 11_040;
 
 /// What it does not have, clocks among them, is 0.
-fn attribute(attribute: CUdevice_attribute) -> u32 {
+fn attribute(card: &Card, attribute: CUdevice_attribute) -> u32 {
     match attribute {
-        Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR => limits::CAPABILITY.0,
-        Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR => limits::CAPABILITY.1,
-        Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT => limits::multiprocessors(),
+        Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR => card.target / 10,
+        Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR => card.target % 10,
+        Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT => card.multiprocessors(),
         Attribute::CU_DEVICE_ATTRIBUTE_WARP_SIZE => 32,
         Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK => limits::BLOCK_THREADS,
         Attribute::CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X => limits::BLOCK[0],
@@ -32,16 +32,21 @@ fn attribute(attribute: CUdevice_attribute) -> u32 {
         Attribute::CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y => limits::GRID[1],
         Attribute::CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z => limits::GRID[2],
         Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR => {
-            limits::MULTIPROCESSOR_THREADS
+            card.multiprocessor_threads
         }
-        Attribute::CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR => {
-            limits::MULTIPROCESSOR_BLOCKS
-        }
+        Attribute::CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR => card.multiprocessor_blocks,
         Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK => limits::SHARED_BYTES,
-        Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN
-        | Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR => {
-            limits::SHARED_BYTES_OPT_IN
+        Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN => {
+            card.shared_bytes_opt_in()
         }
+        Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR => {
+            card.multiprocessor_shared_bytes
+        }
+        Attribute::CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK => {
+            card.reserved_shared_bytes()
+        }
+        Attribute::CU_DEVICE_ATTRIBUTE_INTEGRATED => card.is_integrated().into(),
+        Attribute::CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS => (!card.is_integrated()).into(),
         Attribute::CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY => limits::CONSTANT_BYTES as u32,
         Attribute::CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK
         | Attribute::CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR => 65_536,
@@ -57,8 +62,7 @@ fn attribute(attribute: CUdevice_attribute) -> u32 {
         | Attribute::CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED
         | Attribute::CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM
         | Attribute::CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING
-        | Attribute::CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY
-        | Attribute::CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS => 1,
+        | Attribute::CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY => 1,
         _ => 0,
     }
 }
@@ -84,11 +88,11 @@ emulate! {
     }
     cuDeviceTotalMem_v2(bytes: usize => out, device: CUdevice) {
         machine.device(device)?;
-        bytes.set(limits::MEMORY_BYTES as usize)
+        bytes.set(machine.card().memory_bytes as usize)
     }
     cuDeviceGetAttribute(value: c_int => out, which: CUdevice_attribute, device: CUdevice) {
         machine.device(device)?;
-        value.set(attribute(which) as c_int)
+        value.set(attribute(machine.card(), which) as c_int)
     }
     cuDeviceCanAccessPeer(can: c_int => out, device: CUdevice, peer: CUdevice) {
         machine.device(device).and(machine.device(peer))?;

@@ -159,7 +159,7 @@ emulate! {
     cuFuncSetAttribute(function: CUfunction, which: CUfunction_attribute, value: c_int) {
         machine.functions.with(function, |function| match which {
             Attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES => {
-                let (fixed, most) = (function.kernel.shared_bytes(), limits::SHARED_BYTES_OPT_IN);
+                let (fixed, most) = (function.kernel.shared_bytes(), machine.card().shared_bytes_opt_in());
                 if value.cast_unsigned() > most - fixed {
                     return invalid(format!("the limit is {} bytes", most - fixed));
                 }
@@ -188,7 +188,7 @@ emulate! {
     ) {
         let sizes = [[grid_x, grid_y, grid_z], [x, y, z]];
         let [blocks, threads] = sizes.map(|size| size.into_iter().fold(1, u32::saturating_mul));
-        let most = machine.occupancy(function, threads as c_int, shared_bytes as usize)? * limits::multiprocessors();
+        let most = machine.occupancy(function, threads as c_int, shared_bytes as usize)? * machine.card().multiprocessors();
         if blocks > most {
             let why = format!("the grid has {blocks} blocks, and {most} can run at once");
             return Err(Refusal(CUresult::CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE, why));
@@ -212,7 +212,7 @@ emulate! {
             let shared_bytes = shared_for.map_or(shared_bytes, |shared_for| unsafe { shared_for(threads) });
             best = best.max((machine.occupancy(function, threads, shared_bytes)? as c_int * threads, threads));
         }
-        grid.set(best.0 / best.1 * limits::multiprocessors() as c_int)?;
+        grid.set(best.0 / best.1 * machine.card().multiprocessors() as c_int)?;
         block.set(best.1)
     }
 }

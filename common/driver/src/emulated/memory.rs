@@ -5,7 +5,7 @@ use super::{
     state::{Machine, context_of},
 };
 use crate::sys::*;
-use emulator::{Kind, MemoryError, limits};
+use emulator::{Kind, MemoryError};
 use std::{
     ffi::{c_uchar, c_uint, c_ushort, c_void},
     ptr, slice,
@@ -147,7 +147,7 @@ emulate! {
     machine;
     cuMemGetInfo_v2(free: usize => out, total: usize => out) {
         free.set(machine.memory.free_bytes(machine.current()?) as usize)?;
-        total.set(limits::MEMORY_BYTES as usize)
+        total.set(machine.card().memory_bytes as usize)
     }
     cuMemAlloc_v2(address: CUdeviceptr => out, bytes: usize) { address.set(machine.allocate(Kind::Device, bytes)?) }
     cuMemAllocManaged(address: CUdeviceptr => out, bytes: usize, _flags: c_uint) {

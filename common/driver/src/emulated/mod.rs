@@ -15,7 +15,7 @@ mod streams;
 mod textures;
 
 pub(crate) use route::is_active;
-pub use route::{Emulator, route, routed, start_emulator};
+pub use route::{Emulator, route, routed, start_emulator, start_emulator_with};
 pub use spoil::spoiled_kernel;
 
 use crate::sys::CUresult;

@@ -1,7 +1,7 @@
 //! Decides where a thread's driver calls go: to a private emulator, to the process's, or to libcuda.
 
 use super::{spoil, state::Machine};
-use emulator::Memory;
+use emulator::{Memory, Settings};
 use std::{
     cell::RefCell,
     fmt,
@@ -23,16 +23,25 @@ thread_local! {
 ///
 /// Call it before any driver function. A second call changes nothing.
 pub fn start_emulator(devices: u32, sanitize: bool) {
-    SHARED.get_or_init(|| Machine::new(devices, Memory::new(sanitize || spoil::is_asked())).into());
+    let mut settings = Settings::default();
+    settings.sanitize = sanitize;
+    start_emulator_with(devices, settings);
 }
 
-/// A private emulator with one sanitizing device, whose memory and faults no other device shares.
+/// [`start_emulator`], with every setting.
+pub fn start_emulator_with(devices: u32, mut settings: Settings) {
+    settings.sanitize |= spoil::is_asked();
+    SHARED.get_or_init(|| Machine::new(devices, Memory::with(settings)).into());
+}
+
+/// A private emulator with one device, whose memory and faults no other device shares.
 #[derive(Clone)]
 pub struct Emulator(Arc<Machine>);
 
-impl Default for Emulator {
-    fn default() -> Self {
-        Self(Machine::new(1, Memory::new(true)).into())
+impl Emulator {
+    /// A new one.
+    pub fn new(settings: Settings) -> Self {
+        Self(Machine::new(1, Memory::with(settings)).into())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::{Answer, Refusal, graphs::Graph, route::contexts};
 use crate::sys::{CUcontext, CUdevice, CUresult};
-use emulator::{Kernel, Memory, Module, Texture};
+use emulator::{Card, Kernel, Memory, Module, Texture};
 use std::{
     collections::HashMap,
     sync::{
@@ -83,6 +83,10 @@ impl Machine {
             arrays: Handles::new("array"),
             events: Handles::new("event"),
         }
+    }
+
+    pub fn card(&self) -> &Card {
+        &self.memory.settings().card
     }
 
     pub fn device(&self, device: CUdevice) -> Answer<u32> {

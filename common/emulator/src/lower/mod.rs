@@ -17,6 +17,7 @@ mod integer;
 mod matrix;
 mod moves;
 mod symbols;
+mod targets;
 mod texture;
 mod transfer;
 
@@ -62,7 +63,7 @@ pub fn lower(unit: &Unit, globals: &mut Globals) -> Result<Program, PtxError> {
     for (number, &(source, system_call)) in symbols.functions.iter().enumerate() {
         let frame = Frame::new(source, unit.version)?;
         let body = system_call.map_or(Body::At(program.ops.len() as u32), Body::System);
-        lower_body(source, number, &frame, &symbols, &mut program)?;
+        lower_body(source, number, unit.target, &frame, &symbols, &mut program)?;
         let places =
             |range: std::ops::Range<usize>| range.map(|variable| frame.place(variable)).collect();
         program.functions.push(Function {
@@ -95,6 +96,7 @@ pub fn lower(unit: &Unit, globals: &mut Globals) -> Result<Program, PtxError> {
 fn lower_body(
     function: &ptx::Function,
     number: usize,
+    target: u32,
     frame: &Frame,
     symbols: &Symbols,
     program: &mut Program,
@@ -102,7 +104,7 @@ fn lower_body(
     let start = program.ops.len() as u32;
     for instruction in &function.instructions {
         let mut decoder = Decoder::new(instruction, function, number, start, frame, symbols);
-        let op = lower_instruction(&mut decoder).map_err(|why| {
+        let op = lower_instruction(&mut decoder, target).map_err(|why| {
             PtxError::new(
                 instruction.line,
                 format!("the emulator cannot run `{}`: {why}", instruction.opcode),
@@ -117,12 +119,16 @@ fn lower_body(
     Ok(())
 }
 
-fn lower_instruction(decoder: &mut Decoder) -> Decoded<Op> {
+fn lower_instruction(decoder: &mut Decoder, target: u32) -> Decoded<Op> {
+    let needed = targets::first_with(decoder.instruction.opcode);
+    if needed > target {
+        return Err(format!("it needs sm_{needed}, and the module is for sm_{target}"));
+    }
     // Opcodes such as `add` are in two families, and the type tells which is meant.
     let is_float = decoder.types.last().is_some_and(|ty| ty.format().is_some());
     let mut families = FAMILIES.iter().filter(|(opcodes, _)| opcodes.contains(&decoder.name));
     let (_, lower) = if is_float { families.next_back() } else { families.next() }
-        .ok_or("there is no such instruction")?;
+        .ok_or("it is not among the instructions that docs/emulator.md lists")?;
     // The general form is always lowered, because that is also what checks the instruction.
     let general = lower(decoder)?;
     decoder.require_all_used()?;

@@ -38,6 +38,8 @@ impl std::error::Error for PtxError {}
 pub struct Unit<'a> {
     /// The PTX version, such as 6.3.
     pub version: f64,
+    /// The number of its `.target`, such as 75.
+    pub target: u32,
     pub files: HashMap<u64, &'a str>,
     pub variables: Vec<Variable<'a>>,
     pub functions: Vec<Function<'a>>,

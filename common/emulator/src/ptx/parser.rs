@@ -6,11 +6,12 @@ use super::{
     Datum, Function, Number, Space, Type, Unit, Variable, body,
     lexer::{Lexer, Parsed, Token},
 };
-use crate::limits;
+use crate::{Card, limits};
 
-pub fn parse(text: &str) -> Parsed<Unit<'_>> {
+pub fn parse<'a>(text: &'a str, card: &Card) -> Parsed<Unit<'a>> {
     let lexer = &mut Lexer::new(text)?;
-    let mut unit = Unit { version: header(lexer)?, ..Unit::default() };
+    let (version, target) = header(lexer, card)?;
+    let mut unit = Unit { version, target, ..Unit::default() };
     while lexer.token != Token::End {
         let is_extern = lexer.accept(Token::Directive("extern"))?;
         if matches!(lexer.token, Token::Directive("visible" | "weak" | "common")) {
@@ -40,8 +41,8 @@ pub fn parse(text: &str) -> Parsed<Unit<'_>> {
     Ok(unit)
 }
 
-/// Returns the PTX version.
-fn header(lexer: &mut Lexer) -> Parsed<f64> {
+/// Returns the PTX version and the target's number.
+fn header(lexer: &mut Lexer, card: &Card) -> Parsed<(f64, u32)> {
     let directive = |lexer: &mut Lexer, name| match lexer.accept(Token::Directive(name))? {
         true => Ok(()),
         false => lexer.expected(&format!("`.{name}`")),
@@ -51,19 +52,20 @@ fn header(lexer: &mut Lexer) -> Parsed<f64> {
         return lexer.expected("a version such as 6.3 before this");
     };
     directive(lexer, "target")?;
-    let (major, minor) = limits::CAPABILITY;
-    let number = |target: &str| target.strip_prefix("sm_")?.parse::<u32>().ok();
-    if !matches!(lexer.token, Token::Word(target) if number(target).is_some_and(|it| it <= 10 * major + minor))
-    {
-        return lexer.expected(&format!("a target up to the emulator's sm_{major}{minor}"));
-    }
+    let target = match lexer.token {
+        Token::Word(name) => name.strip_prefix("sm_").and_then(|it| it.parse::<u32>().ok()),
+        _ => None,
+    };
+    let Some(target) = target.filter(|&target| target <= card.target) else {
+        return lexer.expected(&format!("a target up to the emulator's {card}"));
+    };
     lexer.next()?;
     while lexer.accept_sign(',')? {
         lexer.name()?;
     }
     directive(lexer, "address_size")?;
     if lexer.accept(Token::Word("64"))? {
-        Ok(f64::from_bits(version))
+        Ok((f64::from_bits(version), target))
     } else {
         lexer.expected("64")
     }

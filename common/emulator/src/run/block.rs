@@ -47,7 +47,7 @@ impl Block {
             .unwrap_or(0);
         let (mut segments, bytes) = (entry.segments.clone(), dynamic + grid.launch.shared_bytes);
         segments[DYNAMIC_SEGMENT] = Some(dynamic..bytes);
-        let is_sanitized = grid.kernel.globals().memory.is_sanitized();
+        let is_sanitized = grid.kernel.settings().sanitize;
         let common = Common {
             number: 0,
             index: [0; 3],

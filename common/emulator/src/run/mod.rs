@@ -92,7 +92,7 @@ impl Grid<'_> {
 
     fn work(&self) {
         // Any one worker may end up with all the blocks that wait for each other.
-        let capacity = limits::multiprocessors()
+        let capacity = self.kernel.settings().card.multiprocessors()
             * self.kernel.occupancy(self.threads(), self.launch.shared_bytes);
         let (mut polling, mut finished) = (VecDeque::<Block>::new(), None::<Block>);
         loop {

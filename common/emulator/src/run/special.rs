@@ -1,7 +1,6 @@
 //! The read-only registers, such as `%tid.x`.
 
 use super::{Lanes, coordinates, per_lane};
-use crate::limits;
 use std::{sync::LazyLock, time::Instant};
 
 #[derive(Clone, Copy, Debug)]
@@ -56,6 +55,7 @@ impl Lanes<'_> {
     pub(super) fn special(&self, special: Special) -> [u64; 32] {
         static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
         let (launch, first) = (self.grid.launch, u64::from(self.threads.first));
+        let card = &self.grid.kernel.settings().card;
         let uniform = match special {
             Special::Thread(0) if launch.block[1..] == [1, 1] => {
                 return per_lane(|lane| first + lane as u64);
@@ -79,9 +79,9 @@ impl Lanes<'_> {
             Special::GridSize(axis) => launch.grid[axis as usize],
             Special::Warp => self.threads.first / 32,
             Special::Multiprocessor => {
-                (self.block.number % u64::from(limits::multiprocessors())) as u32
+                (self.block.number % u64::from(card.multiprocessors())) as u32
             }
-            Special::Multiprocessors => limits::multiprocessors(),
+            Special::Multiprocessors => card.multiprocessors(),
             Special::DynamicSharedBytes => launch.shared_bytes,
             Special::SharedBytes => launch.shared_bytes + self.grid.kernel.shared_bytes(),
         };

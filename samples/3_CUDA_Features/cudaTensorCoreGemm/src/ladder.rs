@@ -79,6 +79,8 @@ impl<'a> Ladder<'a> {
             // Code for `sm_90a` runs on that one generation, and on no later one.
             if gpu.info().capability != (9, 0) {
                 skip_hopper(choice, "needs a GPU of compute capability 9.0")?;
+            } else if gpu.info().is_emulator {
+                skip_hopper(choice, "needs `wgmma`, which the emulator lacks")?;
             } else if !gpu.can_load(HOPPER_PTX) {
                 let (major, minor) = devices::driver_version()?;
                 skip_hopper(choice, &format!("needs a driver for CUDA 12.0, not {major}.{minor}"))?;

@@ -1,0 +1,13 @@
+//! What the emulator is, and what it looks for.
+
+use crate::Card;
+
+/// Fixed for the life of a [`Memory`](crate::Memory).
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Settings {
+    /// What each device is.
+    pub card: Card,
+    /// Whether to look for races and for reads of uninitialised memory.
+    pub sanitize: bool,
+}

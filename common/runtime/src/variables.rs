@@ -1,0 +1,46 @@
+//! The environment variables that set up the emulator.
+
+use crate::{Error, Result};
+use driver::Settings;
+use std::{env, fmt::Display, ops::RangeInclusive};
+
+/// A variable's value, if it has one.
+pub fn setting<T, E: Display>(
+    variable: &str,
+    parse: impl Fn(&str) -> std::result::Result<T, E>,
+) -> Result<Option<T>> {
+    let text = env::var_os(variable).filter(|text| !text.is_empty());
+    let read = |text: &str| {
+        parse(text).map_err(|why| Error::new(format!("{variable} is {text:?}: {why}")))
+    };
+    text.map(|text| read(&text.to_string_lossy())).transpose()
+}
+
+/// Whether a variable is set to anything but 0.
+pub fn is_on(variable: &str) -> bool {
+    env::var_os(variable).is_some_and(|value| !value.is_empty() && value != "0")
+}
+
+fn number(variable: &str, range: RangeInclusive<u32>) -> Result<Option<u32>> {
+    setting(variable, |text| {
+        let number = text.trim().parse().ok().filter(|number| range.contains(number));
+        number.ok_or_else(|| {
+            format!("expected a whole number from {} to {}", range.start(), range.end())
+        })
+    })
+}
+
+pub fn emulated_devices() -> Result<u32> {
+    Ok(number("CUDA_SAMPLES_EMULATOR_DEVICES", 1..=16)?.unwrap_or(1))
+}
+
+pub fn emulator_settings(sanitize: bool) -> Result<Settings> {
+    let mut settings = Settings::default();
+    settings.sanitize = sanitize;
+    settings.card = setting("CUDA_SAMPLES_EMULATOR_CARD", str::parse)?.unwrap_or_default();
+    if let Some(mebibytes) = number("CUDA_SAMPLES_EMULATOR_MEMORY", 1..=1 << 18)? {
+        settings.card.memory_bytes = u64::from(mebibytes) << 20;
+    }
+    settings.card.fixed_multiprocessors = number("CUDA_SAMPLES_EMULATOR_MULTIPROCESSORS", 1..=256)?;
+    Ok(settings)
+}
