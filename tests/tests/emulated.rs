@@ -1,7 +1,7 @@
 //! The emulator against results from a GPU, and what it finds in kernels that are wrong.
 
-use std::fs;
-use tests::{Machine, passes, root, sanitized};
+use std::{fs, process::Command};
+use tests::{Ended, Machine, passes, root, sanitized};
 
 /// The counts are those that an H200 gave.
 #[test]
@@ -141,4 +141,20 @@ fn an_instruction_that_the_emulator_lacks_is_named_with_its_line() {
     sanitized("selftest --fail=ptx")
         .exits(1)
         .complains(&format!("PTX line {line}: the emulator cannot run `nonsense`"));
+}
+
+#[test]
+fn an_endless_kernel_ends_at_the_time_limit_or_at_ctrl_c_and_says_where_it_was() {
+    let (line, place) = ("selftest --device=cpu --fail=forever", marked("// fault: ", "forever"));
+    let limited = |seconds| Machine::bare().env("CUDA_SAMPLES_EMULATOR_TIME_LIMIT", seconds);
+    let ended = limited("0.2").run(line).exits(1).complains("CUDA_ERROR_LAUNCH_TIMEOUT");
+    ended.complains("time limit of 200ms").complains(&format!("32 thread(s) running {place}"));
+    limited("soon").run(line).exits(1).complains("expected a number of seconds");
+
+    let mut interrupted = Command::new("timeout");
+    interrupted.args(["--foreground", "--signal=INT", "--kill-after=20", "8"]);
+    let sample = Machine::bare().command(line);
+    interrupted.arg(sample.get_program()).args(sample.get_args());
+    let ended = Ended::of(Machine::bare().prepare(&mut interrupted)).exits(124);
+    ended.complains("kernel `forever` has run for").complains(&place);
 }

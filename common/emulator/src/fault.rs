@@ -24,6 +24,8 @@ pub enum FaultKind {
     Assertion,
     /// A `trap`, which is how a Rust panic ends.
     Trap,
+    /// The kernel ran for longer than the time limit.
+    Timeout,
 }
 
 /// The report of a fault. Its `Display` is the text for the user.

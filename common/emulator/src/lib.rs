@@ -47,5 +47,7 @@ pub use memory::{Memory, MemoryError};
 pub use module::{Kernel, Launch, LaunchError, Module, Write};
 pub use ptx::PtxError;
 #[doc(hidden)]
+pub use run::{Progress, Running};
+#[doc(hidden)]
 pub use settings::Settings;
 pub use texture::{Outside, Texture};

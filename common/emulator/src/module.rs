@@ -4,9 +4,13 @@ use crate::{
     Fault, Kind, Memory, PtxError, Settings,
     code::{Entry, Function, Program},
     fault::triple,
-    limits, lower, ptx, run,
+    limits, lower, ptx,
+    run::{Progress, Running},
 };
-use std::{collections::HashMap, fmt, io::Write as _, sync::Arc};
+use std::{collections::HashMap, fmt, io::Write as _, sync::Arc, time::Duration};
+
+/// A time limit and Ctrl-C take effect within about this long.
+const SLICE: Duration = Duration::from_millis(100);
 
 /// A module's variables in global and constant memory, which are freed with it.
 pub(crate) struct Globals {
@@ -190,8 +194,20 @@ impl Kernel {
 
     /// Runs the kernel to its end, and returns how many instructions its threads executed in all.
     pub fn launch(&self, launch: &Launch) -> Result<u64, LaunchError> {
+        let mut running = self.start(launch)?;
+        loop {
+            let progress = running.resume(launch, SLICE).map_err(LaunchError::Fault)?;
+            if let Progress::Finished(executed) = progress {
+                return Ok(executed);
+            }
+        }
+    }
+
+    /// Checks a launch, and prepares it to be run in time slices.
+    #[doc(hidden)]
+    pub fn start(&self, launch: &Launch) -> Result<Running, LaunchError> {
         self.check(launch).map_err(LaunchError::Invalid)?;
-        run::grid(self, launch).map_err(LaunchError::Fault)
+        Ok(Running::new(self, launch))
     }
 
     fn check(&self, launch: &Launch) -> Result<(), String> {

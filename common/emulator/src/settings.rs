@@ -1,6 +1,7 @@
 //! What the emulator is, and what it looks for.
 
 use crate::Card;
+use std::time::Duration;
 
 /// Fixed for the life of a [`Memory`](crate::Memory).
 #[derive(Clone, Copy, Debug, Default)]
@@ -10,4 +11,6 @@ pub struct Settings {
     pub card: Card,
     /// Whether to look for races and for reads of uninitialised memory.
     pub sanitize: bool,
+    /// How long one launch may run.
+    pub time_limit: Option<Duration>,
 }

@@ -2,7 +2,7 @@
 
 use crate::{Error, Result};
 use driver::Settings;
-use std::{env, fmt::Display, ops::RangeInclusive};
+use std::{env, fmt::Display, ops::RangeInclusive, time::Duration};
 
 /// A variable's value, if it has one.
 pub fn setting<T, E: Display>(
@@ -42,5 +42,10 @@ pub fn emulator_settings(sanitize: bool) -> Result<Settings> {
         settings.card.memory_bytes = u64::from(mebibytes) << 20;
     }
     settings.card.fixed_multiprocessors = number("CUDA_SAMPLES_EMULATOR_MULTIPROCESSORS", 1..=256)?;
+    settings.time_limit = setting("CUDA_SAMPLES_EMULATOR_TIME_LIMIT", |text| {
+        let seconds = text.trim().parse().ok().filter(|&seconds| seconds > 0.0);
+        let limit = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+        limit.ok_or("expected a number of seconds above 0")
+    })?;
     Ok(settings)
 }

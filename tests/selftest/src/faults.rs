@@ -24,6 +24,8 @@ pub enum Fault {
     EndlessRecursion,
     Assertion,
     Index,
+    /// This one never ends
+    Forever,
     /// The module has an instruction that does not exist
     Ptx,
 }
@@ -63,6 +65,7 @@ impl Fault {
             Self::EndlessRecursion => output!(rig, 1, faults::endless_recursion),
             Self::Assertion => output!(rig, 1, faults::assertion),
             Self::Index => output!(rig, 1, faults::index, &short),
+            Self::Forever => output!(rig, 1, faults::forever),
             Self::Ptx => return Ok(()), // loading it was the test
         };
         Ok(())

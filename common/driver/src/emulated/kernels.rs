@@ -36,6 +36,7 @@ fn code_of(fault: FaultKind) -> CUresult {
         FaultKind::StackOverflow => CUresult::CUDA_ERROR_HARDWARE_STACK_ERROR,
         FaultKind::BadTarget => CUresult::CUDA_ERROR_INVALID_PC,
         FaultKind::Assertion => CUresult::CUDA_ERROR_ASSERT,
+        FaultKind::Timeout => CUresult::CUDA_ERROR_LAUNCH_TIMEOUT,
         _ => CUresult::CUDA_ERROR_LAUNCH_FAILED,
     }
 }

@@ -242,7 +242,7 @@ impl Lanes<'_> {
                 region(window::LOCAL, size, stack.as_mut_ptr().cast(), Space::Local)
             }
             window::PARAMETER => {
-                let parameters = &self.grid.parameters;
+                let parameters = &self.grid.shared.parameters;
                 region(
                     window::PARAMETER,
                     parameters.size,

@@ -8,6 +8,9 @@ use crate::{
 };
 use std::sync::{Arc, atomic::Ordering::Relaxed};
 
+/// A block looks at the clock after this many jumps back, calls and barriers.
+const STRIDE: u32 = 256;
+
 /// What a block's warps share.
 pub struct Common {
     pub number: u64,
@@ -21,15 +24,33 @@ pub struct Common {
     /// For each barrier, the warps that have arrived without waiting.
     pub arrivals: [u32; barrier::COUNT],
     pub executed: u64,
+    /// What is left of the stride.
+    pub countdown: u32,
+}
+
+impl Common {
+    /// Whether the time slice has ended, or a fault has made the block pointless.
+    pub fn must_stop(&mut self, grid: &Grid) -> bool {
+        if self.countdown > 0 {
+            return false;
+        }
+        self.countdown = STRIDE;
+        grid.is_out_of_time() || grid.shared.first_faulty.load(Relaxed) < self.number
+    }
 }
 
 pub struct Block {
-    common: Common,
-    warps: Vec<Warp>,
+    pub common: Common,
+    pub warps: Vec<Warp>,
+    /// The warp whose turn it is.
+    turn: usize,
 }
 
+#[derive(Clone, Copy, PartialEq)]
 pub enum Pause {
     Finished,
+    /// It can go on at any time, and will do the same as if it had not stopped.
+    Interrupted,
     /// Its threads are polling memory, or are waiting for threads that are.
     Polling,
 }
@@ -57,13 +78,15 @@ impl Block {
             recent: Vec::new(),
             arrivals: [0; barrier::COUNT],
             executed: 0,
+            countdown: STRIDE,
         };
-        Self { common, warps: (0..grid.threads()).step_by(32).map(Warp::new).collect() }
+        Self { common, warps: (0..grid.threads()).step_by(32).map(Warp::new).collect(), turn: 0 }
     }
 
     pub fn start(mut self, grid: &Grid, number: u64) -> Self {
         let common = &mut self.common;
         (common.number, common.index) = (number, coordinates(number, grid.launch.grid));
+        self.turn = 0;
         common.arrivals = [0; barrier::COUNT];
         common.shadow.iter_mut().for_each(Shadow::start_block);
         self.warps.iter_mut().for_each(|warp| warp.start(grid));
@@ -78,19 +101,24 @@ impl Block {
         std::mem::take(&mut self.common.executed)
     }
 
+    pub fn is_polling(&self) -> bool {
+        self.warps.iter().any(Warp::is_polling)
+    }
+
     pub fn run(&mut self, grid: &Grid) -> Result<Pause, Box<Fault>> {
         loop {
-            let mut is_polling = false;
-            for warp in &mut self.warps {
-                is_polling |= warp.run(grid, &mut self.common)?;
+            while let Some(warp) = self.warps.get_mut(self.turn) {
+                if !warp.run(grid, &mut self.common)? {
+                    return Ok(Pause::Interrupted);
+                }
+                self.turn += 1;
             }
-            if self.warps.iter().all(Warp::has_exited)
-                || grid.first_faulty.load(Relaxed) < self.number()
-            {
+            self.turn = 0;
+            if self.warps.iter().all(Warp::has_exited) {
                 return Ok(Pause::Finished);
             }
             let has_released = barrier::release(&mut self.warps, grid, &mut self.common)?;
-            if is_polling {
+            if self.is_polling() {
                 return Ok(Pause::Polling);
             }
             if !has_released {

@@ -19,7 +19,7 @@ use crate::{
     code::{Action, Collective, Op},
     fault::{Step, Trouble},
 };
-use std::{cmp::Reverse, sync::atomic::Ordering::Relaxed};
+use std::cmp::Reverse;
 
 /// After this many turns of a loop that polls memory, a group lets others run.
 const PATIENCE: u32 = 8;
@@ -58,6 +58,7 @@ pub struct Warp {
     pub groups: Vec<Group>,
     /// It lasts across barriers, since a loop that polls may have some.
     patience: u32,
+    pub has_run: bool,
 }
 
 impl Storage {
@@ -102,6 +103,7 @@ impl Warp {
             storage: Storage { threads, ..Storage::default() },
             groups: Vec::new(),
             patience: PATIENCE,
+            has_run: false,
         }
     }
 
@@ -109,6 +111,7 @@ impl Warp {
         let lanes = u32::MAX >> 32u32.saturating_sub(grid.threads() - self.storage.threads.first);
         self.storage.threads.live = lanes;
         self.storage.threads.copies.iter_mut().for_each(Copies::clear);
+        self.has_run = false;
         self.groups.clear();
         self.groups.push(calls::enter_kernel(&mut self.storage, grid.kernel.function(), lanes));
     }
@@ -117,13 +120,18 @@ impl Warp {
         self.groups.is_empty()
     }
 
-    /// Runs until no lane can go on, and tells whether some are polling.
+    pub fn is_polling(&self) -> bool {
+        self.groups.iter().any(|group| group.state == State::Polling)
+    }
+
+    /// Runs until no lane can go on, and then returns true, unless the block must stop first.
     pub fn run(&mut self, grid: &Grid, block: &mut Common) -> Result<bool, Box<Fault>> {
         let polling = self.groups.iter_mut().filter(|group| group.state == State::Polling);
         polling.for_each(|group| group.state = State::Ready);
         if self.patience == 0 {
             self.patience = PATIENCE;
         }
+        self.has_run = true;
         while let Some((mut group, meeting)) = self.next_group() {
             let outcome = self.run_group(&mut group, meeting, grid, block);
             outcome.map_err(|trouble| self.fault(*trouble, &group, grid, block))?;
@@ -131,8 +139,11 @@ impl Warp {
                 self.groups.push(group);
             }
             self.finish_collectives(grid, block)?;
+            if !self.has_exited() && block.must_stop(grid) {
+                return Ok(false);
+            }
         }
-        Ok(self.groups.iter().any(|group| group.state == State::Polling))
+        Ok(true)
     }
 
     pub fn fault(
@@ -211,10 +222,9 @@ impl Warp {
                         group.state =
                             if self.patience == 0 { State::Polling } else { State::Ready };
                     }
-                    if is_loop && grid.first_faulty.load(Relaxed) < lanes.block.number {
-                        group.state = State::Polling; // which lets the block see that it should stop
-                    }
-                    if staying != 0 || group.state == State::Polling {
+                    let countdown = &mut lanes.block.countdown;
+                    *countdown = countdown.saturating_sub(is_loop.into());
+                    if staying != 0 || group.state == State::Polling || *countdown == 0 {
                         break Ok(None);
                     }
                     continue;
@@ -260,6 +270,7 @@ impl Warp {
     ) -> Step {
         let (first, is_in_kernel) =
             (group.lanes.trailing_zeros() as usize, group.callers.is_empty());
+        block.countdown = block.countdown.saturating_sub(1);
         // Lanes that disagree on where to go stay here, and get their turn later.
         let mut agreed = |source| {
             let values = self.storage.lanes(group, grid, block).get::<u64>(source);

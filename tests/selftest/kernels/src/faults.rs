@@ -119,3 +119,12 @@ pub unsafe fn index(list: &[u32], out: *mut u32) {
     let first = list[tid() / 2];
     *out.add(tid()) = first + list[tid()]; // fault: index
 }
+
+/// Waits for a sum of tenths to equal a number that it steps over.
+#[kernel]
+pub unsafe fn forever(out: *mut u32) {
+    let mut x = tid() as f32;
+    #[rustfmt::skip]
+    while x != 1.05 { x += 0.1 }; // fault: forever
+    *out.add(tid()) = core::hint::black_box(x).to_bits();
+}

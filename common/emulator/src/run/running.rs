@@ -1,0 +1,145 @@
+//! A grid that has been started. It runs in time slices, so that other work can come between them.
+
+use super::{Grid, interrupt::Interrupt, whereabouts, worker::Worker};
+use crate::{Fault, Kernel, Launch, allocation::Buffer, limits};
+use std::{
+    io::{self, IsTerminal, Write},
+    sync::{
+        Mutex, PoisonError,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+    time::{Duration, Instant},
+};
+
+/// From then on, Ctrl-C first says where the threads are.
+const LONG: Duration = Duration::from_millis(300);
+/// A terminal is told then, and again each time that the run has lasted four times as long.
+const VERY_LONG: Duration = Duration::from_secs(10);
+
+/// How a time slice ended.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Progress {
+    /// Every thread has exited, after this many instructions in all.
+    Finished(u64),
+    /// There is more to do.
+    Busy,
+    /// Some threads are polling memory, perhaps for a write by other work.
+    Polling,
+}
+
+/// What the workers share.
+pub struct Shared {
+    pub parameters: Parameters,
+    pub next_block: AtomicU64,
+    /// The lowest block that has faulted. Those below it go on, so that the report is always the same.
+    pub first_faulty: AtomicU64,
+    fault: Mutex<Option<Box<Fault>>>,
+}
+
+impl Shared {
+    pub fn report(&self, block: u64, fault: Box<Fault>) {
+        let mut first = self.fault.lock().unwrap_or_else(PoisonError::into_inner);
+        if block < self.first_faulty.fetch_min(block, Relaxed) {
+            *first = Some(fault);
+        }
+    }
+}
+
+pub struct Parameters {
+    pub bytes: Buffer,
+    pub size: u32,
+}
+
+// SAFETY: the bytes are only read once they are filled.
+unsafe impl Sync for Parameters {}
+// SAFETY: it owns them.
+unsafe impl Send for Parameters {}
+
+impl Parameters {
+    fn new(kernel: &Kernel, arguments: &[&[u8]]) -> Self {
+        let places = &kernel.function().parameters;
+        let size = places.last().map_or(0, |last| last.end);
+        let bytes = Buffer::new(size.into()).expect("a few kilobytes");
+        for (place, argument) in places.iter().zip(arguments) {
+            // SAFETY: the launch has been checked, so the argument is as long as its place.
+            unsafe {
+                bytes.start().add(place.start as usize).copy_from(argument.as_ptr(), argument.len())
+            };
+        }
+        Self { bytes, size }
+    }
+}
+
+/// A grid that has been started.
+pub struct Running {
+    kernel: Kernel,
+    grid: [u32; 3],
+    block: [u32; 3],
+    shared_bytes: u32,
+    shared: Shared,
+    workers: Vec<Worker>,
+    spent: Duration,
+    next_notice: Duration,
+}
+
+impl Running {
+    /// The launch must have been checked.
+    pub(crate) fn new(kernel: &Kernel, launch: &Launch) -> Self {
+        let blocks: u64 = launch.grid.into_iter().map(u64::from).product();
+        let workers = blocks.min(limits::multiprocessors().into());
+        Self {
+            kernel: kernel.clone(),
+            grid: launch.grid,
+            block: launch.block,
+            shared_bytes: launch.shared_bytes,
+            shared: Shared {
+                parameters: Parameters::new(kernel, launch.arguments),
+                next_block: 0.into(),
+                first_faulty: u64::MAX.into(),
+                fault: None.into(),
+            },
+            workers: (0..workers).map(|_| Worker::default()).collect(),
+            spent: Duration::ZERO,
+            next_notice: VERY_LONG,
+        }
+    }
+
+    /// Runs it for about that long. Of `launch` it uses only the listeners.
+    pub fn resume(&mut self, launch: &Launch, slice: Duration) -> Result<Progress, Box<Fault>> {
+        let launch = &Launch {
+            grid: self.grid,
+            block: self.block,
+            shared_bytes: self.shared_bytes,
+            ..*launch
+        };
+        let (start, interrupt) = (Instant::now(), (self.spent > LONG).then(Interrupt::hold));
+        let grid =
+            &Grid { kernel: &self.kernel, launch, shared: &self.shared, slice_end: start + slice };
+        let (first, others) = self.workers.split_first_mut().expect("a grid has a block");
+        rayon::in_place_scope(|scope| {
+            others.iter_mut().for_each(|worker| scope.spawn(|_| worker.work(grid)));
+            first.work(grid);
+        });
+        self.spent += start.elapsed();
+
+        let (workers, spent) = (&self.workers, self.spent);
+        let tell = || drop(writeln!(io::stderr(), "{}", whereabouts::notice(grid, workers, spent)));
+        if let Some(interrupt) = interrupt {
+            interrupt.release(tell);
+        }
+        let last = grid.blocks().min(self.shared.first_faulty.load(Relaxed));
+        if self.shared.next_block.load(Relaxed) >= last && workers.iter().all(Worker::is_idle) {
+            let fault = self.shared.fault.lock().unwrap_or_else(PoisonError::into_inner).take();
+            let executed = workers.iter().map(|worker| worker.executed).sum();
+            return fault.map_or(Ok(Progress::Finished(executed)), Err);
+        }
+        if let Some(limit) = self.kernel.settings().time_limit.filter(|&limit| spent > limit) {
+            return Err(whereabouts::timeout(grid, workers, limit));
+        }
+        if spent > self.next_notice && io::stderr().is_terminal() {
+            self.next_notice = 4 * spent;
+            tell();
+        }
+        Ok(if workers.iter().any(Worker::is_polling) { Progress::Polling } else { Progress::Busy })
+    }
+}

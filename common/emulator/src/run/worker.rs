@@ -1,0 +1,82 @@
+//! One core's share of a grid.
+//!
+//! A worker normally holds one block, so memory does not grow with the grid. If that block is only
+//! polling memory, it may be waiting for one that has not started: the worker then sets it aside and
+//! takes another, up to as many as a GPU would hold at once.
+
+use super::{
+    Grid,
+    block::{Block, Pause},
+};
+use std::{collections::VecDeque, sync::atomic::Ordering::Relaxed};
+
+#[derive(Default)]
+pub struct Worker {
+    /// The block that it was running when its time slice ended.
+    interrupted: Option<Block>,
+    polling: VecDeque<Block>,
+    /// A block that has finished, for its storage.
+    spare: Option<Block>,
+    /// The instructions of all its threads.
+    pub executed: u64,
+}
+
+impl Worker {
+    pub fn blocks(&self) -> impl Iterator<Item = &Block> {
+        self.interrupted.iter().chain(&self.polling)
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.blocks().next().is_none()
+    }
+
+    pub fn is_polling(&self) -> bool {
+        !self.polling.is_empty() || self.interrupted.as_ref().is_some_and(Block::is_polling)
+    }
+
+    /// Runs blocks until there are no more, or the time slice ends.
+    pub fn work(&mut self, grid: &Grid) {
+        let first_faulty = || grid.shared.first_faulty.load(Relaxed);
+        while let Some(mut block) = self.next_block(grid) {
+            let pause = block.run(grid);
+            self.executed += block.take_executed();
+            match pause {
+                Ok(Pause::Interrupted) if block.number() < first_faulty() => {
+                    self.interrupted = Some(block);
+                    return;
+                }
+                Ok(Pause::Polling) if first_faulty() == u64::MAX => {
+                    self.polling.push_back(block);
+                    std::thread::yield_now();
+                }
+                // After a fault, what a block polls for may never come.
+                Ok(_) => self.spare = Some(block),
+                Err(fault) => grid.shared.report(block.number(), fault),
+            }
+            if grid.is_out_of_time() {
+                return;
+            }
+        }
+    }
+
+    fn next_block(&mut self, grid: &Grid) -> Option<Block> {
+        self.interrupted
+            .take()
+            .or_else(|| self.new_block(grid))
+            .or_else(|| self.polling.pop_front())
+    }
+
+    fn new_block(&mut self, grid: &Grid) -> Option<Block> {
+        // Any one worker may end up with all the blocks that wait for each other.
+        let capacity = || {
+            grid.kernel.settings().card.multiprocessors()
+                * grid.kernel.occupancy(grid.threads(), grid.launch.shared_bytes)
+        };
+        if !self.polling.is_empty() && self.polling.len() >= capacity() as usize {
+            return None;
+        }
+        let number = grid.shared.next_block.fetch_add(1, Relaxed);
+        (number < grid.blocks().min(grid.shared.first_faulty.load(Relaxed)))
+            .then(|| self.spare.take().unwrap_or_else(|| Block::new(grid)).start(grid, number))
+    }
+}
