@@ -26,10 +26,12 @@ pub mod watch;
 pub use code::Code;
 pub use diagnosis::NoGpu;
 #[doc(hidden)]
-pub use emulated::{Emulator, route, routed, start_emulator_with};
+pub use emulated::{
+    Emulator, claim_profiles, counted, route, routed, start_emulator_with, take_profiles,
+};
 pub use emulated::{spoiled_kernel, start_emulator};
 #[doc(hidden)]
-pub use emulator::Settings;
+pub use emulator::{Counts, Profile, Settings};
 pub use failure::{Failure, take_failure};
 #[doc(hidden)]
 pub use modules::kernel_notes;

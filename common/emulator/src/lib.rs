@@ -30,6 +30,7 @@ pub mod limits;
 mod lower;
 mod memory;
 mod module;
+mod profile;
 mod ptx;
 mod racy;
 mod run;
@@ -45,6 +46,8 @@ pub use fault::{Fault, FaultKind};
 pub use lower::opcodes;
 pub use memory::{Memory, MemoryError};
 pub use module::{Kernel, Launch, LaunchError, Module, Write};
+#[doc(hidden)]
+pub use profile::{Counts, Line, Profile, Traffic};
 pub use ptx::PtxError;
 #[doc(hidden)]
 pub use run::{Progress, Running};

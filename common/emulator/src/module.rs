@@ -1,7 +1,7 @@
 //! Loaded modules, and the launch of their kernels.
 
 use crate::{
-    Fault, Kind, Memory, PtxError, Settings,
+    Fault, Kind, Memory, Profile, PtxError, Settings,
     code::{Entry, Function, Program},
     fault::triple,
     limits, lower, ptx,
@@ -74,6 +74,9 @@ pub struct Launch<'a> {
     pub print: &'a (dyn Fn(&[u8]) + Sync),
     /// If the memory is sanitized, hears of each write to global memory.
     pub on_write: Option<&'a (dyn Fn(Write) + Sync)>,
+    /// Whether to count for [`Running::profile`].
+    #[doc(hidden)]
+    pub is_profiled: bool,
 }
 
 /// One thread's write to global memory.
@@ -102,6 +105,7 @@ impl<'a> Launch<'a> {
             shared_limit: limits::SHARED_BYTES,
             print,
             on_write: None,
+            is_profiled: false,
         }
     }
 }
@@ -194,11 +198,21 @@ impl Kernel {
 
     /// Runs the kernel to its end, and returns how many instructions its threads executed in all.
     pub fn launch(&self, launch: &Launch) -> Result<u64, LaunchError> {
+        self.run(launch).map(|(executed, _)| executed)
+    }
+
+    /// Runs the kernel to its end, and returns its profile if the launch asks for one.
+    #[doc(hidden)]
+    pub fn profile(&self, launch: &Launch) -> Result<Option<Profile>, LaunchError> {
+        self.run(launch).map(|(_, running)| running.profile())
+    }
+
+    fn run(&self, launch: &Launch) -> Result<(u64, Running), LaunchError> {
         let mut running = self.start(launch)?;
         loop {
             let progress = running.resume(launch, SLICE).map_err(LaunchError::Fault)?;
             if let Progress::Finished(executed) = progress {
-                return Ok(executed);
+                return Ok((executed, running));
             }
         }
     }

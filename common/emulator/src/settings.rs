@@ -11,6 +11,8 @@ pub struct Settings {
     pub card: Card,
     /// Whether to look for races and for reads of uninitialised memory.
     pub sanitize: bool,
+    /// Whether the driver is to keep a profile of each kernel.
+    pub profile: bool,
     /// How long one launch may run.
     pub time_limit: Option<Duration>,
 }

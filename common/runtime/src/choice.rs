@@ -5,7 +5,7 @@ use crate::{
     context::Routed,
     error::check,
     start_threads,
-    variables::{emulated_devices, emulator_settings, is_on, setting},
+    variables::{emulated_devices, emulator_settings, setting},
 };
 use driver::{NoGpu, sys};
 use std::{
@@ -13,8 +13,9 @@ use std::{
     sync::{Mutex, OnceLock},
 };
 
+pub use crate::variables::Tools;
+
 const VARIABLE: &str = "CUDA_SAMPLES_DEVICE";
-const SANITIZE_VARIABLE: &str = "CUDA_SAMPLES_SANITIZE";
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Choice {
@@ -77,7 +78,7 @@ pub(crate) fn started_devices() -> Result<Vec<DeviceInfo>> {
     match (driver::routed(), IS_EMULATOR.get()) {
         (Some(private), _) => Ok(vec![DeviceInfo::query(0, true, Some(private))?]),
         (None, Some(&is_emulator)) => list(is_emulator),
-        (None, None) => Ok(Choice::resolve(None)?.start(false)?.devices),
+        (None, None) => Ok(Choice::resolve(None)?.start(Tools::default())?.devices),
     }
 }
 
@@ -95,14 +96,15 @@ impl Choice {
     }
 
     /// Starts the driver or the emulator, and lists its devices.
-    pub fn start(self, sanitize: bool) -> Result<Found> {
+    pub fn start(self, tools: Tools) -> Result<Found> {
         static STARTING: Mutex<()> = Mutex::new(());
         let (_alone, _routed) = (STARTING.lock(), Routed::to(&None));
-        let sanitize = sanitize || is_on(SANITIZE_VARIABLE);
+        let tools = tools.with_variables();
+        let needs_emulator = tools.sanitize || tools.profile;
         // The process's handles belong to the one that it has started.
         let other_has_started = match IS_EMULATOR.get() {
             Some(true) => self.backend == Backend::Gpu,
-            Some(false) => self.backend == Backend::Emulator || sanitize,
+            Some(false) => self.backend == Backend::Emulator || needs_emulator,
             None => false,
         };
         if other_has_started {
@@ -111,11 +113,15 @@ impl Choice {
                  before calling `devices`",
             ));
         }
-        let (is_emulator, no_gpu) = match (self.backend, sanitize) {
+        let (is_emulator, no_gpu) = match (self.backend, needs_emulator) {
             (Backend::Gpu, true) => {
-                return Err(Error::new(
-                    "the sanitizer needs the emulator (device `cpu`); on a GPU, use compute-sanitizer",
-                ));
+                let (ours, theirs) = match tools.sanitize {
+                    true => ("sanitizer", "compute-sanitizer"),
+                    false => ("profiler", "ncu"),
+                };
+                return Err(Error::new(format!(
+                    "the {ours} needs the emulator (device `cpu`); on a GPU, use {theirs}"
+                )));
             }
             (Backend::Emulator, _) | (Backend::Automatic, true) => (true, None),
             (_, false) if IS_EMULATOR.get() == Some(&true) => (true, None),
@@ -128,7 +134,7 @@ impl Choice {
             },
         };
         if is_emulator {
-            let (count, settings) = (emulated_devices()?, emulator_settings(sanitize)?);
+            let (count, settings) = (emulated_devices()?, emulator_settings(tools)?);
             start_threads()?;
             driver::start_emulator_with(count, settings);
         }

@@ -2,7 +2,7 @@
 
 use crate::{
     DeviceInfo, Error, Kernel, Result,
-    choice::{Choice, Which},
+    choice::{Choice, Tools, Which},
     context::{Context, Entered},
     error::check,
     start_threads,
@@ -30,11 +30,12 @@ impl Gpu {
     /// an error.
     ///
     /// `CUDA_SAMPLES_DEVICE` overrides that choice with an index, `gpu` or `cpu`.
-    /// `CUDA_SAMPLES_SANITIZE=1` runs on the emulator with its sanitizer.
+    /// `CUDA_SAMPLES_SANITIZE=1` runs on the emulator with its sanitizer, and `CUDA_SAMPLES_PROFILE=1`
+    /// with its profiler, which reports on stderr when the device is dropped.
     pub fn open() -> Result<Self> {
         let choice = Choice::resolve(None)?;
         let which = if choice.which == Which::All { Which::Fastest } else { choice.which };
-        let chosen = which.select(choice.start(false)?.devices)?;
+        let chosen = which.select(choice.start(Tools::default())?.devices)?;
         Self::open_device(&chosen[0])
     }
 
@@ -43,7 +44,8 @@ impl Gpu {
     /// It shares no memory with any other, and a kernel's fault on it affects no other.
     pub fn emulated() -> Result<Self> {
         start_threads()?;
-        let emulator = Emulator::new(emulator_settings(true)?);
+        let tools = Tools { sanitize: true, profile: false }.with_variables();
+        let emulator = Emulator::new(emulator_settings(tools)?);
         Self::open_device(&DeviceInfo::query(0, true, Some(emulator))?)
     }
 

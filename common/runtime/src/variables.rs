@@ -17,7 +17,7 @@ pub fn setting<T, E: Display>(
 }
 
 /// Whether a variable is set to anything but 0.
-pub fn is_on(variable: &str) -> bool {
+fn is_on(variable: &str) -> bool {
     env::var_os(variable).is_some_and(|value| !value.is_empty() && value != "0")
 }
 
@@ -34,9 +34,28 @@ pub fn emulated_devices() -> Result<u32> {
     Ok(number("CUDA_SAMPLES_EMULATOR_DEVICES", 1..=16)?.unwrap_or(1))
 }
 
-pub fn emulator_settings(sanitize: bool) -> Result<Settings> {
+/// What only the emulator can do.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tools {
+    /// Look for races and other mistakes that a GPU hides.
+    pub sanitize: bool,
+    /// Count what each source line costs.
+    pub profile: bool,
+}
+
+impl Tools {
+    /// These, and those that the variables ask for.
+    pub(crate) fn with_variables(self) -> Self {
+        Self {
+            sanitize: self.sanitize || is_on("CUDA_SAMPLES_SANITIZE"),
+            profile: self.profile || is_on("CUDA_SAMPLES_PROFILE"),
+        }
+    }
+}
+
+pub fn emulator_settings(tools: Tools) -> Result<Settings> {
     let mut settings = Settings::default();
-    settings.sanitize = sanitize;
+    (settings.sanitize, settings.profile) = (tools.sanitize, tools.profile);
     settings.card = setting("CUDA_SAMPLES_EMULATOR_CARD", str::parse)?.unwrap_or_default();
     if let Some(mebibytes) = number("CUDA_SAMPLES_EMULATOR_MEMORY", 1..=1 << 18)? {
         settings.card.memory_bytes = u64::from(mebibytes) << 20;

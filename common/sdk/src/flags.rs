@@ -1,8 +1,8 @@
 //! The flags that all samples have, and the SDK's many ways to spell a flag.
 
 use crate::{Error, Result, count};
-use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
-use gpu_runtime::choice::Choice;
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
+use gpu_runtime::choice::{Choice, Tools};
 use std::{
     env,
     ffi::{OsStr, OsString},
@@ -13,6 +13,8 @@ use std::{
 
 /// The SDK's flags for a run without a prompt or a window, which every run here is.
 const ALWAYS_ON: [&str; 2] = ["noprompt", "qatest"];
+
+const PROFILE: &str = "emulator-profile";
 
 #[derive(Debug, Default, clap::Args)]
 #[command(next_help_heading = "Options of every sample", about = None, long_about = None)]
@@ -29,6 +31,9 @@ pub(crate) struct Common {
     #[arg(long)]
     pub sanitize: bool,
 
+    #[arg(skip)]
+    pub profile: bool,
+
     /// The seed of the random input
     #[arg(long, default_value_t = 1234, value_parser = count(0..=u64::MAX))]
     pub seed: u64,
@@ -36,6 +41,12 @@ pub(crate) struct Common {
     /// Print one JSON object in place of the text
     #[arg(long)]
     pub json: bool,
+}
+
+impl Common {
+    pub fn tools(&self) -> Tools {
+        Tools { sanitize: self.sanitize, profile: self.profile }
+    }
 }
 
 /// The name that the program was started under, which differs for each link to it.
@@ -49,6 +60,14 @@ pub(crate) fn parse(command: Command, words: &[OsString]) -> Result<(ArgMatches,
     let version = command.get_version().unwrap_or(env!("CARGO_PKG_VERSION")).to_owned();
     let about = command.get_about().cloned().unwrap_or_default();
     let mut command = Common::augment_args(command).about(about).version(version);
+    // A sample that has a `--profile` of its own keeps it.
+    let offers_profile = find(&command, "profile").is_none();
+    if offers_profile {
+        let help =
+            "Run on the emulator, and count each line's sectors, bank conflicts and active lanes";
+        command =
+            command.arg(Arg::new(PROFILE).long("profile").action(ArgAction::SetTrue).help(help));
+    }
     command = command.bin_name(program_name()).no_binary_name(true).args_override_self(true);
     command.build();
     let words = respell(&command, words)?;
@@ -56,7 +75,8 @@ pub(crate) fn parse(command: Command, words: &[OsString]) -> Result<(ArgMatches,
     crate::blame::remember(&command, &matches);
     crate::regression::require_distinct(&command, &matches)?;
     let common = Common::from_arg_matches(&matches).map_err(refusal)?;
-    Ok((matches, common))
+    let profile = offers_profile && matches.get_flag(PROFILE);
+    Ok((matches, Common { profile, ..common }))
 }
 
 /// clap's error as ours, unless it is the help or the version, which ends the program.

@@ -1,12 +1,13 @@
 //! What the samples with a ladder of kernels share: choosing steps, and the table of their rates.
 
-use crate::{Gpu, Result, Sample};
+use crate::{Gpu, Result, Sample, tally::Tally};
 use clap::{
     ValueEnum,
     builder::{
         PossibleValue, PossibleValuesParser, TypedValueParser, ValueParser, ValueParserFactory,
     },
 };
+use driver::Counts;
 use std::time::Duration;
 
 /// The value of a `--kernel` flag: one of the variants of `S`, or `all` of them.
@@ -46,6 +47,7 @@ pub struct Rate {
     pub rate: f64,
     /// The time of one run.
     pub seconds: f64,
+    counts: Option<Counts>,
 }
 
 /// The rates of several steps that do the same work.
@@ -56,13 +58,14 @@ pub struct Rates {
     peak: Option<f64>,
     prefix: String,
     steps: Vec<Rate>,
+    tally: Tally,
 }
 
 impl Rates {
     /// For a `unit` of billions a second, such as GFlop/s. `work` is what one run does, and `peak`
     /// what the device could do in a second, both in ones.
     pub fn new(unit: &'static str, work: f64, peak: Option<f64>) -> Self {
-        Self { unit, work, peak, prefix: String::new(), steps: Vec::new() }
+        Self { unit, work, peak, prefix: String::new(), steps: Vec::new(), tally: Tally::start() }
     }
 
     /// For work that must move this many bytes through the device's memory.
@@ -76,11 +79,18 @@ impl Rates {
         Self { prefix, ..self }
     }
 
-    /// Records the time of one step.
+    /// Records the time of the step that has just been timed. On the emulator, whose times say nothing
+    /// of a GPU, the table also gets its counts.
     pub fn add(&mut self, name: &str, time: Duration) {
         let seconds = time.as_secs_f64();
         let (index, rate) = (self.steps.len(), self.work / seconds / 1e9);
-        self.steps.push(Rate { index, name: name.into(), rate, seconds });
+        self.steps.push(Rate {
+            index,
+            name: name.into(),
+            rate,
+            seconds,
+            counts: self.tally.take(),
+        });
     }
 
     /// Prints a table if there are several steps, names the fastest, and returns it. The JSON report
@@ -88,10 +98,12 @@ impl Rates {
     pub fn report(self, sample: &mut Sample) -> Result<Rate> {
         let Self { unit, peak, prefix, steps, .. } = self;
         if steps.len() > 1 {
-            println!("\n{:<16}{unit:>12}{:>12}{:>10}", "Kernel", "msec", "of peak");
-            for Rate { name, rate, seconds, .. } in &steps {
+            let more = if steps.iter().any(|it| it.counts.is_some()) { COUNTS } else { "" };
+            println!("\n{:<16}{unit:>12}{:>12}{:>10}{more}", "Kernel", "msec", "of peak");
+            for Rate { name, rate, seconds, counts, .. } in &steps {
+                let more = counts.as_ref().map(columns).unwrap_or_default();
                 let share = peak.map_or("unknown".into(), |it| format!("{:.0}%", rate * 1e11 / it));
-                println!("{name:<16}{rate:>12.2}{:>12.3}{share:>10}", seconds * 1e3);
+                println!("{name:<16}{rate:>12.2}{:>12.3}{share:>10}{more}", seconds * 1e3);
                 sample.metric(&format!("{prefix}{name}"), *rate, unit);
             }
             println!();
@@ -104,4 +116,12 @@ impl Rates {
         sample.metric(&format!("{prefix}time"), fastest.seconds * 1e3, "ms");
         Ok(fastest)
     }
+}
+
+const COUNTS: &str = "  Instructions  Lanes     Sectors  Wavefronts";
+
+fn columns(counts: &Counts) -> String {
+    let sectors = counts.global_loads.actual + counts.global_stores.actual;
+    let (instructions, lanes) = (counts.instructions, counts.active_lanes());
+    format!("{instructions:>14}{lanes:>7.1}{sectors:>12}{:>12}", counts.shared.actual)
 }

@@ -28,6 +28,7 @@ mod ladder;
 mod memory;
 mod number;
 mod output;
+mod profile;
 mod progress;
 mod regression;
 mod run;
@@ -35,6 +36,7 @@ mod sample;
 mod served;
 mod signals;
 mod stdio;
+mod tally;
 mod threads;
 mod timer;
 

@@ -1,6 +1,6 @@
 //! What a running sample gets from the harness: its device, its sizes, random input and the report.
 
-use crate::{DeviceInfo, Error, Gpu, Result, flags::Common};
+use crate::{DeviceInfo, Error, Gpu, Result, flags::Common, profile};
 use gpu_runtime::choice::{Choice, Found, Which};
 use rand::{
     Rng, RngExt, SeedableRng,
@@ -26,7 +26,7 @@ impl Sample {
     /// Calls `body` with these flags in force.
     pub(crate) fn run(&mut self, common: Common, body: impl FnOnce(&mut Self) -> Result) -> Result {
         self.common = common;
-        body(self)
+        profile::reported(self, body)
     }
 
     /// Opens the device that `--device` chooses.
@@ -53,7 +53,7 @@ impl Sample {
     }
 
     fn choose(&mut self, choice: Choice) -> Result<Vec<DeviceInfo>> {
-        let Found { devices, no_gpu } = choice.start(self.common.sanitize)?;
+        let Found { devices, no_gpu } = choice.start(self.common.tools())?;
         let chosen = choice.which.select(devices)?;
         if no_gpu.is_some() {
             eprintln!("note: no NVIDIA GPU was found, so this runs on the CPU emulator");
@@ -68,7 +68,7 @@ impl Sample {
     /// Every device, or the one whose index `--device` gives, for a sample that describes them.
     pub fn devices_to_describe(&mut self) -> Result<Vec<DeviceInfo>> {
         let choice = Choice::resolve(self.common.device)?;
-        let Found { devices, no_gpu } = choice.start(self.common.sanitize)?;
+        let Found { devices, no_gpu } = choice.start(self.common.tools())?;
         let chosen = if let Which::Index(_) = choice.which {
             choice.which.select(devices)?
         } else {

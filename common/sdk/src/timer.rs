@@ -1,6 +1,6 @@
 //! Times work on a stream.
 
-use crate::{Gpu, Result, served};
+use crate::{Gpu, Result, served, tally};
 use cust::event::{Event, EventFlags};
 use std::time::{Duration, Instant};
 
@@ -20,6 +20,8 @@ pub struct Timer<'a> {
     budget: Duration,
     long: Duration,
     host_clock: bool,
+    /// Whether it only helps a sample to choose.
+    is_brief: bool,
     repeats: Option<u32>,
     /// If the benchmark is to drive this timer, the device memory that was free at first.
     served: Option<usize>,
@@ -33,6 +35,7 @@ impl<'a> Timer<'a> {
             // The emulator has no clocks to raise and no code to compile.
             long: if gpu.info().is_emulator { BATCH } else { LONG },
             host_clock: false,
+            is_brief: false,
             repeats: None,
             served,
         }
@@ -40,9 +43,7 @@ impl<'a> Timer<'a> {
 
     /// Stops repeating after `budget`, if that is sooner than the usual 0.3 s.
     pub fn within(self, budget: Duration) -> Self {
-        // A brief timing helps a sample to choose, and is not what the benchmark is after.
-        let served = self.served.filter(|_| budget >= BUDGET);
-        Self { budget: budget.min(self.budget), served, ..self }
+        Self { budget: budget.min(self.budget), is_brief: self.is_brief || budget < BUDGET, ..self }
     }
 
     /// With a number, takes the mean of that many runs after the warm-up, however long they take.
@@ -69,8 +70,9 @@ impl<'a> Timer<'a> {
 
     /// Not generic, so that it is compiled once and not for every closure.
     fn median_of(self, work: &mut dyn FnMut() -> Result) -> Result<Duration> {
-        let warm_up = self.mean(1, work)?;
-        if let Some(free_at_start) = self.served {
+        let mut warm_up = || self.mean(1, work);
+        let warm_up = if self.is_brief { warm_up() } else { tally::count(warm_up) }?;
+        if let Some(free_at_start) = self.served.filter(|_| !self.is_brief) {
             served::serve(free_at_start, |repeats| self.total(repeats, work))?;
             return Ok(warm_up);
         }

@@ -102,7 +102,10 @@ emulate! {
     cuDevicePrimaryCtxRetain(context: CUcontext => out, device: CUdevice) {
         context.set(context_of(machine.device(device)?))
     }
-    cuDevicePrimaryCtxRelease_v2(device: CUdevice) { machine.device(device).map(drop) }
+    cuDevicePrimaryCtxRelease_v2(device: CUdevice) {
+        machine.print_unclaimed_profiles();
+        machine.device(device).map(drop)
+    }
     cuDevicePrimaryCtxSetFlags_v2(device: CUdevice, flags: c_uint) {
         machine.devices[machine.device(device)? as usize].flags.store(flags, Relaxed);
         Ok(())

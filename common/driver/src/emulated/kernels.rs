@@ -1,7 +1,7 @@
 //! Modules, launches and occupancy.
 
 use super::{
-    Answer, Refusal, emulate, invalid, spoil,
+    Answer, Refusal, emulate, invalid, profiles, spoil,
     state::{Function, LoadedModule, Machine},
     unsupported,
 };
@@ -93,9 +93,14 @@ impl Machine {
         })
     }
 
-    fn run(&self, kernel: &Kernel, launch: Launch, device: u32) -> Answer {
+    fn run(&self, kernel: &Kernel, mut launch: Launch, device: u32) -> Answer {
+        let tally = profiles::tally();
+        launch.is_profiled = self.memory.settings().profile || tally.is_some();
         match spoil::launch(kernel, launch, &self.memory) {
-            Ok(()) => Ok(()),
+            Ok(profile) => {
+                profile.into_iter().for_each(|it| self.keep_profile(it, tally.as_ref()));
+                Ok(())
+            }
             Err(LaunchError::Invalid(why)) => invalid(why),
             Err(LaunchError::Fault(fault)) => {
                 let refusal = Refusal(code_of(fault.kind), format!("the emulator found {fault}"));

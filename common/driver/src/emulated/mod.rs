@@ -8,12 +8,14 @@ mod devices;
 mod graphs;
 mod kernels;
 mod memory;
+mod profiles;
 mod route;
 mod spoil;
 mod state;
 mod streams;
 mod textures;
 
+pub use profiles::{claim_profiles, counted, take_profiles};
 pub(crate) use route::is_active;
 pub use route::{Emulator, route, routed, start_emulator, start_emulator_with};
 pub use spoil::spoiled_kernel;

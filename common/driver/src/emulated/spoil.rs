@@ -1,7 +1,7 @@
 //! Shows which kernels a program launches, and that its check notices when one of them is wrong.
 
 use super::state::lock;
-use emulator::{Kernel, Launch, LaunchError, Memory, Write};
+use emulator::{Kernel, Launch, LaunchError, Memory, Profile, Write};
 use std::{
     collections::{BTreeMap, BTreeSet},
     env,
@@ -54,19 +54,23 @@ pub fn is_asked() -> bool {
 }
 
 /// Runs the kernel, and traces or spoils it if the variables say so.
-pub fn launch(kernel: &Kernel, launch: Launch, memory: &Memory) -> Result<(), LaunchError> {
+pub fn launch(
+    kernel: &Kernel,
+    launch: Launch,
+    memory: &Memory,
+) -> Result<Option<Profile>, LaunchError> {
     if env::var_os("CUDA_SAMPLES_EMULATOR_TRACE").is_some_and(|value| !value.is_empty()) {
         eprintln!("launch: {} {:?} {:?}", kernel.name(), launch.grid, launch.block);
     }
-    let Some(victim) = &*VICTIM else { return kernel.launch(&launch).map(drop) };
+    let Some(victim) = &*VICTIM else { return kernel.profile(&launch) };
     lock(&victim.launched).insert(kernel.name().into());
     if victim.name == kernel.name() {
-        return victim.launch(kernel, launch, memory);
+        return victim.launch(kernel, launch, memory).map(|()| None);
     }
-    match kernel.launch(&launch) {
+    match kernel.profile(&launch) {
         // A spoiled index may stop a later kernel, but a GPU might not, and the check must notice.
-        Err(LaunchError::Fault(_)) if victim.is_spoiled.load(Relaxed) => Ok(()),
-        outcome => outcome.map(drop),
+        Err(LaunchError::Fault(_)) if victim.is_spoiled.load(Relaxed) => Ok(None),
+        outcome => outcome,
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::{Answer, Refusal, graphs::Graph, route::contexts};
 use crate::sys::{CUcontext, CUdevice, CUresult};
-use emulator::{Card, Kernel, Memory, Module, Texture};
+use emulator::{Card, Kernel, Memory, Module, Profile, Texture};
 use std::{
     collections::HashMap,
     sync::{
@@ -22,6 +22,7 @@ pub struct Machine {
     pub replays: Handles<Graph>,
     pub arrays: Handles<Texture>,
     pub events: Handles<Event>,
+    pub profiles: Mutex<Vec<Profile>>,
 }
 
 #[derive(Default)]
@@ -82,6 +83,7 @@ impl Machine {
             replays: Handles::new("instantiated graph"),
             arrays: Handles::new("array"),
             events: Handles::new("event"),
+            profiles: Mutex::default(),
         }
     }
 

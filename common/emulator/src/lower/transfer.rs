@@ -102,7 +102,7 @@ pub fn lower(it: &mut Decoder) -> Decoded<Action> {
             #[inline(always)]
             move |lanes| transfer.store(lanes),
         );
-        if is_words { store_words(address, sources, general) } else { general }
+        if is_words { store_words(address, access, sources, general) } else { general }
     } else {
         let targets: Vec<_> =
             values.iter().map(|value| it.target(value, ty)).collect::<Decoded<_>>()?;
@@ -115,33 +115,35 @@ pub fn lower(it: &mut Decoder) -> Decoded<Action> {
             move |lanes| transfer.load(lanes),
         );
         if let Some(registers) = registers {
-            load_words(address, registers, general)
+            load_words(address, access, registers, general)
         } else {
             general
         }
     }))
 }
 
-fn load_words(address: Address, registers: Vec<u32>, general: Effect) -> Effect {
+fn load_words(address: Address, access: Access, registers: Vec<u32>, general: Effect) -> Effect {
     either_speed(
         #[inline(always)]
         move |lanes| {
-            let Some(words) = lanes.shared_words(address, 4 * registers.len() as u32) else {
+            let Some(words) = lanes.shared_words(address, access.bytes) else {
                 return general(lanes);
             };
+            lanes.observe_access(address, access)?;
             lanes.load_words(words, &registers);
             Ok(())
         },
     )
 }
 
-fn store_words(address: Address, sources: Vec<Source>, general: Effect) -> Effect {
+fn store_words(address: Address, access: Access, sources: Vec<Source>, general: Effect) -> Effect {
     either_speed(
         #[inline(always)]
         move |lanes| {
-            let Some(words) = lanes.shared_words(address, 4 * sources.len() as u32) else {
+            let Some(words) = lanes.shared_words(address, access.bytes) else {
                 return general(lanes);
             };
+            lanes.observe_access(address, access)?;
             lanes.store_words(words, &sources);
             Ok(())
         },

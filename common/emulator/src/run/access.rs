@@ -73,6 +73,12 @@ impl Lanes<'_> {
 
     #[inline(always)]
     pub fn locate(&mut self, address: Address, access: Access) -> Step<Places> {
+        let places = self.check(address, access)?;
+        self.observe_access(address, access).map(|()| places)
+    }
+
+    #[inline(always)]
+    fn check(&mut self, address: Address, access: Access) -> Step<Places> {
         let (mut addresses, first) = (self.addresses(address), self.first_lane());
         if self.mask != u32::MAX {
             addresses =

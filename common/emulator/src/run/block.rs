@@ -2,7 +2,7 @@
 
 use super::{Grid, barrier, coordinates, shadow::Shadow, warp::Warp};
 use crate::{
-    Fault,
+    Counts, Fault,
     allocation::Allocation,
     code::{DYNAMIC_SEGMENT, Segments},
 };
@@ -19,6 +19,10 @@ pub struct Common {
     pub shared: Vec<u64>,
     pub segments: Segments,
     pub shadow: Option<Shadow>,
+    /// Its worker's, while it runs.
+    pub counts: Vec<Counts>,
+    /// Whether it is sanitized or profiled.
+    pub is_observed: bool,
     /// The allocations used lately. Holding them keeps their bytes valid.
     pub recent: Vec<Arc<Allocation>>,
     /// For each barrier, the warps that have arrived without waiting.
@@ -29,6 +33,11 @@ pub struct Common {
 }
 
 impl Common {
+    pub fn lend_counts(&mut self, counts: Vec<Counts>) {
+        self.is_observed = self.shadow.is_some() || !counts.is_empty();
+        self.counts = counts;
+    }
+
     /// Whether the time slice has ended, or a fault has made the block pointless.
     pub fn must_stop(&mut self, grid: &Grid) -> bool {
         if self.countdown > 0 {
@@ -75,6 +84,8 @@ impl Block {
             shared: vec![u64::MAX; bytes.div_ceil(8) as usize], // NaNs, so that a stray read shows
             segments,
             shadow: is_sanitized.then(|| Shadow::new(bytes, grid.threads())),
+            counts: Vec::new(),
+            is_observed: false,
             recent: Vec::new(),
             arrivals: [0; barrier::COUNT],
             executed: 0,

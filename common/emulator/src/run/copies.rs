@@ -35,6 +35,8 @@ impl Lanes<'_> {
             (self.addresses(to), self.addresses(from), self.get::<u32>(read));
         let access =
             |bytes, writes: bool| Access { bytes, reads: !writes, writes, is_atomic: false };
+        self.count_request(from, access(bytes, false));
+        self.count_request(to, access(bytes, true));
         for lane in each_lane(self.mask) {
             let (source, read, mut data) = (sources[lane], reads[lane], [0; 16]);
             if read > bytes {

@@ -7,6 +7,7 @@ mod calls;
 mod copies;
 mod interrupt;
 mod lanes;
+mod observe;
 mod printf;
 mod running;
 mod shadow;

@@ -1,7 +1,7 @@
 //! A grid that has been started. It runs in time slices, so that other work can come between them.
 
 use super::{Grid, interrupt::Interrupt, whereabouts, worker::Worker};
-use crate::{Fault, Kernel, Launch, allocation::Buffer, limits};
+use crate::{Fault, Kernel, Launch, Profile, allocation::Buffer, limits};
 use std::{
     io::{self, IsTerminal, Write},
     sync::{
@@ -98,10 +98,18 @@ impl Running {
                 first_faulty: u64::MAX.into(),
                 fault: None.into(),
             },
-            workers: (0..workers).map(|_| Worker::default()).collect(),
+            workers: (0..workers).map(|_| Worker::new(kernel, launch)).collect(),
             spent: Duration::ZERO,
             next_notice: VERY_LONG,
         }
+    }
+
+    /// Its counts so far, if it was launched to be profiled.
+    pub fn profile(&self) -> Option<Profile> {
+        let by_op = self.workers.iter().flat_map(|worker| worker.counts.iter().enumerate());
+        let (name, program) = (self.kernel.name(), self.kernel.program());
+        (!self.workers[0].counts.is_empty())
+            .then(|| Profile::new(name, [self.grid, self.block], program, by_op))
     }
 
     /// Runs it for about that long. Of `launch` it uses only the listeners.

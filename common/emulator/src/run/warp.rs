@@ -133,7 +133,10 @@ impl Warp {
         }
         self.has_run = true;
         while let Some((mut group, meeting)) = self.next_group() {
-            let outcome = self.run_group(&mut group, meeting, grid, block);
+            let outcome = match block.is_observed {
+                true => self.run_group::<true>(&mut group, meeting, grid, block),
+                false => self.run_group::<false>(&mut group, meeting, grid, block),
+            };
             outcome.map_err(|trouble| self.fault(*trouble, &group, grid, block))?;
             if group.lanes != 0 {
                 self.groups.push(group);
@@ -182,7 +185,7 @@ impl Warp {
     }
 
     /// Runs a group until its lanes part, wait, call, return or reach `meeting`.
-    fn run_group(
+    fn run_group<const IS_OBSERVED: bool>(
         &mut self,
         group: &mut Group,
         meeting: u32,
@@ -200,6 +203,9 @@ impl Warp {
             executed += 1;
             (lanes.op, lanes.mask) =
                 (group.op, op.guard.map_or(all, |guard| all & lanes.predicate(guard)));
+            if IS_OBSERVED {
+                lanes.observe_instruction(all);
+            }
             match &op.action {
                 Action::Branch(_) if op.guard.is_some() && lanes.mask == 0 => {
                     group.branch = Some(group.op)

@@ -8,7 +8,8 @@ use super::{
     Grid,
     block::{Block, Pause},
 };
-use std::{collections::VecDeque, sync::atomic::Ordering::Relaxed};
+use crate::{Counts, Kernel, Launch};
+use std::{collections::VecDeque, mem, sync::atomic::Ordering::Relaxed};
 
 #[derive(Default)]
 pub struct Worker {
@@ -19,9 +20,16 @@ pub struct Worker {
     spare: Option<Block>,
     /// The instructions of all its threads.
     pub executed: u64,
+    /// For each instruction of the module, or none if the launch is not profiled.
+    pub counts: Vec<Counts>,
 }
 
 impl Worker {
+    pub fn new(kernel: &Kernel, launch: &Launch) -> Self {
+        let ops = if launch.is_profiled { kernel.program().ops.len() } else { 0 };
+        Self { counts: vec![Counts::default(); ops], ..Self::default() }
+    }
+
     pub fn blocks(&self) -> impl Iterator<Item = &Block> {
         self.interrupted.iter().chain(&self.polling)
     }
@@ -38,7 +46,9 @@ impl Worker {
     pub fn work(&mut self, grid: &Grid) {
         let first_faulty = || grid.shared.first_faulty.load(Relaxed);
         while let Some(mut block) = self.next_block(grid) {
+            block.common.lend_counts(mem::take(&mut self.counts));
             let pause = block.run(grid);
+            self.counts = mem::take(&mut block.common.counts);
             self.executed += block.take_executed();
             match pause {
                 Ok(Pause::Interrupted) if block.number() < first_faulty() => {
