@@ -1,11 +1,15 @@
 //! One piece of global memory.
 
+use crate::sanitizer::GlobalShadow;
 use std::{
     alloc::{self, Layout},
     fmt,
     ops::Range,
     ptr::NonNull,
-    sync::atomic::{AtomicBool, AtomicU8, Ordering::Relaxed},
+    sync::{
+        OnceLock,
+        atomic::{AtomicBool, AtomicU8, Ordering::Relaxed},
+    },
 };
 
 /// What the driver promises of an allocation's address.
@@ -96,6 +100,7 @@ pub struct Allocation {
     pub is_freed: AtomicBool,
     /// One bit for each byte that has been written, if that is being tracked.
     pub written: Option<Buffer>,
+    pub shadow: OnceLock<GlobalShadow>,
     pub _owner: Option<Buffer>,
 }
 
@@ -107,6 +112,10 @@ unsafe impl Sync for Allocation {}
 impl Allocation {
     pub fn contains(&self, address: u64) -> bool {
         address.wrapping_sub(self.label.start) < self.label.size
+    }
+
+    pub fn shadow(&self) -> &GlobalShadow {
+        self.shadow.get_or_init(|| GlobalShadow::new(self.label.size as usize))
     }
 
     /// The cells of the bitmap that cover `range`, each with the bits that do.

@@ -12,7 +12,7 @@ pub enum FaultKind {
     Misaligned,
     /// A barrier that can never complete, or that only a part of the block reaches.
     Barrier,
-    /// Two threads used the same shared memory with no barrier between them.
+    /// Two accesses to the same memory, one of them a write, that nothing puts in order.
     Race,
     /// A read of memory that nothing has written.
     Uninitialised,
@@ -71,6 +71,8 @@ pub(crate) fn triple([x, y, z]: [u32; 3]) -> String {
 pub(crate) struct Trouble {
     pub kind: FaultKind,
     pub lane: usize,
+    /// The instruction to blame, if not the one that the lane is at.
+    pub op: Option<u32>,
     pub what: String,
     pub notes: Vec<String>,
 }
@@ -78,7 +80,7 @@ pub(crate) struct Trouble {
 impl Trouble {
     #[cold]
     pub fn new(kind: FaultKind, lane: usize, what: impl Into<String>) -> Box<Self> {
-        Box::new(Self { kind, lane, what: what.into(), notes: Vec::new() })
+        Box::new(Self { kind, lane, op: None, what: what.into(), notes: Vec::new() })
     }
 
     pub fn note(mut self: Box<Self>, note: impl Into<String>) -> Box<Self> {

@@ -34,6 +34,7 @@ mod profile;
 mod ptx;
 mod racy;
 mod run;
+mod sanitizer;
 mod settings;
 mod softfloat;
 mod texture;
@@ -51,6 +52,8 @@ pub use profile::{Counts, Line, Profile, Traffic};
 pub use ptx::PtxError;
 #[doc(hidden)]
 pub use run::{Progress, Running};
+#[doc(hidden)]
+pub use sanitizer::{Accessor, Horizon, Turn};
 #[doc(hidden)]
 pub use settings::Settings;
 pub use texture::{Outside, Texture};

@@ -8,6 +8,7 @@ use crate::{
     allocation::{Allocation, Buffer, Kind, Label},
     limits,
     racy::Racy,
+    sanitizer::History,
 };
 use std::{
     collections::{BTreeMap, HashMap, VecDeque},
@@ -53,6 +54,7 @@ impl std::error::Error for MemoryError {}
 pub struct Memory {
     table: Arc<Mutex<Table>>,
     settings: Settings,
+    history: Arc<History>,
 }
 
 #[derive(Default)]
@@ -102,7 +104,14 @@ impl Table {
         let start = label.start;
         self.live.insert(
             start,
-            Arc::new(Allocation { label, bytes, is_freed: false.into(), written, _owner }),
+            Arc::new(Allocation {
+                label,
+                bytes,
+                is_freed: false.into(),
+                written,
+                shadow: Default::default(),
+                _owner,
+            }),
         );
         start
     }
@@ -122,7 +131,11 @@ impl Memory {
     #[doc(hidden)]
     pub fn with(settings: Settings) -> Self {
         let table = Table { device_bytes: settings.card.memory_bytes, ..Table::default() };
-        Self { table: Arc::new(table.into()), settings }
+        Self { table: Arc::new(table.into()), settings, history: Arc::default() }
+    }
+
+    pub(crate) fn history(&self) -> &Arc<History> {
+        &self.history
     }
 
     #[doc(hidden)]

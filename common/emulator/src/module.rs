@@ -1,7 +1,7 @@
 //! Loaded modules, and the launch of their kernels.
 
 use crate::{
-    Fault, Kind, Memory, Profile, PtxError, Settings,
+    Fault, Kind, Memory, Profile, PtxError, Settings, Turn,
     code::{Entry, Function, Program},
     fault::triple,
     limits, lower, ptx,
@@ -30,7 +30,10 @@ impl Drop for Globals {
 
 /// PTX that is ready to run on one device. Clones refer to the same module.
 #[derive(Clone)]
-pub struct Module(Arc<(Program, Globals)>);
+pub struct Module {
+    program: Arc<Program>,
+    globals: Arc<Globals>,
+}
 
 impl Module {
     /// Parses and lowers `ptx`. An instruction that the emulator lacks is an error, even if no
@@ -38,12 +41,12 @@ impl Module {
     pub fn load(memory: &Memory, device: u32, ptx: &str) -> Result<Self, PtxError> {
         let mut globals = Globals { memory: memory.clone(), device, places: HashMap::new() };
         let program = lower::lower(&ptx::parse(ptx, &memory.settings().card)?, &mut globals)?;
-        Ok(Self(Arc::new((program, globals))))
+        Ok(Self { program: program.into(), globals: globals.into() })
     }
 
     /// The kernel of this name.
     pub fn kernel(&self, name: &str) -> Option<Kernel> {
-        let program = &self.0.0;
+        let program = &self.program;
         let entry = program
             .entries
             .iter()
@@ -53,7 +56,7 @@ impl Module {
 
     /// The address and size of a variable in global or constant memory.
     pub fn global(&self, name: &str) -> Option<(u64, u64)> {
-        self.0.1.places.get(name).copied()
+        self.globals.places.get(name).copied()
     }
 }
 
@@ -139,11 +142,15 @@ pub struct Kernel {
 
 impl Kernel {
     pub(crate) fn program(&self) -> &Program {
-        &self.module.0.0
+        &self.module.program
+    }
+
+    pub(crate) fn shared_program(&self) -> Arc<Program> {
+        self.module.program.clone()
     }
 
     pub(crate) fn globals(&self) -> &Globals {
-        &self.module.0.1
+        &self.module.globals
     }
 
     pub(crate) fn settings(&self) -> &Settings {
@@ -208,7 +215,7 @@ impl Kernel {
     }
 
     fn run(&self, launch: &Launch) -> Result<(u64, Running), LaunchError> {
-        let mut running = self.start(launch)?;
+        let mut running = self.start(launch, None)?;
         loop {
             let progress = running.resume(launch, SLICE).map_err(LaunchError::Fault)?;
             if let Progress::Finished(executed) = progress {
@@ -217,11 +224,11 @@ impl Kernel {
         }
     }
 
-    /// Checks a launch, and prepares it to be run in time slices.
+    /// Checks a launch, and prepares it to be run in time slices. Without a `turn` it follows all other work.
     #[doc(hidden)]
-    pub fn start(&self, launch: &Launch) -> Result<Running, LaunchError> {
+    pub fn start(&self, launch: &Launch, turn: Option<Arc<Turn>>) -> Result<Running, LaunchError> {
         self.check(launch).map_err(LaunchError::Invalid)?;
-        Ok(Running::new(self, launch))
+        Ok(Running::new(self, launch, turn))
     }
 
     fn check(&self, launch: &Launch) -> Result<(), String> {

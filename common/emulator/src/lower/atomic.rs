@@ -2,7 +2,7 @@
 
 use super::{
     decoder::{Decoded, Decoder},
-    transfer::SCOPES,
+    transfer::scope,
 };
 use crate::{
     code::{Action, Source, Target, window},
@@ -16,14 +16,14 @@ pub const OPCODES: &[&str] = &["atom", "red", "fence", "membar"];
 
 pub fn lower(it: &mut Decoder) -> Decoded<Action> {
     let ordering = it.one_of(&["relaxed", "acquire", "release", "acq_rel", "sc"]);
-    it.one_of(SCOPES);
+    let scope = scope(it);
     if matches!(it.name, "fence" | "membar") {
         it.has("gl");
         it.operands::<0>()?;
-        return Ok(Action::Run(Box::new(|lanes| {
+        return Ok(Action::Run(Box::new(move |lanes| {
             fence(SeqCst);
             lanes.threads.has_polled = true; // in a loop, it is there to see another's write
-            lanes.order_accesses(false);
+            lanes.observe_fence(scope);
             Ok(())
         })));
     }
@@ -48,13 +48,17 @@ pub fn lower(it: &mut Decoder) -> Decoded<Action> {
         return Err("it does not take this type".into());
     }
     let (address, operand) = (it.address(address, space)?, it.input(operand, ty)?);
-    let access = Access { bytes: ty.bytes(), reads: true, writes: true, is_atomic: true };
-    let releases = matches!(ordering, Some("release" | "acq_rel"));
+    let access = Access {
+        bytes: ty.bytes(),
+        reads: true,
+        writes: true,
+        is_atomic: true,
+        acquires: matches!(ordering, Some("acquire" | "acq_rel")),
+        releases: matches!(ordering, Some("release" | "acq_rel")),
+        scope,
+    };
 
     Ok(Action::Run(Box::new(move |lanes| {
-        if releases {
-            lanes.order_accesses(false);
-        }
         let (places, addresses) = (lanes.locate(address, access)?, lanes.addresses(address));
         let (operands, swaps, mut olds) = (lanes.read(operand), lanes.read(swap), [0; 32]);
         for lane in each_lane(lanes.mask) {
@@ -74,6 +78,7 @@ pub fn lower(it: &mut Decoder) -> Decoded<Action> {
             // An update that changes nothing is a look: a lock that is held, or an add of zero.
             lanes.threads.has_polled |= new(olds[lane]) == olds[lane];
         }
+        lanes.observe_atomic_read(&addresses, access);
         lanes.write(target, &olds);
         Ok(())
     })))

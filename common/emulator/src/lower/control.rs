@@ -65,7 +65,7 @@ fn barrier(it: &mut Decoder) -> Decoded<Action> {
             members: it.source(&it.operands::<1>()?[0], Type::U32)?,
             offer: (Source::Constant(0), Type::U32),
             finish: Box::new(|lanes| {
-                lanes.order_accesses(true);
+                lanes.observe_warp_barrier();
                 Ok(())
             }),
         })));

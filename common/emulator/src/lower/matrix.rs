@@ -75,8 +75,7 @@ fn load_matrices(it: &mut Decoder) -> Decoded<Action> {
     Ok(whole_warp(move |lanes| {
         // Each lot of eight lanes gives the addresses of one matrix's rows.
         let active = std::mem::replace(&mut lanes.mask, u32::MAX >> (32 - 8 * count));
-        let rows = lanes
-            .locate(address, Access { bytes: 16, reads: true, writes: false, is_atomic: false })?;
+        let rows = lanes.locate(address, Access::read(16))?;
         lanes.mask = active;
         for (matrix, &target) in targets.iter().enumerate() {
             // SAFETY: each row has been checked for its 8 elements.

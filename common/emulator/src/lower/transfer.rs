@@ -10,7 +10,7 @@ use crate::{
     code::{Action, Address, Effect, Source, Target},
     fault::Step,
     ptx::{Operand, Space, Type},
-    run::{Access, Lanes, each_lane, per_lane},
+    run::{Access, Lanes, Scope, each_lane, per_lane},
 };
 use std::sync::atomic::{
     AtomicU8, AtomicU16, AtomicU32, AtomicU64,
@@ -19,7 +19,9 @@ use std::sync::atomic::{
 
 pub const OPCODES: &[&str] = &["ld", "ldu", "st", "prefetch"];
 
-pub const SCOPES: &[&str] = &["cta", "gpu", "sys"];
+pub fn scope(it: &mut Decoder) -> Scope {
+    if it.one_of(&["cta", "gpu", "sys"]) == Some("cta") { Scope::Block } else { Scope::Device }
+}
 
 /// # Safety
 /// `place` must be valid and aligned for `bytes`, which is 1, 2, 4 or 8.
@@ -57,8 +59,6 @@ struct Transfer<T> {
     access: Access,
     ty: Type,
     registers: Vec<T>,
-    /// A store that publishes what came before it.
-    releases: bool,
 }
 
 pub fn lower(it: &mut Decoder) -> Decoded<Action> {
@@ -75,7 +75,7 @@ pub fn lower(it: &mut Decoder) -> Decoded<Action> {
     }
 
     let ordering = it.one_of(&["volatile", "relaxed", "acquire", "release"]);
-    it.one_of(SCOPES);
+    let scope = scope(it);
     let count = it.one_of(&["v2", "v4"]).map_or(1, |vector| if vector == "v2" { 2 } else { 4 });
     let ([ty], [first, second], is_store) = (it.types()?, it.operands()?, it.name == "st");
     let (address, values) = if is_store { (first, second) } else { (second, first) };
@@ -86,18 +86,21 @@ pub fn lower(it: &mut Decoder) -> Decoded<Action> {
         reads: !is_store,
         writes: is_store,
         is_atomic: ordering.is_some(),
+        acquires: ordering == Some("acquire"),
+        releases: ordering == Some("release"),
+        scope,
     };
     if values.len() != count as usize || !(1..=16).contains(&access.bytes) {
         return Err("the vector has the wrong length".into());
     }
-    let (address, releases) = (it.address(address, space)?, ordering == Some("release"));
+    let address = it.address(address, space)?;
 
     let is_words = address.space == Space::Shared && ty.bits == 32 && ordering.is_none();
 
     Ok(Action::Run(if is_store {
         let sources: Vec<_> =
             values.iter().map(|value| it.source(value, ty)).collect::<Decoded<_>>()?;
-        let transfer = Transfer { address, access, ty, registers: sources.clone(), releases };
+        let transfer = Transfer { address, access, ty, registers: sources.clone() };
         let general = either_speed(
             #[inline(always)]
             move |lanes| transfer.store(lanes),
@@ -109,7 +112,7 @@ pub fn lower(it: &mut Decoder) -> Decoded<Action> {
         let narrow =
             |target: &Target| if let Target::Narrow(index) = target { Some(*index) } else { None };
         let registers = targets.iter().map(narrow).collect::<Option<_>>().filter(|_| is_words);
-        let transfer = Transfer { address, access, ty, registers: targets, releases };
+        let transfer = Transfer { address, access, ty, registers: targets };
         let general = either_speed(
             #[inline(always)]
             move |lanes| transfer.load(lanes),
@@ -159,6 +162,9 @@ impl Transfer<Target> {
     fn load(&self, lanes: &mut Lanes) -> Step {
         let (places, bytes) = (lanes.locate(self.address, self.access)?, self.ty.bytes());
         lanes.threads.has_polled |= self.access.is_atomic && self.address.space != Space::Local;
+        // The load may overwrite the register with its address.
+        let is_acquiring = self.access.is_atomic && lanes.block.is_observed;
+        let addresses = is_acquiring.then(|| lanes.addresses(self.address));
         for (element, &target) in self.registers.iter().enumerate() {
             // SAFETY: every lane's place has been checked for the whole vector.
             let value = |lane: usize, bytes: u32| unsafe {
@@ -172,6 +178,9 @@ impl Transfer<Target> {
                 _ => lanes.write(target, &per_lane(|lane| self.ty.extend(value(lane, bytes)))),
             }
         }
+        if let Some(addresses) = &addresses {
+            lanes.observe_atomic_read(addresses, self.access);
+        }
         Ok(())
     }
 }
@@ -179,9 +188,6 @@ impl Transfer<Target> {
 impl Transfer<Source> {
     #[inline(always)]
     fn store(&self, lanes: &mut Lanes) -> Step {
-        if self.releases {
-            lanes.order_accesses(false);
-        }
         let (places, bytes) = (lanes.locate(self.address, self.access)?, self.ty.bytes());
         for (element, &source) in self.registers.iter().enumerate() {
             let values = lanes.get::<u64>(source);

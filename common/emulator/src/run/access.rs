@@ -2,11 +2,11 @@
 //!
 //! This is the only road from a kernel to memory, which is why a faulty one cannot harm the process.
 
-use super::{Lanes, coordinates, each_lane, per_lane, shadow::Finding};
+use super::{Lanes, each_lane, per_lane};
 use crate::{
-    FaultKind, Kind, Write,
+    FaultKind, Kind,
     code::{Address, DYNAMIC_SEGMENT, SHARED_SPACING, Source, window},
-    fault::{Step, Trouble, triple},
+    fault::{Step, Trouble},
     ptx::Space,
 };
 use std::sync::atomic::Ordering::Relaxed;
@@ -22,6 +22,37 @@ pub struct Access {
     pub writes: bool,
     /// Atomic or volatile: meant to meet other threads' accesses.
     pub is_atomic: bool,
+    pub acquires: bool,
+    pub releases: bool,
+    pub scope: Scope,
+}
+
+/// The threads that an atomic or a fence is meant for. The system's scope counts as the device's.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scope {
+    Block,
+    Device,
+}
+
+impl Access {
+    /// A plain read.
+    pub fn read(bytes: u32) -> Self {
+        let (is_atomic, acquires, releases) = Default::default();
+        Self {
+            bytes,
+            reads: true,
+            writes: false,
+            is_atomic,
+            acquires,
+            releases,
+            scope: Scope::Device,
+        }
+    }
+
+    /// A plain write.
+    pub fn write(bytes: u32) -> Self {
+        Self { reads: false, writes: true, ..Self::read(bytes) }
+    }
 }
 
 /// For each lane, host memory that is valid and aligned for the access until the next one is located.
@@ -30,13 +61,13 @@ pub type Places = [*mut u8; 32];
 
 /// A run of addresses that belong together: an allocation, a shared variable or a thread's stack.
 #[derive(Clone, Copy)]
-struct Region {
-    start: u64,
-    size: u64,
-    host: *mut u8,
-    space: Space,
+pub struct Region {
+    pub start: u64,
+    pub size: u64,
+    pub host: *mut u8,
+    pub space: Space,
     /// For an allocation, which of the recent ones it is.
-    recent: Option<usize>,
+    pub recent: Option<usize>,
 }
 
 impl Region {
@@ -88,7 +119,6 @@ impl Lanes<'_> {
         if let Some(region) = self.first_region(addresses[first], first)
             && region.space != Space::Local
             && region.admits(address.space, access)
-            && self.block.shadow.is_none()
             && let Some(last) = region.size.checked_sub(access.bytes.into())
         {
             let (mut outside, mut low_bits) = (0, 0);
@@ -117,8 +147,7 @@ impl Lanes<'_> {
 
     /// Reads one thread's little-endian number at a generic address.
     pub(super) fn peek(&mut self, address: u64, bytes: u32, lane: usize) -> Step<u64> {
-        let access = Access { bytes, reads: true, writes: false, is_atomic: false };
-        let place = self.locate_lane(address, lane, Space::Generic, access)?;
+        let place = self.locate_lane(address, lane, Space::Generic, Access::read(bytes))?;
         // SAFETY: the place has just been checked.
         Ok(unsafe { crate::lower::load(place, bytes) })
     }
@@ -132,7 +161,8 @@ impl Lanes<'_> {
         access: Access,
     ) -> Step<*mut u8> {
         self.first_region(address, lane);
-        self.locate_one(address, lane, space, access)
+        let place = self.locate_one(address, lane, space, access)?;
+        self.sanitize(&[address; 32], 1 << lane, access).map(|()| place)
     }
 
     fn locate_one(
@@ -161,57 +191,7 @@ impl Lanes<'_> {
             let (kind, adjective) = problem.expect("there is no region");
             return Err(self.trouble(kind, adjective, address, lane, access));
         };
-
-        let (offset, thread) = (address - region.start, self.threads.first + lane as u32);
-        let place = region.host.wrapping_add(offset as usize);
-        let bytes = bytes.min(region.size - offset);
-        let finding = match (&mut self.block.shadow, region.recent) {
-            (Some(shadow), _) if region.space == Space::Shared => {
-                let start = place.addr() - self.block.shared.as_ptr().addr();
-                shadow.record(start..start + bytes as usize, access, thread, self.op).err()
-            }
-            (Some(_), Some(index)) => {
-                let (allocation, range) = (&self.block.recent[index], offset..offset + bytes);
-                let is_uninitialised = access.reads && allocation.is_untouched(range.clone());
-                if access.writes {
-                    allocation.mark_written(range);
-                    let (bytes, is_atomic) = (bytes as u32, access.is_atomic);
-                    let write = Write { allocation: region.start, address, bytes, is_atomic };
-                    self.grid.launch.on_write.iter().for_each(|listener| listener(write));
-                }
-                is_uninitialised.then_some(Finding::Uninitialised)
-            }
-            _ => None,
-        };
-        match finding {
-            None => Ok(place),
-            Some(Finding::Uninitialised) => {
-                let trouble = self.trouble(
-                    FaultKind::Uninitialised,
-                    "an uninitialised",
-                    address,
-                    lane,
-                    access,
-                );
-                let hint = "if another thread is meant to write it first, a barrier is missing";
-                Err(if region.space == Space::Shared { trouble.note(hint) } else { trouble })
-            }
-            Some(Finding::Race(earlier, was_write)) => {
-                let other = triple(coordinates(earlier.thread.into(), self.grid.launch.block));
-                let position = self.grid.kernel.program().describe([earlier.op].into_iter());
-                let did = if was_write { "wrote" } else { "read" };
-                let trouble = self.trouble(
-                    FaultKind::Race,
-                    "a race in shared memory:",
-                    address,
-                    lane,
-                    access,
-                );
-                Err(trouble.note(format!(
-                    "thread {other} {did} it at {position}, with no barrier between"
-                )))
-            }
-        }
+        Ok(region.host.wrapping_add((address - region.start) as usize))
     }
 
     /// [`Self::region`], at the start of an access: the one time when old allocations can be let go.
@@ -225,7 +205,7 @@ impl Lanes<'_> {
 
     /// The region that an address is meant for. It starts at or below the address.
     #[inline(always)]
-    fn region(&mut self, address: u64, lane: usize) -> Option<Region> {
+    pub(super) fn region(&mut self, address: u64, lane: usize) -> Option<Region> {
         let region = |start, size: u32, host, space| {
             Some(Region { start, size: size.into(), host, space, recent: None })
         };
@@ -287,7 +267,7 @@ impl Lanes<'_> {
     }
 
     #[cold]
-    fn trouble(
+    pub(super) fn trouble(
         &self,
         kind: FaultKind,
         adjective: &str,
@@ -342,16 +322,6 @@ impl Lanes<'_> {
                     None => globals.memory.describe(address),
                 }
             }
-        }
-    }
-
-    /// Tells the sanitizer of a fence, or of a warp barrier.
-    pub fn order_accesses(&mut self, is_warp_barrier: bool) {
-        let threads = each_lane(self.mask).map(|lane| self.threads.first as usize + lane);
-        match &mut self.block.shadow {
-            Some(shadow) if is_warp_barrier => shadow.synchronise_warp(threads),
-            Some(shadow) => shadow.fence(threads),
-            None => {}
         }
     }
 }

@@ -4,6 +4,7 @@ use super::{
     Grid, Lanes,
     block::Common,
     coordinates, each_lane,
+    sanitize::Sanitizer,
     warp::{Group, State, Warp},
 };
 use crate::{
@@ -66,43 +67,77 @@ pub fn release(warps: &mut [Warp], grid: &Grid, block: &mut Common) -> Result<bo
 
     let mut has_released = false;
     for Wait { number, threads, .. } in waits {
-        let arrived = warps.iter().filter(|warp| has_arrived(warp, number)).count() as u32;
-        let is_complete = match threads {
-            Some(threads) => 32 * (arrived + block.arrivals[number]) >= threads,
-            None => warps.iter().all(|warp| warp.has_exited() || has_arrived(warp, number)),
+        let those = |test: &dyn Fn(&Warp) -> bool| {
+            warps
+                .iter()
+                .enumerate()
+                .fold(0, |all, (index, warp)| all | u32::from(test(warp)) << index)
         };
-        if is_complete {
-            if threads.is_none() {
+        let (arrived, left) =
+            (those(&|warp| has_arrived(warp, number)), those(&|warp| !warp.has_exited()));
+        match threads {
+            Some(threads) => {
+                has_released |= count_in(warps, arrived, (number, threads), grid, block)
+            }
+            None if arrived == left => {
                 require_whole_block(warps, grid, block)?;
+                block.arrivals[number] = 0;
+                block.sanitizer.iter_mut().for_each(|it| it.order.block_barrier());
+                pass(warps, arrived, grid, block);
+                has_released = true;
             }
-            block.arrivals[number] = 0;
-            block.shadow.iter_mut().for_each(|shadow| shadow.synchronise_block());
-        }
-
-        let groups =
-            warps.iter().filter(|warp| has_arrived(warp, number)).flat_map(|warp| &warp.groups);
-        let tally = |(yes, all), group: &Group| {
-            (yes + wait_of(group).map_or(0, |it| it.yes_votes), all + group.lanes.count_ones())
-        };
-        let (yes, all) = groups.fold((0, 0), tally);
-        for warp in warps.iter_mut().filter(|warp| has_arrived(warp, number)) {
-            if !is_complete {
-                if instruction(&warp.groups[0], grid).waits {
-                    continue;
-                }
-                block.arrivals[number] += 1;
-            }
-            for group in &mut warp.groups {
-                if let Some(reduction) = &instruction(group, grid).reduction {
-                    let result = [(reduction.result)(yes, all).into(); 32];
-                    warp.storage.lanes(group, grid, block).write(reduction.target, &result);
-                }
-                (group.state, group.op) = (State::Ready, group.op + 1);
-            }
-            has_released = true;
+            None => {}
         }
     }
     Ok(has_released)
+}
+
+/// A barrier with a count opens each time that so many threads have come, and orders only those.
+fn count_in(
+    warps: &mut [Warp],
+    arrived: u32,
+    (number, threads): (usize, u32),
+    grid: &Grid,
+    block: &mut Common,
+) -> bool {
+    let (mut waiting, mut has_released) = (0u32, false);
+    for index in each_lane(arrived) {
+        if instruction(&warps[index].groups[0], grid).waits {
+            waiting |= 1 << index;
+        } else {
+            block.arrivals[number] += 1;
+            block.sanitizer.iter_mut().for_each(|it| it.order.arrive(number, index as u32));
+            pass(warps, 1 << index, grid, block);
+            has_released = true;
+        }
+        if 32 * (waiting.count_ones() + block.arrivals[number]) >= threads {
+            if let Some(Sanitizer { order, .. }) = &mut block.sanitizer {
+                each_lane(waiting).for_each(|warp| order.arrive(number, warp as u32));
+                order.depart(number, waiting);
+            }
+            pass(warps, waiting, grid, block);
+            (waiting, block.arrivals[number], has_released) = (0, 0, true);
+        }
+    }
+    has_released
+}
+
+/// Moves some warps past their barrier, with the result of their vote if it has one.
+fn pass(warps: &mut [Warp], which: u32, grid: &Grid, block: &mut Common) {
+    let tally = |(yes, all), group: &Group| {
+        (yes + wait_of(group).map_or(0, |it| it.yes_votes), all + group.lanes.count_ones())
+    };
+    let (yes, all) = each_lane(which).flat_map(|index| &warps[index].groups).fold((0, 0), tally);
+    for index in each_lane(which) {
+        let warp = &mut warps[index];
+        for group in &mut warp.groups {
+            if let Some(reduction) = &instruction(group, grid).reduction {
+                let result = [(reduction.result)(yes, all).into(); 32];
+                warp.storage.lanes(group, grid, block).write(reduction.target, &result);
+            }
+            (group.state, group.op) = (State::Ready, group.op + 1);
+        }
+    }
 }
 
 /// `sync_threads` means one place that the whole block reaches. A GPU checks nothing, and pairs up
@@ -128,7 +163,7 @@ fn require_whole_block(warps: &[Warp], grid: &Grid, block: &Common) -> Result<()
     }
     // Hardware counts a thread that has exited as arrived, so only the sanitizer objects.
     let present: u32 = warps.iter().map(|warp| warp.storage.threads.live.count_ones()).sum();
-    if block.shadow.is_some() && present < grid.threads() {
+    if block.sanitizer.is_some() && present < grid.threads() {
         let note = format!(
             "{} of the block's {} threads exited without reaching it",
             grid.threads() - present,

@@ -1,6 +1,6 @@
 //! One block: its warps take turns, and meet at barriers.
 
-use super::{Grid, barrier, coordinates, shadow::Shadow, warp::Warp};
+use super::{Grid, barrier, coordinates, sanitize::Sanitizer, warp::Warp};
 use crate::{
     Counts, Fault,
     allocation::Allocation,
@@ -18,7 +18,7 @@ pub struct Common {
     /// The shared memory, in words so that it is aligned.
     pub shared: Vec<u64>,
     pub segments: Segments,
-    pub shadow: Option<Shadow>,
+    pub sanitizer: Option<Sanitizer>,
     /// Its worker's, while it runs.
     pub counts: Vec<Counts>,
     /// Whether it is sanitized or profiled.
@@ -34,7 +34,7 @@ pub struct Common {
 
 impl Common {
     pub fn lend_counts(&mut self, counts: Vec<Counts>) {
-        self.is_observed = self.shadow.is_some() || !counts.is_empty();
+        self.is_observed = self.sanitizer.is_some() || !counts.is_empty();
         self.counts = counts;
     }
 
@@ -77,13 +77,12 @@ impl Block {
             .unwrap_or(0);
         let (mut segments, bytes) = (entry.segments.clone(), dynamic + grid.launch.shared_bytes);
         segments[DYNAMIC_SEGMENT] = Some(dynamic..bytes);
-        let is_sanitized = grid.kernel.settings().sanitize;
         let common = Common {
             number: 0,
             index: [0; 3],
             shared: vec![u64::MAX; bytes.div_ceil(8) as usize], // NaNs, so that a stray read shows
             segments,
-            shadow: is_sanitized.then(|| Shadow::new(bytes, grid.threads())),
+            sanitizer: None,
             counts: Vec::new(),
             is_observed: false,
             recent: Vec::new(),
@@ -99,7 +98,8 @@ impl Block {
         (common.number, common.index) = (number, coordinates(number, grid.launch.grid));
         self.turn = 0;
         common.arrivals = [0; barrier::COUNT];
-        common.shadow.iter_mut().for_each(Shadow::start_block);
+        common.sanitizer =
+            Sanitizer::start(common.sanitizer.take(), grid, number, 8 * common.shared.len());
         self.warps.iter_mut().for_each(|warp| warp.start(grid));
         self
     }

@@ -33,10 +33,8 @@ impl Lanes<'_> {
     pub fn start_copy(&mut self, to: Address, from: Address, bytes: u32, read: Source) -> Step {
         let (targets, sources, reads) =
             (self.addresses(to), self.addresses(from), self.get::<u32>(read));
-        let access =
-            |bytes, writes: bool| Access { bytes, reads: !writes, writes, is_atomic: false };
-        self.count_request(from, access(bytes, false));
-        self.count_request(to, access(bytes, true));
+        self.count_request(from, Access::read(bytes));
+        self.count_request(to, Access::write(bytes));
         for lane in each_lane(self.mask) {
             let (source, read, mut data) = (sources[lane], reads[lane], [0; 16]);
             if read > bytes {
@@ -47,7 +45,7 @@ impl Lanes<'_> {
             let piece = if read == bytes { bytes } else { 1 };
             for start in (0..read).step_by(piece as usize) {
                 let address = source.wrapping_add(start.into());
-                let place = self.locate_lane(address, lane, Space::Global, access(piece, false))?;
+                let place = self.locate_lane(address, lane, Space::Global, Access::read(piece))?;
                 for i in 0..piece as usize {
                     // SAFETY: the piece has just been checked.
                     data[start as usize + i] = unsafe { load(place.add(i), 1) } as u8;
@@ -57,15 +55,15 @@ impl Lanes<'_> {
             let copy = Copy {
                 group: self.threads.copies[lane].groups,
                 to: targets[lane],
-                access: access(bytes, true),
+                access: Access::write(bytes),
                 data,
             };
             let place = self.locate_lane(copy.to, lane, Space::Shared, copy.access)?;
             // SAFETY: the place has just been checked, and only this host thread has the block.
             unsafe { place.write_bytes(0xff, bytes as usize) };
-            if let Some(shadow) = &mut self.block.shadow {
+            if let Some(sanitizer) = &mut self.block.sanitizer {
                 let start = place.addr() - self.block.shared.as_ptr().addr();
-                shadow.forget(start..start + bytes as usize);
+                sanitizer.forget(start, bytes as usize);
             }
             self.threads.copies[lane].pending.push_back(copy);
         }

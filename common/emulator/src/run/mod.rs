@@ -10,7 +10,7 @@ mod lanes;
 mod observe;
 mod printf;
 mod running;
-mod shadow;
+mod sanitize;
 mod special;
 mod system;
 mod warp;
@@ -18,7 +18,8 @@ mod whereabouts;
 mod words;
 mod worker;
 
-pub use access::Access;
+pub use access::{Access, Scope};
+pub use barrier::COUNT as BARRIERS;
 pub use lanes::{Lane, Lanes, each_lane, per_lane};
 pub use running::{Progress, Running};
 pub use special::Special;
@@ -50,7 +51,7 @@ impl Grid<'_> {
 }
 
 /// The x, y and z of the element with this number in a block or grid of that size.
-fn coordinates(number: u64, [x, y, _]: [u32; 3]) -> [u32; 3] {
+pub fn coordinates(number: u64, [x, y, _]: [u32; 3]) -> [u32; 3] {
     let (x, y) = (u64::from(x), u64::from(y));
     [number % x, number / x % y, number / x / y].map(|coordinate| coordinate as u32)
 }

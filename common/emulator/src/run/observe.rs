@@ -22,6 +22,15 @@ impl Lanes<'_> {
     #[inline(never)]
     fn observe(&mut self, address: Address, access: Access) -> Step {
         self.count_request(address, access);
+        if self.block.sanitizer.is_some()
+            && matches!(address.space, Space::Generic | Space::Global | Space::Shared)
+        {
+            let addresses = self.addresses(address);
+            self.sanitize(&addresses, self.mask, access)?;
+            if access.is_atomic && access.writes {
+                self.publish(&addresses, access);
+            }
+        }
         Ok(())
     }
 

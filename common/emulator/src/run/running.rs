@@ -1,11 +1,16 @@
 //! A grid that has been started. It runs in time slices, so that other work can come between them.
 
 use super::{Grid, interrupt::Interrupt, whereabouts, worker::Worker};
-use crate::{Fault, Kernel, Launch, Profile, allocation::Buffer, limits};
+use crate::{
+    Fault, FaultKind, Kernel, Launch, Profile,
+    allocation::Buffer,
+    limits,
+    sanitizer::{Actor, Command, Turn},
+};
 use std::{
     io::{self, IsTerminal, Write},
     sync::{
-        Mutex, PoisonError,
+        Arc, Mutex, PoisonError,
         atomic::{AtomicU64, Ordering::Relaxed},
     },
     time::{Duration, Instant},
@@ -15,6 +20,9 @@ use std::{
 const LONG: Duration = Duration::from_millis(300);
 /// A terminal is told then, and again each time that the run has lasted four times as long.
 const VERY_LONG: Duration = Duration::from_secs(10);
+
+/// How long it looks for the race behind an uninitialised read, which may have made a loop endless.
+const MOST_OVERTIME: Duration = Duration::from_secs(3);
 
 /// How a time slice ended.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,13 +42,42 @@ pub struct Shared {
     /// The lowest block that has faulted. Those below it go on, so that the report is always the same.
     pub first_faulty: AtomicU64,
     fault: Mutex<Option<Box<Fault>>>,
+    /// The lowest block that has read uninitialised memory.
+    first_suspect: AtomicU64,
+    suspicion: Mutex<Option<Box<Fault>>>,
+    /// What the sanitizer knows it as, if it is on.
+    pub command: Option<Arc<Command>>,
+}
+
+fn keep_first(first: &AtomicU64, kept: &Mutex<Option<Box<Fault>>>, block: u64, fault: Box<Fault>) {
+    let mut kept = kept.lock().unwrap_or_else(PoisonError::into_inner);
+    if block < first.fetch_min(block, Relaxed) {
+        *kept = Some(fault);
+    }
 }
 
 impl Shared {
     pub fn report(&self, block: u64, fault: Box<Fault>) {
-        let mut first = self.fault.lock().unwrap_or_else(PoisonError::into_inner);
-        if block < self.first_faulty.fetch_min(block, Relaxed) {
-            *first = Some(fault);
+        keep_first(&self.first_faulty, &self.fault, block, fault);
+    }
+
+    pub fn suspect(&self, block: u64, fault: Box<Fault>) {
+        keep_first(&self.first_suspect, &self.suspicion, block, fault);
+    }
+
+    /// Whether another uninitialised read in this block would add nothing.
+    pub fn suspects(&self, block: u64) -> bool {
+        self.first_suspect.load(Relaxed) <= block
+    }
+
+    /// A race explains an uninitialised read, which explains any other fault.
+    fn take_fault(&self) -> Option<Box<Fault>> {
+        let [fault, suspicion] = [&self.fault, &self.suspicion]
+            .map(|kept| kept.lock().unwrap_or_else(PoisonError::into_inner).take());
+        if fault.as_ref().is_some_and(|it| it.kind == FaultKind::Race) {
+            fault
+        } else {
+            suspicion.or(fault)
         }
     }
 }
@@ -79,14 +116,21 @@ pub struct Running {
     shared: Shared,
     workers: Vec<Worker>,
     spent: Duration,
+    /// How long it has run since an uninitialised read.
+    overtime: Duration,
     next_notice: Duration,
 }
 
 impl Running {
     /// The launch must have been checked.
-    pub(crate) fn new(kernel: &Kernel, launch: &Launch) -> Self {
+    pub(crate) fn new(kernel: &Kernel, launch: &Launch, turn: Option<Arc<Turn>>) -> Self {
         let blocks: u64 = launch.grid.into_iter().map(u64::from).product();
         let workers = blocks.min(limits::multiprocessors().into());
+        let command = kernel.settings().sanitize.then(|| {
+            let (name, program) = (kernel.name().into(), kernel.shared_program());
+            let actor = Actor::Kernel { name, program, grid: launch.grid, block: launch.block };
+            kernel.globals().memory.history().begin(actor, blocks, turn)
+        });
         Self {
             kernel: kernel.clone(),
             grid: launch.grid,
@@ -97,9 +141,13 @@ impl Running {
                 next_block: 0.into(),
                 first_faulty: u64::MAX.into(),
                 fault: None.into(),
+                first_suspect: u64::MAX.into(),
+                suspicion: None.into(),
+                command,
             },
             workers: (0..workers).map(|_| Worker::new(kernel, launch)).collect(),
             spent: Duration::ZERO,
+            overtime: Duration::ZERO,
             next_notice: VERY_LONG,
         }
     }
@@ -137,9 +185,16 @@ impl Running {
         }
         let last = grid.blocks().min(self.shared.first_faulty.load(Relaxed));
         if self.shared.next_block.load(Relaxed) >= last && workers.iter().all(Worker::is_idle) {
-            let fault = self.shared.fault.lock().unwrap_or_else(PoisonError::into_inner).take();
+            let fault = self.shared.take_fault();
             let executed = workers.iter().map(|worker| worker.executed).sum();
             return fault.map_or(Ok(Progress::Finished(executed)), Err);
+        }
+        self.overtime +=
+            if self.shared.suspects(u64::MAX - 1) { start.elapsed() } else { Duration::ZERO };
+        if self.overtime > MOST_OVERTIME
+            && let Some(fault) = self.shared.take_fault()
+        {
+            return Err(fault);
         }
         if let Some(limit) = self.kernel.settings().time_limit.filter(|&limit| spent > limit) {
             return Err(whereabouts::timeout(grid, workers, limit));

@@ -137,6 +137,9 @@ impl Warp {
                 true => self.run_group::<true>(&mut group, meeting, grid, block),
                 false => self.run_group::<false>(&mut group, meeting, grid, block),
             };
+            if let Some(trouble) = block.sanitizer.as_mut().and_then(|it| it.suspicion.take()) {
+                grid.shared.suspect(block.number, self.fault(*trouble, &group, grid, block));
+            }
             outcome.map_err(|trouble| self.fault(*trouble, &group, grid, block))?;
             if group.lanes != 0 {
                 self.groups.push(group);
@@ -151,13 +154,14 @@ impl Warp {
 
     pub fn fault(
         &self,
-        Trouble { kind, lane, what, notes }: Trouble,
+        Trouble { kind, lane, op, what, notes }: Trouble,
         group: &Group,
         grid: &Grid,
         block: &Common,
     ) -> Box<Fault> {
         let thread =
             coordinates(u64::from(self.storage.threads.first) + lane as u64, grid.launch.block);
+        let group = Group { op: op.unwrap_or(group.op), ..group.clone() };
         let (kernel, position) = (grid.kernel.function().name.clone(), group.position(grid));
         Box::new(Fault { kind, what, kernel, block: block.index, thread, position, notes })
     }

@@ -31,7 +31,7 @@ impl Lanes<'_> {
         // Below 2^31, adding the offset in 32 bits gives what it would in 64.
         let is_wide = matches!(address.base, Source::Wide(_));
         let is_too_high = is_wide && (first >> 31 != 0 || any(|lane| register.high[lane]));
-        if is_too_high || self.mask != u32::MAX || self.block.shadow.is_some() {
+        if is_too_high || self.mask != u32::MAX {
             return None;
         }
         // Its top bit is set if the access is outside, and its low bits if it is misaligned.

@@ -1,0 +1,258 @@
+//! Shows the sanitizer a warp's accesses, fences and warp barriers.
+
+use super::{Access, Grid, Lanes, Scope, access::Region, each_lane};
+use crate::{
+    FaultKind, Write,
+    fault::{Step, Trouble},
+    ptx::Space,
+    sanitizer::{Cell, Order, PAGE_BYTES, Page, Stamp, explain},
+};
+use std::{ops::Range, sync::atomic::Ordering::SeqCst};
+
+/// A block's share of the sanitizer.
+pub struct Sanitizer {
+    pub order: Order,
+    shared: Vec<Page>,
+    /// A read of what nothing has written. The block goes on, since the write may yet come, and then
+    /// the report of that race can name both.
+    pub suspicion: Option<Box<Trouble>>,
+}
+
+impl Sanitizer {
+    /// For a block with that much shared memory, if the launch is sanitized. It takes over `old`'s storage.
+    pub fn start(old: Option<Self>, grid: &Grid, block: u64, bytes: usize) -> Option<Self> {
+        let history = grid.kernel.globals().memory.history().clone();
+        let order = Order::new(grid.shared.command.clone()?, history, block);
+        let mut shared = old.map_or_else(|| Page::for_bytes(bytes).collect(), |old| old.shared);
+        shared.iter_mut().for_each(Page::clear);
+        Some(Self { order, shared, suspicion: None })
+    }
+
+    /// Makes the shared bytes of an access uninitialised again.
+    pub fn forget(&mut self, start: usize, bytes: usize) {
+        let cells = self.shared[start / PAGE_BYTES].cells(in_page(start, bytes));
+        cells.fill(Cell::default());
+    }
+}
+
+/// An access is aligned to its size, and so is its allocation unless it is the host's own.
+fn in_page(start: usize, bytes: usize) -> Range<usize> {
+    start % PAGE_BYTES..PAGE_BYTES.min(start % PAGE_BYTES + bytes)
+}
+
+/// What was wrong with some lanes' accesses.
+#[derive(Default)]
+struct Findings {
+    /// The lanes that read what nothing has written.
+    uninitialised: u32,
+    /// A lane, its access, and the earlier one.
+    race: Option<(usize, Stamp, Stamp)>,
+}
+
+#[inline(always)]
+fn record(
+    cells: &mut [Cell],
+    this: Stamp,
+    order: &mut Order,
+    (address, access): (u64, Access),
+) -> Result<(), Stamp> {
+    for cell in &mut *cells {
+        cell.record(
+            this,
+            #[inline(always)]
+            |earlier| order.precedes(earlier, this),
+        )?;
+    }
+    // To read a flag or a ticket is to come after those who wrote it.
+    if access.is_atomic && access.reads && order.is_channel(address) {
+        cells.iter_mut().for_each(|cell| cell.supersede_atomic_writes(this));
+    }
+    Ok(())
+}
+
+impl Lanes<'_> {
+    /// The accesses of `lanes`, which have been checked, at these generic addresses.
+    pub(super) fn sanitize(
+        &mut self,
+        addresses: &[u64; 32],
+        mut lanes: u32,
+        access: Access,
+    ) -> Step {
+        while lanes != 0 && self.block.sanitizer.is_some() {
+            let first = lanes.trailing_zeros() as usize;
+            // Another thread may have freed it just now.
+            let Some(region) = self.region(addresses[first], first) else { return Ok(()) };
+            let is_inside = |lane: usize| addresses[lane].wrapping_sub(region.start) < region.size;
+            let inside =
+                lanes & (0..32).fold(0, |all, lane| all | u32::from(is_inside(lane)) << lane);
+            lanes &= !(inside | 1 << first);
+            let findings = match region.space {
+                Space::Shared => self.record_shared(&region, addresses, inside, access),
+                Space::Global => self.record_global(&region, addresses, inside, access),
+                _ => continue,
+            };
+            if findings.uninitialised != 0 || findings.race.is_some() {
+                self.report(findings, &region, addresses, access)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn record_shared(
+        &mut self,
+        region: &Region,
+        addresses: &[u64; 32],
+        mut lanes: u32,
+        access: Access,
+    ) -> Findings {
+        let mut findings = Findings::default();
+        let Some(Sanitizer { order, shared, .. }) = &mut self.block.sanitizer else {
+            return findings;
+        };
+        let origin = region.host.addr() - self.block.shared.as_ptr().addr();
+        let (stamp, first) = (order.stamp(access, self.op), lanes.trailing_zeros());
+        // Of lanes that know the same and read the same, the first and the last stand for all.
+        if !access.writes
+            && order.is_uniform(self.threads.first / 32)
+            && addresses.iter().all(|&it| it == addresses[0])
+        {
+            lanes = 1 << first | 1 << lanes.ilog2();
+        }
+        for lane in each_lane(lanes) {
+            let offset = (addresses[lane] - region.start) as usize;
+            let (start, bytes) =
+                (origin + offset, (access.bytes as usize).min(region.size as usize - offset));
+            let cells = shared[start / PAGE_BYTES].cells(in_page(start, bytes));
+            // A struct's padding is copied with it, so one byte that was written is enough.
+            findings.uninitialised |=
+                u32::from(access.reads && cells.iter().all(Cell::is_unwritten)) << lane;
+            let this = stamp.by(self.threads.first + lane as u32);
+            if let Err(earlier) = record(cells, this, order, (addresses[lane], access)) {
+                return Findings { race: Some((lane, this, earlier)), ..findings };
+            }
+        }
+        findings
+    }
+
+    fn record_global(
+        &mut self,
+        region: &Region,
+        addresses: &[u64; 32],
+        lanes: u32,
+        access: Access,
+    ) -> Findings {
+        let mut findings = Findings::default();
+        let (Some(Sanitizer { order, .. }), Some(index)) =
+            (&mut self.block.sanitizer, region.recent)
+        else {
+            return findings;
+        };
+        let (allocation, stamp) = (&self.block.recent[index], order.stamp(access, self.op));
+        if access.is_atomic
+            && access.reads != access.writes
+            && allocation.label.kind.has_host_address()
+        {
+            order.command.signals_host.store(true, SeqCst);
+        }
+        let offset = |lane: usize| addresses[lane] - region.start;
+        let page_of = |lane: usize| offset(lane) as usize / PAGE_BYTES;
+        let mut lanes = each_lane(lanes).peekable();
+        while let Some(number) = lanes.peek().map(|&lane| page_of(lane)) {
+            let mut page = allocation.shadow().page(number);
+            while let Some(lane) = lanes.next_if(|&lane| page_of(lane) == number) {
+                let (address, start) = (addresses[lane], offset(lane));
+                let bytes = u64::from(access.bytes).min(region.size - start);
+                findings.uninitialised |=
+                    u32::from(access.reads && allocation.is_untouched(start..start + bytes))
+                        << lane;
+                if access.writes {
+                    allocation.mark_written(start..start + bytes);
+                    let (bytes, is_atomic) = (bytes as u32, access.is_atomic);
+                    let write = Write { allocation: region.start, address, bytes, is_atomic };
+                    self.grid.launch.on_write.iter().for_each(|listener| listener(write));
+                }
+                let cells = page.cells(in_page(start as usize, bytes as usize));
+                let this = stamp.by(self.threads.first + lane as u32);
+                if let Err(earlier) = record(cells, this, order, (addresses[lane], access)) {
+                    return Findings { race: Some((lane, this, earlier)), ..findings };
+                }
+            }
+        }
+        findings
+    }
+
+    #[cold]
+    fn report(
+        &mut self,
+        findings: Findings,
+        region: &Region,
+        addresses: &[u64; 32],
+        access: Access,
+    ) -> Step {
+        let is_shared = region.space == Space::Shared;
+        if let (Some((lane, this, earlier)), Some(command)) =
+            (findings.race, &self.grid.shared.command)
+        {
+            let what = format!("a race in {} memory:", if is_shared { "shared" } else { "global" });
+            let mut trouble = self.trouble(FaultKind::Race, &what, addresses[lane], lane, access);
+            trouble.notes.extend(explain(
+                earlier,
+                this,
+                command,
+                self.grid.kernel.globals().memory.history(),
+            ));
+            return Err(trouble);
+        }
+        if self.grid.shared.suspects(self.block.number) {
+            return Ok(());
+        }
+        let lane = findings.uninitialised.trailing_zeros() as usize;
+        let mut trouble = self.trouble(
+            FaultKind::Uninitialised,
+            "an uninitialised",
+            addresses[lane],
+            lane,
+            access,
+        );
+        trouble.op = Some(self.op);
+        if let Some(sanitizer) = &mut self.block.sanitizer {
+            sanitizer.suspicion.get_or_insert(trouble);
+        }
+        Ok(())
+    }
+
+    /// The active lanes are about to make an atomic write.
+    pub(super) fn publish(&mut self, addresses: &[u64; 32], access: Access) {
+        if let Some(Sanitizer { order, .. }) = &mut self.block.sanitizer {
+            order.publish(
+                self.threads.first / 32,
+                [self.mask, self.threads.live],
+                addresses,
+                access,
+            );
+        }
+    }
+
+    /// The active lanes have just made an atomic read.
+    pub fn observe_atomic_read(&mut self, addresses: &[u64; 32], access: Access) {
+        if let Some(Sanitizer { order, .. }) = &mut self.block.sanitizer {
+            for lane in each_lane(self.mask) {
+                order.observe(self.threads.first + lane as u32, addresses[lane], access);
+            }
+        }
+    }
+
+    pub fn observe_fence(&mut self, scope: Scope) {
+        if let Some(Sanitizer { order, .. }) = &mut self.block.sanitizer {
+            order.fence(self.threads.first / 32, self.mask, self.threads.live, scope);
+        }
+    }
+
+    /// The active lanes' members may be at another instruction, and pass it after them.
+    pub fn observe_warp_barrier(&mut self) {
+        let (live, members) = (self.threads.live, self.threads.members[self.first_lane()]);
+        if let Some(Sanitizer { order, .. }) = &mut self.block.sanitizer {
+            order.warp_barrier(self.threads.first / 32, (members | self.mask) & live, live);
+        }
+    }
+}

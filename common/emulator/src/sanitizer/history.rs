@@ -1,0 +1,193 @@
+//! The launches, copies and accesses by the host that later work may yet race with.
+
+use super::{Stamp, clock::Clock};
+use crate::code::Program;
+use std::{
+    collections::{BTreeMap, HashMap},
+    ops::Range,
+    panic::Location,
+    sync::{
+        Arc, Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicBool, Ordering::SeqCst},
+    },
+};
+
+/// How many commands are remembered while the host waits for none.
+const REMEMBERED: usize = 1 << 16;
+
+/// For each timeline, the position of its last command that is in the past.
+#[derive(Clone, Debug, Default)]
+pub struct Horizon(pub BTreeMap<u64, u64>);
+
+impl Horizon {
+    /// Takes in another's past.
+    pub fn join(&mut self, other: &Self) {
+        for (&timeline, &position) in &other.0 {
+            let own = self.0.entry(timeline).or_default();
+            *own = position.max(*own);
+        }
+    }
+
+    /// Whether that command is in its past.
+    pub fn includes(&self, turn: &Turn) -> bool {
+        self.0.get(&turn.timeline).is_some_and(|&position| position >= turn.position)
+    }
+}
+
+/// A command's place in the order of all work.
+#[derive(Clone, Debug, Default)]
+pub struct Turn {
+    /// A sequence of commands, such as a stream or a branch of a graph.
+    pub timeline: u64,
+    /// It grows along the timeline.
+    pub position: u64,
+    /// All that it waits for, directly or not.
+    pub after: Horizon,
+    /// The timeline in words, such as "stream 2".
+    pub place: String,
+}
+
+/// Who makes a command's accesses.
+pub enum Actor {
+    Kernel {
+        name: String,
+        program: Arc<Program>,
+        grid: [u32; 3],
+        block: [u32; 3],
+    },
+    /// A copy or a fill, in words.
+    Transfer(String),
+    Host(&'static Location<'static>),
+}
+
+pub struct Command {
+    /// One for each of its blocks.
+    pub serials: Range<u32>,
+    pub actor: Actor,
+    /// Without one it follows all other work.
+    pub turn: Option<Arc<Turn>>,
+    /// Whether any command that has started is neither before it nor after it.
+    pub has_rivals: AtomicBool,
+    /// Whether it has loaded or stored a flag in the host's memory, so that it may have a protocol with
+    /// the host, of which only one side can be seen.
+    pub signals_host: AtomicBool,
+}
+
+impl Command {
+    /// Whether the order of the streams puts `other` first.
+    pub fn follows(&self, other: &Self) -> bool {
+        self.turn.as_ref().zip(other.turn.as_ref()).is_none_or(|(own, its)| own.after.includes(its))
+    }
+
+    /// Whether accesses by the two are never reported.
+    pub fn trusts(&self, other: &Self) -> bool {
+        let is_host = |it: &Self| matches!(it.actor, Actor::Host(_));
+        let talks = |a: &Self, b: &Self| is_host(b) && (is_host(a) || a.signals_host.load(SeqCst));
+        talks(self, other) || talks(other, self)
+    }
+}
+
+#[derive(Default)]
+pub struct History {
+    commands: Mutex<Commands>,
+    /// What has been released through each address, at the device's scope.
+    channels: Mutex<HashMap<u64, Clock>>,
+    has_channels: AtomicBool,
+}
+
+#[derive(Default)]
+struct Commands {
+    last_serial: u32,
+    by_serial: BTreeMap<u32, Arc<Command>>,
+    latest_by_timeline: HashMap<u64, Arc<Command>>,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl History {
+    pub fn begin(&self, actor: Actor, blocks: u64, turn: Option<Arc<Turn>>) -> Arc<Command> {
+        let (mut commands, blocks) = (lock(&self.commands), blocks.min(1 << 31) as u32);
+        // The numbers start again after hours of work.
+        let first = commands.last_serial.checked_add(blocks + 1).map_or(1, |end| end - blocks);
+        commands.last_serial = first + blocks - 1;
+        let (has_rivals, signals_host) = Default::default();
+        let serials = first..first + blocks;
+        let command = Arc::new(Command { serials, actor, turn, has_rivals, signals_host });
+        if let Some(turn) = &command.turn {
+            for rival in commands.latest_by_timeline.values().filter(|it| !command.follows(it)) {
+                rival.has_rivals.store(true, SeqCst);
+                command.has_rivals.store(true, SeqCst);
+            }
+            commands.latest_by_timeline.insert(turn.timeline, command.clone());
+            commands.by_serial.insert(first, command.clone());
+            if commands.by_serial.len() > REMEMBERED {
+                commands.by_serial.pop_first();
+            }
+        }
+        command
+    }
+
+    /// The command with this serial number if it is remembered, and the numbers of which the same is true.
+    pub fn find(&self, serial: u32) -> (Range<u32>, Option<Arc<Command>>) {
+        let commands = lock(&self.commands);
+        match commands.by_serial.range(..=serial).next_back() {
+            Some((_, it)) if it.serials.contains(&serial) => (it.serials.clone(), Some(it.clone())),
+            below => {
+                let above = commands.by_serial.range(serial..).next().map(|(&first, _)| first);
+                let start = below.map_or(0, |(_, command)| command.serials.end);
+                (start..above.unwrap_or(commands.last_serial + 1), None)
+            }
+        }
+    }
+
+    /// Whether any remembered command passes a test.
+    pub fn any(&self, test: impl Fn(&Command) -> bool) -> bool {
+        lock(&self.commands).by_serial.values().any(|command| test(command))
+    }
+
+    /// Forgets the commands in a past that all work to come will follow. Returns whether none is left.
+    pub fn forget(&self, past: &Horizon) -> bool {
+        let commands = &mut *lock(&self.commands);
+        let matters = |it: &Command| it.turn.as_ref().is_some_and(|turn| !past.includes(turn));
+        commands.by_serial.retain(|_, command| matters(command));
+        commands.latest_by_timeline.retain(|_, command| matters(command));
+        if commands.by_serial.is_empty() && self.has_channels.swap(false, SeqCst) {
+            lock(&self.channels).clear();
+        }
+        commands.by_serial.is_empty()
+    }
+
+    pub(super) fn publish(&self, address: u64, clock: &Clock) {
+        if !clock.is_empty() {
+            self.has_channels.store(true, SeqCst);
+            lock(&self.channels).entry(address).or_default().join(clock);
+        }
+    }
+
+    pub(super) fn published(&self, address: u64) -> Option<Clock> {
+        self.has_channels.load(SeqCst).then(|| lock(&self.channels).get(&address).cloned())?
+    }
+}
+
+/// Tells which commands one command may race with. It remembers its last few answers.
+#[derive(Default)]
+pub struct Rivals(Vec<(Range<u32>, Option<Arc<Command>>)>);
+
+impl Rivals {
+    /// The command that made an access, unless the streams order it before `this`.
+    pub fn of(&mut self, access: Stamp, this: &Command, history: &History) -> Option<&Command> {
+        if !this.has_rivals.load(SeqCst) {
+            return None;
+        }
+        let index = self.0.iter().position(|(serials, _)| serials.contains(&access.serial));
+        let index = index.unwrap_or_else(|| {
+            let (serials, found) = history.find(access.serial);
+            self.0.truncate(7);
+            self.0.insert(0, (serials, found.filter(|other| !this.follows(other))));
+            0
+        });
+        self.0[index].1.as_deref().filter(|other| !this.trusts(other))
+    }
+}

@@ -1,0 +1,81 @@
+//! Says what the other side of a race did, and what would order the two.
+
+use super::{Actor, Command, History, Stamp};
+use crate::{code::Program, fault::triple, run::coordinates};
+
+impl Command {
+    fn place(&self) -> &str {
+        self.turn.as_ref().map_or("no stream", |turn| &turn.place)
+    }
+
+    pub(super) fn who(&self) -> String {
+        match &self.actor {
+            Actor::Host(line) => format!("the host at {}:{}", line.file(), line.line()),
+            Actor::Transfer(what) => format!("{what} in {}", self.place()),
+            Actor::Kernel { name, .. } => format!("kernel `{name}` in {}", self.place()),
+        }
+    }
+}
+
+/// The notes for a race between `this`, an access of `command`'s, and an `earlier` one.
+pub fn explain(earlier: Stamp, this: Stamp, command: &Command, history: &History) -> [String; 2] {
+    let is_own = command.serials.contains(&earlier.serial);
+    let rival = history.find(earlier.serial).1.filter(|_| !is_own);
+    let did = match (earlier.writes(), earlier.is_atomic()) {
+        (true, true) => "wrote it atomically",
+        (true, false) => "wrote it",
+        (false, true) => "read it atomically",
+        (false, false) => "read it",
+    };
+    let other = rival.as_deref().unwrap_or(command);
+    let what = match &other.actor {
+        Actor::Host(_) | Actor::Transfer(_) => format!("{} {did}", other.who()),
+        Actor::Kernel { program, grid, block, .. } => {
+            let thread = triple(coordinates(earlier.thread().into(), *block));
+            let block =
+                triple(coordinates(earlier.serial.wrapping_sub(other.serials.start).into(), *grid));
+            let deed = format!("{did} at {}", position(earlier, program));
+            match (earlier.serial == this.serial, is_own) {
+                (true, _) => format!("thread {thread} {deed}, with no barrier between"),
+                (_, true) => format!("thread {thread} of block {block} {deed}"),
+                _ => format!("{}, block {block}, thread {thread}, {deed}", other.who()),
+            }
+        }
+    };
+    let remedy = if [command, other].iter().any(|it| matches!(it.actor, Actor::Host(_))) {
+        "the work is asynchronous: synchronize its stream, or an event after it, before the host uses the memory".into()
+    } else if !is_own {
+        format!(
+            "nothing orders {} and {}: record an event after the work that must come first, and have the \
+             other wait for it (in a graph, add the dependency)",
+            command.place(),
+            other.place()
+        )
+    } else {
+        within_launch(earlier, this).into()
+    };
+    [what, remedy]
+}
+
+fn position(access: Stamp, program: &Program) -> String {
+    access.op().map_or("an unknown line".into(), |op| program.describe([op].into_iter()))
+}
+
+fn within_launch(earlier: Stamp, this: Stamp) -> &'static str {
+    let is_one_store = earlier.op() == this.op();
+    match (earlier.serial == this.serial, earlier.is_atomic(), this.is_atomic()) {
+        (_, true, true) => {
+            "an atomic of block scope is not atomic for other blocks: give it device scope"
+        }
+        (true, ..) if is_one_store => "give each thread an element of its own, or use an atomic",
+        (true, ..) if earlier.thread() / 32 == this.thread() / 32 => {
+            "even the lanes of one warp need a barrier: put `sync_threads` or a warp barrier between the \
+             two, or use atomics for both"
+        }
+        (true, ..) => "put `sync_threads` between the two, or use atomics for both",
+        (false, ..) => {
+            "blocks run in any order: use atomics for both, or a second launch. A flag that hands data \
+             over needs a release and an acquire, or fences, at device scope"
+        }
+    }
+}
