@@ -72,6 +72,58 @@ pub enum Target {
     Nowhere,
 }
 
+/// A register or a predicate of a function's.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Slot {
+    Register(u32),
+    Predicate(u32),
+}
+
+impl Source {
+    pub fn slot(self) -> Option<Slot> {
+        match self {
+            Self::Narrow(index) | Self::Wide(index) => Some(Slot::Register(index)),
+            Self::Predicate(predicate) => Some(Slot::Predicate(predicate.index)),
+            Self::Constant(_) | Self::Special(_) | Self::Frame(_) => None,
+        }
+    }
+}
+
+impl Target {
+    pub fn slot(self) -> Option<Slot> {
+        match self {
+            Self::Narrow(index) | Self::Wide(index) => Some(Slot::Register(index)),
+            Self::Predicate(index) => Some(Slot::Predicate(index)),
+            Self::Nowhere => None,
+        }
+    }
+}
+
+/// What an instruction reads and writes, in the order of its operands.
+#[derive(Clone, Default)]
+pub struct Flow {
+    pub reads: Vec<Source>,
+    pub writes: Vec<Slot>,
+    pub usage: Usage,
+}
+
+/// What an instruction does with the values that it reads.
+#[derive(Clone, Copy, Default)]
+pub enum Usage {
+    /// Its results depend on them all.
+    Computes,
+    /// As `Computes`, but this value in one of the first two makes the other irrelevant.
+    Absorbs(u64),
+    /// The third chooses between the first two.
+    Selects,
+    /// It passes the first to another lane.
+    Shuffles,
+    Stores(Address),
+    /// Something outside the registers depends on them.
+    #[default]
+    Acts,
+}
+
 /// A source, and the type that it is read as.
 pub type Input = (Source, Type);
 
@@ -126,6 +178,8 @@ pub struct Reduction {
 
 /// An instruction that some lanes of a warp execute together: a shuffle, a vote or a warp barrier.
 pub struct Collective {
+    /// Lanes meet only at instructions that have the same.
+    pub opcode: String,
     /// For each lane, the lanes that it waits for.
     pub members: Source,
     /// What each lane shows the others.
@@ -192,6 +246,8 @@ pub struct Program {
     pub ops: Vec<Op>,
     /// One for each `Op`.
     pub positions: Vec<Position>,
+    /// One for each `Op`.
+    pub flows: Vec<Flow>,
     pub functions: Vec<Function>,
     pub entries: Vec<Entry>,
     pub segments: Vec<SharedVariable>,

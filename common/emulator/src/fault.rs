@@ -14,6 +14,8 @@ pub enum FaultKind {
     Barrier,
     /// Two accesses to the same memory, one of them a write, that nothing puts in order.
     Race,
+    /// A shuffle, vote or warp barrier whose lanes do not fit its mask.
+    Warp,
     /// A read of memory that nothing has written.
     Uninitialised,
     /// Calls nested too deeply.

@@ -84,7 +84,7 @@ fn among_members(
 ) -> Decoded<Action> {
     let (target, inputs) = it.shape(&[value_type, U32])?;
     let members = inputs[1].0;
-    Ok(collective(it.target_pair(target, result_type)?, inputs[0], members, move |lanes| {
+    Ok(collective(it, it.target_pair(target, result_type)?, inputs[0], members, move |lanes| {
         let (masks, mut results) = (lanes.get::<u32>(members), [(0, false); 32]);
         for lane in each_lane(lanes.mask) {
             results[lane] = result(lane, masks[lane] & lanes.threads.live, &lanes.threads.offers);
@@ -97,9 +97,10 @@ fn shuffle(it: &mut Decoder) -> Decoded<Action> {
     let mode = it.require_one_of(&["up", "down", "bfly", "idx"])?;
     let (target, inputs) = it.shape(&[U32; 4])?;
     let (distance, control) = (inputs[1].0, inputs[2].0);
-    Ok(collective(it.target_pair(target, U32)?, inputs[0], inputs[3].0, move |lanes| {
+    let targets = it.target_pair(target, U32)?;
+    Ok(collective(it, targets, inputs[0], inputs[3].0, move |lanes| {
         let (distances, controls) = (lanes.get::<i32>(distance), lanes.get::<i32>(control));
-        per_lane(|me| {
+        let sources = per_lane(|me| {
             // The control holds which bits of a lane name its segment, and the bound within that.
             let (lane, distance, segment) = (me as i32, distances[me] & 31, controls[me] >> 8 & 31);
             let bound = lane & segment | controls[me] & 31 & !segment;
@@ -112,18 +113,24 @@ fn shuffle(it: &mut Decoder) -> Decoded<Action> {
                     lane & segment | distance & !segment <= bound,
                 ),
             };
-            (lanes.threads.offers[if is_inside { other as usize } else { me }], is_inside)
-        })
+            (if is_inside { other as usize } else { me }, is_inside)
+        });
+        if lanes.block.sanitizer.is_some() {
+            lanes.observe_shuffle(targets[0], &sources.map(|(source, _)| source));
+        }
+        per_lane(|lane| (lanes.threads.offers[sources[lane].0], sources[lane].1))
     }))
 }
 
 fn collective(
+    it: &Decoder,
     [target, predicate]: [Target; 2],
     offer: Input,
     members: Source,
-    results: impl Fn(&crate::run::Lanes) -> [(u64, bool); 32] + Send + Sync + 'static,
+    results: impl Fn(&mut crate::run::Lanes) -> [(u64, bool); 32] + Send + Sync + 'static,
 ) -> Action {
     Action::Collective(Box::new(Collective {
+        opcode: it.instruction.opcode.into(),
         members,
         offer,
         finish: Box::new(move |lanes| {

@@ -62,6 +62,7 @@ fn barrier(it: &mut Decoder) -> Decoded<Action> {
     let kind = it.require_one_of(&["sync", "arrive", "red"])?;
     if it.has("warp") {
         return Ok(Action::Collective(Box::new(Collective {
+            opcode: "bar.warp.sync".into(),
             members: it.source(&it.operands::<1>()?[0], Type::U32)?,
             offer: (Source::Constant(0), Type::U32),
             finish: Box::new(|lanes| {

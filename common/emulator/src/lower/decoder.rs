@@ -2,12 +2,12 @@
 
 use super::{frame::Frame, symbols::Symbols};
 use crate::{
-    code::{Action, Address, Input, Predicate, Source, Target},
+    code::{Action, Address, Flow, Input, Predicate, Source, Target, Usage},
     ptx::{Declared, Function, Instruction, Operand, Space, Type},
     run::{Special, each_lane},
     softfloat::{NEAREST, Round},
 };
-use std::ops::Range;
+use std::{cell::RefCell, ops::Range};
 
 /// An error is the reason why the instruction cannot be run.
 pub type Decoded<T> = Result<T, String>;
@@ -31,6 +31,8 @@ pub struct Decoder<'a> {
     first_op: u32,
     frame: &'a Frame<'a>,
     symbols: &'a Symbols<'a>,
+    /// The operands that have been decoded.
+    flow: RefCell<Flow>,
 }
 
 impl<'a> Decoder<'a> {
@@ -56,7 +58,25 @@ impl<'a> Decoder<'a> {
             first_op,
             frame,
             symbols,
+            flow: RefCell::default(),
         }
+    }
+
+    /// The instruction's flow, once it has been lowered to `action`.
+    pub fn take_flow(&self, action: &Action) -> Flow {
+        let (flow, ty) = (self.flow.take(), self.types.last());
+        let usage = match self.name {
+            "st" => flow.usage,
+            "shfl" => Usage::Shuffles,
+            "ld" | "ldu" | "atom" | "red" | "tex" | "cp" => Usage::Acts,
+            _ if !matches!(action, Action::Run(_)) => Usage::Acts,
+            "selp" => Usage::Selects,
+            "or" if ty == Some(&Type::PREDICATE) => Usage::Absorbs(1),
+            "and" => Usage::Absorbs(0),
+            "mul" | "mad" if ty.is_some_and(|ty| ty.format().is_none()) => Usage::Absorbs(0),
+            _ => Usage::Computes,
+        };
+        Flow { usage, ..flow }
     }
 
     /// Takes the first modifier that `read` understands.
@@ -146,6 +166,10 @@ impl<'a> Decoder<'a> {
     }
 
     pub fn source(&self, operand: &Operand<'a>, ty: Type) -> Decoded<Source> {
+        self.find_source(operand, ty).inspect(|&source| self.flow.borrow_mut().reads.push(source))
+    }
+
+    fn find_source(&self, operand: &Operand<'a>, ty: Type) -> Decoded<Source> {
         let (name, offset, is_negated) = match *operand {
             Operand::Number(number) => return Ok(Source::Constant(number.bits(ty))),
             Operand::Name("WARP_SZ", 0) => return Ok(Source::Constant(32)),
@@ -175,6 +199,10 @@ impl<'a> Decoder<'a> {
     }
 
     pub fn target(&self, operand: &Operand<'a>, ty: Type) -> Decoded<Target> {
+        self.find_target(operand, ty).inspect(|it| self.flow.borrow_mut().writes.extend(it.slot()))
+    }
+
+    fn find_target(&self, operand: &Operand<'a>, ty: Type) -> Decoded<Target> {
         let Operand::Name(name, 0) = *operand else {
             return Err("its result must go to a register".into());
         };
@@ -225,7 +253,9 @@ impl<'a> Decoder<'a> {
             },
             _ => return Err("it needs an address in brackets".into()),
         };
-        Ok(Address { space, base, offset })
+        let address = Address { space, base, offset };
+        self.flow.borrow_mut().usage = Usage::Stores(address);
+        Ok(address)
     }
 
     pub fn guard(&self) -> Decoded<Option<Predicate>> {

@@ -30,8 +30,9 @@ pub fn lower(it: &mut Decoder) -> Decoded<Action> {
 }
 
 /// An instruction that all 32 lanes execute together.
-fn whole_warp(effect: impl Fn(&mut Lanes) -> Step + Send + Sync + 'static) -> Action {
+fn whole_warp(it: &Decoder, effect: impl Fn(&mut Lanes) -> Step + Send + Sync + 'static) -> Action {
     Action::Collective(Box::new(Collective {
+        opcode: it.instruction.opcode.into(),
         members: Source::Constant(u32::MAX.into()),
         offer: (Source::Constant(0), Type::U32),
         finish: Box::new(move |lanes| match lanes.threads.live {
@@ -72,7 +73,7 @@ fn load_matrices(it: &mut Decoder) -> Decoded<Action> {
     }
     let targets = fragment(targets, count, |target| it.target(target, Type::U32))?;
     let address = it.address(address, space)?;
-    Ok(whole_warp(move |lanes| {
+    Ok(whole_warp(it, move |lanes| {
         // Each lot of eight lanes gives the addresses of one matrix's rows.
         let active = std::mem::replace(&mut lanes.mask, u32::MAX >> (32 - 8 * count));
         let rows = lanes.locate(address, Access::read(16))?;
@@ -168,7 +169,7 @@ fn multiply_add(it: &mut Decoder) -> Decoded<Action> {
     let a = fragment(a, deep * halves, |operand| it.source(operand, held))?;
     let b = fragment(b, deep, |operand| it.source(operand, held))?;
     let c = fragment(c, 2 * halves, |operand| it.input(operand, sum))?;
-    Ok(whole_warp(move |lanes| {
+    Ok(whole_warp(it, move |lanes| {
         let columns = b_type.lines(lanes, b.iter().copied());
         let mut results = [[0; 32]; 4];
         for half in 0..halves {

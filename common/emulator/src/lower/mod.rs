@@ -25,7 +25,7 @@ pub use transfer::load;
 
 use crate::{
     PtxError,
-    code::{Action, Body, Entry, Function, Op, Position, Program},
+    code::{Action, Body, Entry, Flow, Function, Op, Position, Program},
     limits,
     module::Globals,
     ptx::{self, Unit},
@@ -104,22 +104,24 @@ fn lower_body(
     let start = program.ops.len() as u32;
     for instruction in &function.instructions {
         let mut decoder = Decoder::new(instruction, function, number, start, frame, symbols);
-        let op = lower_instruction(&mut decoder, target).map_err(|why| {
+        let (op, flow) = lower_instruction(&mut decoder, target).map_err(|why| {
             PtxError::new(
                 instruction.line,
                 format!("the emulator cannot run `{}`: {why}", instruction.opcode),
             )
         })?;
         program.ops.push(op);
+        program.flows.push(flow);
         program.positions.push(Position { ptx_line: instruction.line, source: instruction.source });
     }
     // A function returns when it runs off its end.
     program.ops.push(Op { guard: None, action: Action::Return });
+    program.flows.push(Flow::default());
     program.positions.push(Position { ptx_line: function.line, source: None });
     Ok(())
 }
 
-fn lower_instruction(decoder: &mut Decoder, target: u32) -> Decoded<Op> {
+fn lower_instruction(decoder: &mut Decoder, target: u32) -> Decoded<(Op, Flow)> {
     let needed = targets::first_with(decoder.instruction.opcode);
     if needed > target {
         return Err(format!("it needs sm_{needed}, and the module is for sm_{target}"));
@@ -132,5 +134,7 @@ fn lower_instruction(decoder: &mut Decoder, target: u32) -> Decoded<Op> {
     // The general form is always lowered, because that is also what checks the instruction.
     let general = lower(decoder)?;
     decoder.require_all_used()?;
-    Ok(Op { guard: decoder.guard()?, action: fast::lower(decoder).map_or(general, Action::Run) })
+    let flow = decoder.take_flow(&general);
+    let action = fast::lower(decoder).map_or(general, Action::Run);
+    Ok((Op { guard: decoder.guard()?, action }, flow))
 }

@@ -176,6 +176,9 @@ fn require_whole_block(warps: &[Warp], grid: &Grid, block: &Common) -> Result<()
 
 /// The fault of a block in which every thread that is left is waiting.
 pub fn deadlock(warps: &[Warp], grid: &Grid, block: &Common) -> Box<Fault> {
+    if let Some(fault) = warps.iter().find_map(|warp| warp.mismatch(grid, block)) {
+        return fault;
+    }
     let mut all = warps.iter().flat_map(|warp| warp.groups.iter().map(move |group| (warp, group)));
     let (warp, group) = all.next().expect("a thread is left");
     let note = match all.find(|(_, other)| other.op != group.op) {

@@ -1,6 +1,6 @@
 //! What an instruction works on: the registers of a warp's active lanes.
 
-use super::{Grid, block::Common, copies::Copies};
+use super::{Grid, block::Common, copies::Copies, undefined::Undefined};
 use crate::code::{Input, Predicate, Source, Target};
 use std::array::from_fn;
 
@@ -26,6 +26,7 @@ pub struct Threads {
     /// The mask that it gave there.
     pub members: [u32; 32],
     pub copies: [Copies; 32],
+    pub undefined: Undefined,
     /// Whether an instruction has just looked for another thread's write.
     pub has_polled: bool,
 }
@@ -37,6 +38,8 @@ pub struct Lanes<'a> {
     /// The current function's.
     pub registers: &'a mut [Register],
     pub predicates: &'a mut [u32],
+    /// Tells the function apart from its callers.
+    pub frame: u32,
     pub frame_start: u32,
     pub frame_end: u32,
     pub threads: &'a mut Threads,

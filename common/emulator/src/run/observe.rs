@@ -6,11 +6,12 @@ use crate::{code::Address, fault::Step, ptx::Space};
 impl Lanes<'_> {
     /// The lanes in `group` have come to an instruction, whether or not its guard lets them execute it.
     #[inline(always)]
-    pub(super) fn observe_instruction(&mut self, group: u32) {
+    pub(super) fn observe_instruction(&mut self, group: u32) -> Step {
         if let Some(counts) = self.block.counts.get_mut(self.op as usize) {
             counts.instructions += 1;
             counts.thread_instructions += u64::from(group.count_ones());
         }
+        if self.threads.undefined.is_empty() { Ok(()) } else { self.follow_undefined(group) }
     }
 
     /// The active lanes are about to make an access, which has been checked.

@@ -9,6 +9,7 @@ use super::{
     barrier::Wait,
     block::Common,
     calls::{self, Frame},
+    collectives::offer,
     coordinates,
     copies::Copies,
     each_lane,
@@ -16,7 +17,7 @@ use super::{
 };
 use crate::{
     Fault, FaultKind,
-    code::{Action, Collective, Op},
+    code::{Action, Op},
     fault::{Step, Trouble},
 };
 use std::cmp::Reverse;
@@ -73,6 +74,7 @@ impl Storage {
             op: group.op,
             registers: &mut self.registers[group.frame.registers.start as usize..],
             predicates: &mut self.predicates[group.frame.predicates.start as usize..],
+            frame: group.frame.predicates.start,
             frame_start: group.frame.stack.start,
             frame_end: group.frame.stack.end,
             threads: &mut self.threads,
@@ -112,6 +114,7 @@ impl Warp {
         self.storage.threads.live = lanes;
         self.storage.threads.copies.iter_mut().for_each(Copies::clear);
         self.has_run = false;
+        self.storage.threads.undefined = Default::default();
         self.groups.clear();
         self.groups.push(calls::enter_kernel(&mut self.storage, grid.kernel.function(), lanes));
     }
@@ -207,8 +210,8 @@ impl Warp {
             executed += 1;
             (lanes.op, lanes.mask) =
                 (group.op, op.guard.map_or(all, |guard| all & lanes.predicate(guard)));
-            if IS_OBSERVED {
-                lanes.observe_instruction(all);
+            if IS_OBSERVED && let Err(trouble) = lanes.observe_instruction(all) {
+                break Err(trouble);
             }
             match &op.action {
                 Action::Branch(_) if op.guard.is_some() && lanes.mask == 0 => {
@@ -240,7 +243,10 @@ impl Warp {
                     continue;
                 }
                 Action::Collective(collective) if lanes.mask == all => {
-                    let members = offer(collective, &mut lanes);
+                    let members = match offer(collective, &mut lanes) {
+                        Ok(members) => members,
+                        Err(trouble) => break Err(trouble),
+                    };
                     // Lanes with another mask are at another collective, though the instruction is one.
                     let mask_of = |lane: usize| lanes.threads.members[lane] & lanes.threads.live;
                     let first = mask_of(all.trailing_zeros() as usize);
@@ -333,53 +339,4 @@ impl Warp {
         }
         Ok(())
     }
-
-    /// Finishes each collective whose members have all arrived, or have exited.
-    fn finish_collectives(&mut self, grid: &Grid, block: &mut Common) -> Result<(), Box<Fault>> {
-        if self.groups.iter().all(|group| group.state != State::Gathering) {
-            return Ok(());
-        }
-        let live = self.storage.threads.live;
-        let masks = self.storage.threads.members.map(|mask| mask & live);
-        // A member with another mask is at an earlier collective, and has yet to come to this one.
-        let has_all = |lane: usize, present: u32| {
-            masks[lane] & !present == 0 && each_lane(masks[lane]).all(|it| masks[it] == masks[lane])
-        };
-        let is_ready = |group: &Group, present: u32| {
-            group.state == State::Gathering && each_lane(group.lanes).all(|it| has_all(it, present))
-        };
-        // A group that cannot finish is of no use to those that wait for it.
-        let mut present = u32::MAX;
-        loop {
-            let ready = self.groups.iter().filter(|group| is_ready(group, present));
-            match ready.fold(0, |lanes, group| lanes | group.lanes) {
-                0 => return Ok(()),
-                lanes if lanes == present => break,
-                lanes => present = lanes,
-            }
-        }
-        for index in 0..self.groups.len() {
-            let group = &self.groups[index];
-            if let Action::Collective(collective) =
-                &grid.kernel.program().ops[group.op as usize].action
-                && is_ready(group, present)
-            {
-                let outcome = (collective.finish)(&mut self.storage.lanes(group, grid, block));
-                outcome.map_err(|trouble| self.fault(*trouble, group, grid, block))?;
-                self.groups[index].state = State::Ready;
-                self.groups[index].op += 1;
-            }
-        }
-        Ok(())
-    }
-}
-
-/// Puts out the lanes' values for the others, and returns the lanes that they wait for.
-fn offer(collective: &Collective, lanes: &mut Lanes) -> u32 {
-    let (members, values) = (lanes.get::<u32>(collective.members), lanes.read(collective.offer));
-    each_lane(lanes.mask).fold(0, |all, lane| {
-        lanes.threads.offers[lane] = values[lane];
-        lanes.threads.members[lane] = members[lane];
-        all | members[lane]
-    })
 }
