@@ -41,16 +41,19 @@ pub fn take_failure() -> Option<Failure> {
     LAST.take()
 }
 
+/// After a kernel faults, every destructor fails too, on the way up from the call that matters.
+pub(crate) fn cleans_up(call: &str) -> bool {
+    ["Free", "Destroy", "Unload", "Release"].iter().any(|word| call.contains(word))
+}
+
 pub(crate) fn record(call: &'static str, code: Code, detail: Option<String>) {
     // "Not ready" answers a question.
     if code == Code::CUDA_ERROR_NOT_READY {
         return;
     }
-    // After a kernel faults, every destructor fails too, on the way up from the call that matters.
-    let cleans_up = ["Free", "Destroy", "Unload", "Release"].iter().any(|word| call.contains(word));
     // The slot is gone if a destructor runs as the thread ends.
     let _ = LAST.try_with(|last| {
-        if !cleans_up || last.borrow().is_none() {
+        if !cleans_up(call) || last.borrow().is_none() {
             last.replace(Some(Failure { call, code, detail }));
         }
     });

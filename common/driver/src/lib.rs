@@ -27,7 +27,8 @@ pub use code::Code;
 pub use diagnosis::NoGpu;
 #[doc(hidden)]
 pub use emulated::{
-    Emulator, claim_profiles, counted, route, routed, start_emulator_with, take_profiles,
+    Emulator, HostSanitizer, claim_reports, counted, route, routed, start_emulator_with,
+    take_profiles, take_unreported_fault,
 };
 pub use emulated::{spoiled_kernel, start_emulator};
 #[doc(hidden)]

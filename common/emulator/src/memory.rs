@@ -283,6 +283,17 @@ impl Memory {
         self.find(address).map(|allocation| allocation.label.kind)
     }
 
+    #[doc(hidden)]
+    pub fn device_at(&self, address: u64) -> Option<u32> {
+        self.find(address).map(|allocation| allocation.label.device)
+    }
+
+    /// Fails unless one allocation holds all of a range.
+    #[doc(hidden)]
+    pub fn check(&self, address: u64, length: u64) -> Result<(), MemoryError> {
+        self.span(address, length).map(drop)
+    }
+
     pub(crate) fn find(&self, address: u64) -> Option<Arc<Allocation>> {
         let table = self.table();
         table

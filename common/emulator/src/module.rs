@@ -1,7 +1,7 @@
 //! Loaded modules, and the launch of their kernels.
 
 use crate::{
-    Fault, Kind, Memory, Profile, PtxError, Settings, Turn,
+    Fault, Kind, Memory, PtxError, Settings, Turn,
     code::{Entry, Function, Program},
     fault::triple,
     limits, lower, ptx,
@@ -205,21 +205,11 @@ impl Kernel {
 
     /// Runs the kernel to its end, and returns how many instructions its threads executed in all.
     pub fn launch(&self, launch: &Launch) -> Result<u64, LaunchError> {
-        self.run(launch).map(|(executed, _)| executed)
-    }
-
-    /// Runs the kernel to its end, and returns its profile if the launch asks for one.
-    #[doc(hidden)]
-    pub fn profile(&self, launch: &Launch) -> Result<Option<Profile>, LaunchError> {
-        self.run(launch).map(|(_, running)| running.profile())
-    }
-
-    fn run(&self, launch: &Launch) -> Result<(u64, Running), LaunchError> {
         let mut running = self.start(launch, None)?;
         loop {
             let progress = running.resume(launch, SLICE).map_err(LaunchError::Fault)?;
             if let Progress::Finished(executed) = progress {
-                return Ok((executed, running));
+                return Ok(executed);
             }
         }
     }
@@ -231,7 +221,9 @@ impl Kernel {
         Ok(Running::new(self, launch, turn))
     }
 
-    fn check(&self, launch: &Launch) -> Result<(), String> {
+    /// Says which limit a launch passes, if any.
+    #[doc(hidden)]
+    pub fn check(&self, launch: &Launch) -> Result<(), String> {
         for (what, size, limit) in
             [("grid", launch.grid, limits::GRID), ("block", launch.block, limits::BLOCK)]
         {

@@ -15,4 +15,6 @@ pub struct Settings {
     pub profile: bool,
     /// How long one launch may run.
     pub time_limit: Option<Duration>,
+    /// What shuffles the work that nothing orders. Without one, the newest runs first.
+    pub seed: Option<u64>,
 }

@@ -2,7 +2,7 @@
 
 use crate::{Result, error::check};
 use driver::{Emulator, sys};
-use std::ptr;
+use std::{ptr, thread};
 
 /// Keeps a device's primary context alive.
 #[derive(Debug)]
@@ -57,6 +57,13 @@ impl Drop for Context {
         let _routed = Routed::to(&self.emulator);
         // SAFETY: `retain` retained it once.
         unsafe { sys::cuDevicePrimaryCtxRelease_v2(self.device) };
+        // A private emulator is a test's, which must not pass because it never waited for its kernel.
+        if self.emulator.is_some()
+            && !thread::panicking()
+            && let Some(fault) = driver::take_unreported_fault()
+        {
+            panic!("{fault}");
+        }
     }
 }
 

@@ -41,7 +41,8 @@ impl Gpu {
 
     /// Opens an emulated device of its own, with the sanitizer on: the device for a `#[test]`.
     ///
-    /// It shares no memory with any other, and a kernel's fault on it affects no other.
+    /// It shares no memory with any other, and a kernel's fault on it affects no other. A fault
+    /// that no call has returned is a panic when the device and all its buffers have been dropped.
     pub fn emulated() -> Result<Self> {
         start_threads()?;
         let tools = Tools { sanitize: true, profile: false }.with_variables();

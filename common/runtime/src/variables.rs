@@ -61,6 +61,7 @@ pub fn emulator_settings(tools: Tools) -> Result<Settings> {
         settings.card.memory_bytes = u64::from(mebibytes) << 20;
     }
     settings.card.fixed_multiprocessors = number("CUDA_SAMPLES_EMULATOR_MULTIPROCESSORS", 1..=256)?;
+    settings.seed = setting("CUDA_SAMPLES_EMULATOR_SEED", |text| text.trim().parse())?;
     settings.time_limit = setting("CUDA_SAMPLES_EMULATOR_TIME_LIMIT", |text| {
         let seconds = text.trim().parse().ok().filter(|&seconds| seconds > 0.0);
         let limit = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());

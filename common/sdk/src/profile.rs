@@ -6,7 +6,6 @@ use serde_json::{Value, json};
 
 /// Calls `body`, and then reports the kernels that it has run, if the emulator was profiling.
 pub(crate) fn reported(sample: &mut Sample, body: impl FnOnce(&mut Sample) -> Result) -> Result {
-    driver::claim_profiles();
     let outcome = body(sample);
     if let Some(profiles) = driver::take_profiles() {
         profiles.iter().for_each(|profile| println!("\n{profile}"));

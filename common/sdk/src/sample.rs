@@ -26,7 +26,10 @@ impl Sample {
     /// Calls `body` with these flags in force.
     pub(crate) fn run(&mut self, common: Common, body: impl FnOnce(&mut Self) -> Result) -> Result {
         self.common = common;
-        profile::reported(self, body)
+        driver::claim_reports();
+        let outcome = profile::reported(self, body);
+        // A fault that the sample never waited for explains a wrong result too.
+        driver::take_unreported_fault().map_or(outcome, |fault| Err(Error::new(fault)))
     }
 
     /// Opens the device that `--device` chooses.

@@ -100,11 +100,17 @@ emulate! {
     }
 
     cuDevicePrimaryCtxRetain(context: CUcontext => out, device: CUdevice) {
-        context.set(context_of(machine.device(device)?))
+        let device = machine.device(device)?;
+        machine.devices[device as usize].users.fetch_add(1, Relaxed);
+        context.set(context_of(device))
     }
     cuDevicePrimaryCtxRelease_v2(device: CUdevice) {
-        machine.print_unclaimed_profiles();
-        machine.device(device).map(drop)
+        let device = machine.device(device)?;
+        let users = &machine.devices[device as usize].users;
+        if users.fetch_update(Relaxed, Relaxed, |users| users.checked_sub(1)) == Ok(1) {
+            machine.close(device);
+        }
+        Ok(())
     }
     cuDevicePrimaryCtxSetFlags_v2(device: CUdevice, flags: c_uint) {
         machine.devices[machine.device(device)? as usize].flags.store(flags, Relaxed);
@@ -118,6 +124,7 @@ emulate! {
     }
     cuCtxDestroy_v2(context: CUcontext) {
         let device = machine.device_of(context)?;
+        machine.close(device);
         contexts().with_borrow_mut(|stack| stack.pop_if(|top| *top == device));
         Ok(())
     }
@@ -150,7 +157,12 @@ emulate! {
         machine.device_of(context)?;
         version.set(3020)
     }
-    cuCtxSynchronize() { machine.current().map(drop) }
+    cuCtxSynchronize() {
+        let device = machine.current()?;
+        machine.forbid_device_wait(device)?;
+        machine.drain(Some(device));
+        machine.health(device)
+    }
     cuCtxGetStreamPriorityRange(least: c_int => out, greatest: c_int => out) {
         [least, greatest].into_iter().for_each(|priority| priority.offer(0));
         machine.current().map(drop)

@@ -1,81 +1,144 @@
-//! Graphs. One is a list of work, in an order that suits its dependencies: that in which it was added.
+//! Graphs: work with edges, each launch of which goes into the queue as it is.
 
-use super::{Answer, Refusal, emulate, invalid, state::Machine};
-use crate::sys::{CUstreamCaptureStatus as Status, *};
-use std::{ffi::c_ulonglong, slice, sync::Arc};
-
-/// What a call on a stream does, once it has taken its arguments.
-pub type Work = Arc<dyn Fn(&Machine) -> Answer + Send + Sync>;
+use super::{
+    Answer, emulate, invalid,
+    queue::{Rule, Timeline},
+    state::{Machine, new_handle},
+    work::{Job, Work},
+};
+use crate::sys::*;
+use emulator::Horizon;
+use std::{collections::HashMap, ffi::c_ulonglong, slice, sync::Arc};
 
 #[derive(Clone, Default)]
 pub struct Graph {
-    work: Vec<Work>,
-    nodes: Vec<usize>,
+    /// Each comes after those that it waits for.
+    nodes: Vec<Node>,
+    /// The nodes that the program has handles for.
+    handles: HashMap<usize, usize>,
+}
+
+#[derive(Clone)]
+struct Node {
+    work: Work,
+    after: Vec<usize>,
+}
+
+impl Graph {
+    pub fn add(&mut self, work: Work, after: Vec<usize>) -> usize {
+        self.nodes.push(Node { work, after });
+        self.nodes.len() - 1
+    }
+
+    /// Whether each node is one of `tips`, or is waited for by another.
+    pub fn all_precede(&self, tips: &[usize]) -> bool {
+        self.leaves().all(|leaf| tips.contains(&leaf))
+    }
+
+    fn leaves(&self) -> impl Iterator<Item = usize> {
+        let mut is_leaf = vec![true; self.nodes.len()];
+        self.nodes.iter().flat_map(|node| &node.after).for_each(|&index| is_leaf[index] = false);
+        (0..self.nodes.len()).filter(move |&index| is_leaf[index])
+    }
+
+    /// Copies in a child graph, and returns a node that stands for its end.
+    fn add_child(&mut self, child: &Self, after: Vec<usize>) -> usize {
+        let first = self.nodes.len();
+        for node in &child.nodes {
+            let own: Vec<usize> = node.after.iter().map(|index| first + index).collect();
+            self.add(node.work.clone(), if own.is_empty() { after.clone() } else { own });
+        }
+        self.add(Work::Mark(None), child.leaves().map(|leaf| first + leaf).chain(after).collect())
+    }
+}
+
+/// A graph that is cut into branches, each of which is a timeline.
+pub struct GraphExec {
+    graph: Graph,
+    branch_of: Vec<usize>,
+    /// The ids of the branches.
+    branches: Vec<u64>,
+    /// The id of a timeline that has the end of each launch, for the next to wait for.
+    launches: u64,
+}
+
+impl GraphExec {
+    fn new(graph: Graph) -> Self {
+        let (mut branch_of, mut tips) = (Vec::new(), Vec::new());
+        for (index, node) in graph.nodes.iter().enumerate() {
+            let continued = tips.iter().position(|tip| node.after.contains(tip));
+            match continued {
+                Some(branch) => tips[branch] = index,
+                None => tips.push(index),
+            }
+            branch_of.push(continued.unwrap_or(tips.len() - 1));
+        }
+        let branches = tips.iter().map(|_| new_handle() as u64).collect();
+        Self { graph, branch_of, branches, launches: new_handle() as u64 }
+    }
 }
 
 impl Machine {
-    /// Does the work now, unless the stream is being captured.
-    pub(super) fn enqueue(
-        &self,
-        stream: CUstream,
-        work: impl Fn(&Machine) -> Answer + Send + Sync + 'static,
-    ) -> Answer {
-        if !self.is_capturing(stream)? {
-            return work(self);
+    fn launch_graph(&self, exec: &GraphExec, stream: &Timeline) {
+        let timeline =
+            |id, name| Timeline { id, device: stream.device, rule: Rule::NonBlocking, name };
+        let launches = timeline(exec.launches, String::new());
+        let mark = || Job::new(Work::Mark(None));
+        let tail = self.issue_with(|queue| {
+            let start = queue.issue(stream, mark(), &queue.end_of(&launches));
+            let (mut end, mut tails) = (start.clone(), Vec::<Horizon>::new());
+            for (node, &branch) in exec.graph.nodes.iter().zip(&exec.branch_of) {
+                let mut after = start.clone();
+                node.after.iter().for_each(|&index| after.join(&tails[index]));
+                let name = format!("branch {} of a graph in {}", branch + 1, stream.name);
+                let job = Job::new(node.work.clone());
+                let tail = queue.issue(&timeline(exec.branches[branch], name), job, &after);
+                end.join(&tail);
+                tails.push(tail);
+            }
+            let end = queue.issue(&launches, mark(), &end);
+            queue.issue(stream, mark(), &end)
+        });
+        // The program may free pageable memory as soon as the call returns.
+        let is_pageable =
+            |node: &Node| matches!(&node.work, Work::Transfer(it) if it.is_pageable());
+        if exec.graph.nodes.iter().any(is_pageable) {
+            self.reach(&tail);
         }
-        self.streams
-            .with(stream, |stream| stream.capture.get_or_insert_default().work.push(Arc::new(work)))
     }
 
-    pub(super) fn is_capturing(&self, stream: CUstream) -> Answer<bool> {
-        self.stream_flags(stream)?;
-        Ok(self.streams.with(stream, |stream| stream.capture.is_some()).unwrap_or(false))
+    fn add_child(
+        &self,
+        graph: CUgraph,
+        after: &[CUgraphNode],
+        child: CUgraph,
+    ) -> Answer<CUgraphNode> {
+        let (child, handle) = (self.graphs.get(child)?, new_handle());
+        self.graphs.with(graph, |graph| {
+            let after = after.iter().map(|node| graph.handles.get(&node.addr()).copied()).collect();
+            let Some(after) = after else { return invalid("a dependency is not in the graph") };
+            let end = graph.add_child(&child, after);
+            graph.handles.insert(handle, end);
+            Ok(std::ptr::without_provenance_mut(handle))
+        })?
     }
-}
-
-fn illegal<T>(why: &str) -> Answer<T> {
-    Err(Refusal(CUresult::CUDA_ERROR_ILLEGAL_STATE, why.into()))
 }
 
 emulate! {
     machine;
-    cuStreamBeginCapture_v2(stream: CUstream, _mode: CUstreamCaptureMode) {
-        if machine.is_capturing(stream)? {
-            return illegal("the stream is being captured already");
-        }
-        machine.streams.with(stream, |stream| stream.capture = Some(Graph::default()))
-    }
-    cuStreamEndCapture(stream: CUstream, graph: CUgraph => out) {
-        match machine.streams.with(stream, |stream| stream.capture.take())? {
-            Some(captured) => graph.set(machine.graphs.insert(captured)),
-            None => illegal("the stream is not being captured"),
-        }
-    }
-    cuStreamIsCapturing(stream: CUstream, status: CUstreamCaptureStatus => out) {
-        status.set(if machine.is_capturing(stream)? { Status::CU_STREAM_CAPTURE_STATUS_ACTIVE } else { Status::CU_STREAM_CAPTURE_STATUS_NONE })
-    }
-
     cuGraphCreate(graph: CUgraph => out, _flags: std::ffi::c_uint) { graph.set(machine.graphs.insert(Graph::default())) }
     cuGraphDestroy(graph: CUgraph) { machine.graphs.remove(graph).map(drop) }
     cuGraphAddChildGraphNode(node: CUgraphNode => out, graph: CUgraph, after: *const CUgraphNode, count: usize, child: CUgraph) {
         // SAFETY: the caller passes that many.
         let after = if count == 0 { &[] } else { unsafe { slice::from_raw_parts(after, count) } };
-        let (child, handle) = (machine.graphs.get(child)?, super::state::new_handle());
-        machine.graphs.with(graph, |graph| {
-            if !after.iter().all(|node| graph.nodes.contains(&node.addr())) {
-                return invalid("a dependency is not in the graph");
-            }
-            graph.work.extend(child.work);
-            graph.nodes.push(handle);
-            node.set(std::ptr::without_provenance_mut(handle))
-        })?
+        node.set(machine.add_child(graph, after, child)?)
     }
-    cuGraphInstantiateWithFlags(replay: CUgraphExec => out, graph: CUgraph, _flags: c_ulonglong) {
-        replay.set(machine.replays.insert(machine.graphs.get(graph)?))
+    cuGraphInstantiateWithFlags(exec: CUgraphExec => out, graph: CUgraph, _flags: c_ulonglong) {
+        exec.set(machine.graph_execs.insert(Arc::new(GraphExec::new(machine.graphs.get(graph)?))))
     }
-    cuGraphExecDestroy(replay: CUgraphExec) { machine.replays.remove(replay).map(drop) }
-    cuGraphLaunch(replay: CUgraphExec, stream: CUstream) {
-        machine.require_stream(stream)?;
-        machine.replays.get(replay)?.work.iter().try_for_each(|work| work(machine))
+    cuGraphExecDestroy(exec: CUgraphExec) { machine.graph_execs.remove(exec).map(drop) }
+    cuGraphLaunch(exec: CUgraphExec, stream: CUstream) {
+        let timeline = machine.uncaptured(stream, "the launch of a graph")?;
+        machine.graph_execs.get(exec).map(|exec| machine.launch_graph(&exec, &timeline))
     }
 }

@@ -1,12 +1,13 @@
 //! Modules, launches and occupancy.
 
 use super::{
-    Answer, Refusal, emulate, invalid, profiles, spoil,
+    Answer, Refusal, emulate, invalid,
     state::{Function, LoadedModule, Machine},
     unsupported,
+    work::{Grid, Work},
 };
 use crate::sys::{CUfunction_attribute as Attribute, *};
-use emulator::{FaultKind, Kernel, Launch, LaunchError, Module, limits};
+use emulator::{Module, limits};
 use std::{
     ffi::{CStr, c_char, c_int, c_uint, c_void},
     fs,
@@ -26,19 +27,6 @@ unsafe fn text(start: *const c_char) -> Answer<String> {
 
 fn not_found(name: &str) -> Refusal {
     Refusal(CUresult::CUDA_ERROR_NOT_FOUND, format!("the module has no `{name}`"))
-}
-
-/// The code that a GPU gives for a fault, or would if it noticed.
-fn code_of(fault: FaultKind) -> CUresult {
-    match fault {
-        FaultKind::IllegalAddress => CUresult::CUDA_ERROR_ILLEGAL_ADDRESS,
-        FaultKind::Misaligned => CUresult::CUDA_ERROR_MISALIGNED_ADDRESS,
-        FaultKind::StackOverflow => CUresult::CUDA_ERROR_HARDWARE_STACK_ERROR,
-        FaultKind::BadTarget => CUresult::CUDA_ERROR_INVALID_PC,
-        FaultKind::Assertion => CUresult::CUDA_ERROR_ASSERT,
-        FaultKind::Timeout => CUresult::CUDA_ERROR_LAUNCH_TIMEOUT,
-        _ => CUresult::CUDA_ERROR_LAUNCH_FAILED,
-    }
 }
 
 impl Machine {
@@ -68,7 +56,7 @@ impl Machine {
         parameters: *mut *mut c_void,
     ) -> Answer {
         let Function { kernel, device, shared_limit } = self.functions.get(function)?;
-        if device != self.current()? {
+        if device != self.timeline(stream)?.device {
             return Err(Refusal(
                 CUresult::CUDA_ERROR_INVALID_HANDLE,
                 format!("the kernel was loaded on device {device}"),
@@ -85,28 +73,9 @@ impl Machine {
         };
         let arguments =
             kernel.parameter_sizes().enumerate().map(argument).collect::<Answer<Vec<Vec<u8>>>>()?;
-        self.enqueue(stream, move |machine| {
-            let arguments: Vec<&[u8]> = arguments.iter().map(Vec::as_slice).collect();
-            let mut launch = Launch::new(sizes[0], sizes[1], &arguments);
-            (launch.shared_bytes, launch.shared_limit) = (shared_bytes, shared_limit);
-            machine.run(&kernel, launch, device)
-        })
-    }
-
-    fn run(&self, kernel: &Kernel, mut launch: Launch, device: u32) -> Answer {
-        let tally = profiles::tally();
-        launch.is_profiled = self.memory.settings().profile || tally.is_some();
-        match spoil::launch(kernel, launch, &self.memory) {
-            Ok(profile) => {
-                profile.into_iter().for_each(|it| self.keep_profile(it, tally.as_ref()));
-                Ok(())
-            }
-            Err(LaunchError::Invalid(why)) => invalid(why),
-            Err(LaunchError::Fault(fault)) => {
-                let refusal = Refusal(code_of(fault.kind), format!("the emulator found {fault}"));
-                Err(self.devices[device as usize].fault.get_or_init(|| refusal).clone())
-            }
-        }
+        let grid = Grid { kernel, sizes, shared_bytes, shared_limit, arguments };
+        grid.as_launch(|launch| grid.kernel.check(&launch)).or_else(invalid)?;
+        self.enqueue(stream, Work::Launch(grid.into())).map(drop)
     }
 
     fn occupancy(&self, function: CUfunction, threads: c_int, shared_bytes: usize) -> Answer<u32> {
@@ -129,7 +98,9 @@ emulate! {
         module.set(machine.load(String::from_utf8_lossy(&bytes).trim_end_matches('\0'))?)
     }
     cuModuleUnload(module: CUmodule) {
-        let mut functions = machine.modules.remove(module)?.functions.into_values();
+        let LoadedModule { device, functions, .. } = machine.modules.remove(module)?;
+        machine.drain(Some(device));
+        let mut functions = functions.into_values();
         functions.try_for_each(|handle| machine.functions.remove(ptr::without_provenance_mut::<()>(handle)).map(drop))
     }
     cuModuleGetFunction(function: CUfunction => out, module: CUmodule, name: *const c_char) {

@@ -1,26 +1,35 @@
 //! The driver's functions on top of the emulator.
 //!
-//! All work is done by the time that its call returns, so streams have nothing to order and nothing
-//! to wait for. A function that is not here fails with "not supported".
+//! A call checks its arguments and puts its `work` in the `queue`, and the `executor` runs that when
+//! something waits for it. A function that is not here fails with "not supported".
 #![allow(non_snake_case)]
 
+mod capture;
 mod devices;
+mod executor;
+mod faults;
 mod graphs;
+mod host;
 mod kernels;
 mod memory;
 mod profiles;
+mod queue;
 mod route;
 mod spoil;
 mod state;
 mod streams;
 mod textures;
+mod transfer;
+mod work;
 
-pub use profiles::{claim_profiles, counted, take_profiles};
+pub use faults::{claim_reports, take_unreported_fault};
+pub use host::HostSanitizer;
+pub use profiles::{counted, take_profiles};
 pub(crate) use route::is_active;
 pub use route::{Emulator, route, routed, start_emulator, start_emulator_with};
 pub use spoil::spoiled_kernel;
 
-use crate::sys::CUresult;
+use crate::{failure, sys::CUresult};
 use state::Machine;
 use std::{
     cell::Cell,
@@ -33,6 +42,7 @@ thread_local!(static EXPLANATION: Cell<Option<String>> = const { Cell::new(None)
 
 pub(crate) fn function(name: &str) -> Option<NonNull<c_void>> {
     let parts = [
+        capture::function,
         devices::function,
         graphs::function,
         textures::function,
@@ -49,8 +59,18 @@ pub(crate) fn take_explanation() -> Option<String> {
 }
 
 /// A failed call's code and explanation.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 struct Refusal(CUresult, String);
+
+impl Refusal {
+    fn found(code: CUresult, fault: impl std::fmt::Display) -> Self {
+        Self(code, format!("the emulator found {fault}"))
+    }
+}
+
+fn bug() -> Refusal {
+    Refusal(CUresult::CUDA_ERROR_UNKNOWN, "this is a bug in the emulator".into())
+}
 
 type Answer<T = ()> = Result<T, Refusal>;
 
@@ -82,19 +102,16 @@ impl<T> Out<T> {
     }
 }
 
-fn answer(call: impl FnOnce(&Machine) -> Answer) -> CUresult {
+fn answer(name: &str, call: impl FnOnce(&Machine) -> Answer) -> CUresult {
     let machine =
         route::machine().expect("these functions are found only while an emulator is active");
-    let outcome = catch_unwind(AssertUnwindSafe(|| call(&machine))).unwrap_or_else(|_| {
-        Err(Refusal(CUresult::CUDA_ERROR_UNKNOWN, "this is a bug in the emulator".into()))
-    });
-    outcome.map_or_else(
-        |Refusal(code, why)| {
-            let _ = EXPLANATION.try_with(|explanation| explanation.set(Some(why)));
-            code
-        },
-        |()| CUresult::CUDA_SUCCESS,
-    )
+    let outcome = catch_unwind(AssertUnwindSafe(|| call(&machine))).unwrap_or_else(|_| Err(bug()));
+    let Err(refusal) = outcome else { return CUresult::CUDA_SUCCESS };
+    if !failure::cleans_up(name) {
+        machine.note_reported(&refusal);
+    }
+    let _ = EXPLANATION.try_with(|explanation| explanation.set(Some(refusal.1)));
+    refusal.0
 }
 
 /// Defines driver functions, and `function` to find them. `name: T => out` is a `*mut T` for a result.
@@ -105,7 +122,7 @@ macro_rules! emulate {
 
             unsafe extern "C" fn $name($($argument: emulate!(@own $ty $(, $out)?)),*) -> CUresult {
                 #[allow(unused_variables)]
-                super::answer(|$machine| $body)
+                super::answer(stringify!($name), |$machine| $body)
             }
         )*
 

@@ -8,23 +8,13 @@ use emulator::{Counts, Profile};
 use std::{
     cell::RefCell,
     mem,
-    sync::{
-        Arc, Mutex,
-        atomic::{AtomicBool, Ordering::Relaxed},
-    },
+    sync::{Arc, Mutex},
 };
 
 /// The sum over some launches.
 pub type Tally = Arc<Mutex<Counts>>;
 
 thread_local!(static TALLY: RefCell<Option<Tally>> = const { RefCell::new(None) });
-
-static IS_CLAIMED: AtomicBool = AtomicBool::new(false);
-
-/// Says that the program will call [`take_profiles`]. Otherwise they go to stderr as a context ends.
-pub fn claim_profiles() {
-    IS_CLAIMED.store(true, Relaxed);
-}
 
 /// Each kernel's profile, in the order of their first launches, if the emulator keeps them.
 pub fn take_profiles() -> Option<Vec<Profile>> {
@@ -58,9 +48,7 @@ impl Machine {
         }
     }
 
-    pub(super) fn print_unclaimed_profiles(&self) {
-        if !IS_CLAIMED.load(Relaxed) {
-            lock(&self.profiles).drain(..).for_each(|profile| eprint!("\n{profile}"));
-        }
+    pub(super) fn print_profiles(&self) {
+        lock(&self.profiles).drain(..).for_each(|profile| eprint!("\n{profile}"));
     }
 }

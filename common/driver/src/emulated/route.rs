@@ -31,7 +31,7 @@ pub fn start_emulator(devices: u32, sanitize: bool) {
 /// [`start_emulator`], with every setting.
 pub fn start_emulator_with(devices: u32, mut settings: Settings) {
     settings.sanitize |= spoil::is_asked();
-    SHARED.get_or_init(|| Machine::new(devices, Memory::with(settings)).into());
+    SHARED.get_or_init(|| Machine::new(devices, Memory::with(settings)));
 }
 
 /// A private emulator with one device, whose memory and faults no other device shares.
@@ -41,7 +41,7 @@ pub struct Emulator(Arc<Machine>);
 impl Emulator {
     /// A new one.
     pub fn new(settings: Settings) -> Self {
-        Self(Machine::new(1, Memory::with(settings)).into())
+        Self(Machine::new(1, Memory::with(settings)))
     }
 }
 

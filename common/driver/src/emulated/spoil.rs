@@ -1,7 +1,7 @@
 //! Shows which kernels a program launches, and that its check notices when one of them is wrong.
 
 use super::state::lock;
-use emulator::{Kernel, Launch, LaunchError, Memory, Profile, Write};
+use emulator::{Kernel, Launch, LaunchError, Memory, Write};
 use std::{
     collections::{BTreeMap, BTreeSet},
     env,
@@ -20,7 +20,7 @@ static VICTIM: LazyLock<Option<Victim>> = LazyLock::new(|| {
 
 /// The kernel whose results are to be spoiled.
 #[derive(Default)]
-struct Victim {
+pub struct Victim {
     name: String,
     /// Every kernel that has been launched.
     launched: Mutex<BTreeSet<String>>,
@@ -53,31 +53,30 @@ pub fn is_asked() -> bool {
     VICTIM.is_some()
 }
 
-/// Runs the kernel, and traces or spoils it if the variables say so.
-pub fn launch(
-    kernel: &Kernel,
-    launch: Launch,
-    memory: &Memory,
-) -> Result<Option<Profile>, LaunchError> {
+/// A launch is starting. Traces it if the variable says so, and returns what is to run it in its place.
+pub fn victim(kernel: &Kernel, launch: &Launch) -> Option<&'static Victim> {
     if env::var_os("CUDA_SAMPLES_EMULATOR_TRACE").is_some_and(|value| !value.is_empty()) {
         eprintln!("launch: {} {:?} {:?}", kernel.name(), launch.grid, launch.block);
     }
-    let Some(victim) = &*VICTIM else { return kernel.profile(&launch) };
+    let victim = VICTIM.as_ref()?;
     lock(&victim.launched).insert(kernel.name().into());
-    if victim.name == kernel.name() {
-        return victim.launch(kernel, launch, memory).map(|()| None);
-    }
-    match kernel.profile(&launch) {
-        // A spoiled index may stop a later kernel, but a GPU might not, and the check must notice.
-        Err(LaunchError::Fault(_)) if victim.is_spoiled.load(Relaxed) => Ok(None),
-        outcome => outcome,
-    }
+    (victim.name == kernel.name()).then_some(victim)
+}
+
+/// A spoiled index may stop a later kernel, but a GPU might not, and the check must notice.
+pub fn hides_faults() -> bool {
+    VICTIM.as_ref().is_some_and(|victim| victim.is_spoiled.load(Relaxed))
 }
 
 impl Victim {
     /// Runs the kernel, and then changes the first value that it wrote in each allocation. What it
     /// prints is lost, and so is a fault.
-    fn launch(&self, kernel: &Kernel, plain: Launch, memory: &Memory) -> Result<(), LaunchError> {
+    pub fn launch(
+        &self,
+        kernel: &Kernel,
+        plain: Launch,
+        memory: &Memory,
+    ) -> Result<(), LaunchError> {
         let firsts = Mutex::new(BTreeMap::new());
         let note = |write: Write| {
             let place = (write.address, write.bytes);

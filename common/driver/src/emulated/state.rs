@@ -1,25 +1,39 @@
 //! What the emulated driver remembers between calls.
 
-use super::{Answer, Refusal, graphs::Graph, route::contexts};
+use super::{
+    Answer, Refusal,
+    capture::Capture,
+    executor::Schedule,
+    graphs::{Graph, GraphExec},
+    queue::{Queue, Timeline},
+    route::contexts,
+    streams::Event,
+};
 use crate::sys::{CUcontext, CUdevice, CUresult};
 use emulator::{Card, Kernel, Memory, Module, Profile, Texture};
 use std::{
     collections::HashMap,
     sync::{
-        Mutex, MutexGuard, OnceLock, PoisonError,
-        atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed},
+        Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError, Weak,
+        atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed},
     },
-    time::Instant,
 };
 
 pub struct Machine {
+    /// For the threads that it starts.
+    pub this: Weak<Machine>,
+    pub schedule: Mutex<Schedule>,
+    /// Signalled at the end of each time slice.
+    pub changed: Condvar,
+    pub captures: Mutex<Vec<Capture>>,
     pub memory: Memory,
     pub devices: Vec<Device>,
     pub modules: Handles<LoadedModule>,
     pub functions: Handles<Function>,
-    pub streams: Handles<Stream>,
+    pub streams: Handles<Timeline>,
+    pub streams_made: AtomicUsize,
     pub graphs: Handles<Graph>,
-    pub replays: Handles<Graph>,
+    pub graph_execs: Handles<Arc<GraphExec>>,
     pub arrays: Handles<Texture>,
     pub events: Handles<Event>,
     pub profiles: Mutex<Vec<Profile>>,
@@ -29,6 +43,9 @@ pub struct Machine {
 pub struct Device {
     /// As on a GPU, a kernel's fault is a sticky error.
     pub fault: OnceLock<Refusal>,
+    pub is_fault_reported: AtomicBool,
+    /// How many times its context is retained.
+    pub users: AtomicU32,
     pub flags: AtomicU32,
     /// The limits that mean nothing here, as they were last set.
     pub limits: Mutex<HashMap<u32, usize>>,
@@ -50,19 +67,6 @@ pub struct Function {
     pub shared_limit: u32,
 }
 
-#[derive(Clone)]
-pub struct Stream {
-    pub flags: u32,
-    /// The work so far, while it is being captured.
-    pub capture: Option<Graph>,
-}
-
-#[derive(Clone)]
-pub struct Event {
-    pub has_timing: bool,
-    pub recorded: Option<Instant>,
-}
-
 pub fn context_of(device: u32) -> CUcontext {
     std::ptr::without_provenance_mut(device as usize + 1)
 }
@@ -72,19 +76,24 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Machine {
-    pub fn new(devices: u32, memory: Memory) -> Self {
-        Self {
+    pub fn new(devices: u32, memory: Memory) -> Arc<Self> {
+        Arc::new_cyclic(|this| Self {
+            this: this.clone(),
+            schedule: Schedule::new(Queue::new(devices, memory.settings().seed)).into(),
+            changed: Condvar::new(),
+            captures: Mutex::default(),
             memory,
             devices: (0..devices).map(|_| Device::default()).collect(),
             modules: Handles::new("module"),
             functions: Handles::new("function"),
             streams: Handles::new("stream"),
             graphs: Handles::new("graph"),
-            replays: Handles::new("instantiated graph"),
+            streams_made: 0.into(),
+            graph_execs: Handles::new("instantiated graph"),
             arrays: Handles::new("array"),
             events: Handles::new("event"),
             profiles: Mutex::default(),
-        }
+        })
     }
 
     pub fn card(&self) -> &Card {
@@ -116,7 +125,7 @@ impl Machine {
         let device = device.ok_or_else(|| {
             Refusal(CUresult::CUDA_ERROR_INVALID_CONTEXT, "this thread has no context".into())
         })?;
-        self.devices[device as usize].fault.get().map_or(Ok(device), |fault| Err(fault.clone()))
+        self.health(device).map(|()| device)
     }
 }
 

@@ -1,52 +1,130 @@
 //! Streams and events.
 
 use super::{
-    Answer, Refusal, emulate, invalid,
-    state::{Event, Machine, Stream},
+    Answer, Refusal,
+    capture::CapturedEvent,
+    emulate, invalid,
+    queue::{Rule, Timeline},
+    state::{Machine, new_handle},
+    work::{Callback, Work},
 };
 use crate::sys::*;
+use emulator::Horizon;
 use std::{
     ffi::{c_int, c_uint, c_void},
-    time::Instant,
+    sync::{Arc, OnceLock, atomic::Ordering::Relaxed},
+    time::Duration,
 };
 
-/// The null stream, `CU_STREAM_LEGACY` and `CU_STREAM_PER_THREAD`.
-const DEFAULT_STREAMS: usize = 3;
+/// The handle of `CU_STREAM_PER_THREAD`. Those below it are the default stream's.
+const PER_THREAD: usize = 2;
+const NON_BLOCKING: c_uint = 1;
+
+thread_local!(static THREADS_STREAM: u64 = new_handle() as u64);
+
+#[derive(Clone)]
+pub struct Event {
+    has_timing: bool,
+    latest: Option<Record>,
+}
+
+#[derive(Clone)]
+enum Record {
+    Queued { tail: Horizon, device: u32, time: Arc<OnceLock<Duration>> },
+    Captured(CapturedEvent),
+}
 
 impl Machine {
-    pub(super) fn stream_flags(&self, stream: CUstream) -> Answer<u32> {
-        self.current()?;
-        if stream.addr() < DEFAULT_STREAMS {
-            Ok(0)
-        } else {
-            self.streams.with(stream, |stream| stream.flags)
-        }
+    pub(super) fn timeline(&self, stream: CUstream) -> Answer<Timeline> {
+        let device = self.current()?;
+        let (id, rule, name) = match stream.addr() {
+            ..PER_THREAD => (0, Rule::Legacy, "the default stream"),
+            PER_THREAD => (THREADS_STREAM.with(|&id| id), Rule::Blocking, "a thread's own stream"),
+            _ => return self.streams.get(stream),
+        };
+        // Handles stay below this.
+        Ok(Timeline { id: id | u64::from(device) << 48, device, rule, name: name.into() })
     }
 
-    /// Fails unless the stream can do work at once, which is all that most calls know how to do.
-    pub(super) fn require_stream(&self, stream: CUstream) -> Answer {
-        if self.is_capturing(stream)? {
-            let why = "the emulator captures only launches, copies and fills";
-            return Err(Refusal(CUresult::CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, why.into()));
+    /// Puts work on a stream, and returns where it ends there unless it has been captured.
+    pub(super) fn enqueue(
+        &self,
+        stream: CUstream,
+        work: Work,
+    ) -> Answer<Option<(Timeline, Horizon)>> {
+        let timeline = self.timeline(stream)?;
+        if self.capture(&timeline, &work)? {
+            return Ok(None);
         }
-        Ok(())
+        let tail = self.issue(&timeline, work, &Horizon::default());
+        Ok(Some((timeline, tail)))
     }
 
     fn new_stream(&self, flags: c_uint) -> Answer<CUstream> {
-        self.current().map(|_| self.streams.insert(Stream { flags, capture: None }))
+        let device = self.current()?;
+        let rule = if flags & NON_BLOCKING == 0 { Rule::Blocking } else { Rule::NonBlocking };
+        let name = format!("stream {}", self.streams_made.fetch_add(1, Relaxed) + 1);
+        Ok(self.streams.insert(Timeline { id: new_handle() as u64, device, rule, name }))
+    }
+
+    fn end_of_stream(&self, stream: CUstream) -> Answer<(Horizon, u32)> {
+        let timeline = self.uncaptured(stream, "a wait or a query by the host")?;
+        Ok((self.schedule().queue.end_of(&timeline), timeline.device))
     }
 
     fn event(&self, event: CUevent) -> Answer<Event> {
         self.current().and(self.events.get(event))
     }
 
-    fn time_of(&self, event: CUevent) -> Answer<Instant> {
-        let event = self.event(event)?;
-        let why = "an event was never recorded, or has timing switched off";
-        event
-            .recorded
-            .filter(|_| event.has_timing)
-            .ok_or_else(|| Refusal(CUresult::CUDA_ERROR_INVALID_HANDLE, why.into()))
+    fn end_of_event(&self, event: CUevent) -> Answer<(Horizon, u32)> {
+        match self.event(event)?.latest {
+            None => Ok((Horizon::default(), self.current()?)),
+            Some(Record::Queued { tail, device, .. }) => Ok((tail, device)),
+            Some(Record::Captured(captured)) => self.refuse_captured(&captured),
+        }
+    }
+
+    fn record_event(&self, event: CUevent, timeline: &Timeline) -> Answer {
+        self.events.get(event)?;
+        let record = self.capture_event(timeline)?.map_or_else(
+            || {
+                let time = Arc::new(OnceLock::new());
+                let tail =
+                    self.issue(timeline, Work::Mark(Some(time.clone())), &Horizon::default());
+                Record::Queued { tail, device: timeline.device, time }
+            },
+            Record::Captured,
+        );
+        self.events.with(event, |event| event.latest = Some(record))
+    }
+
+    fn wait_for_event(&self, timeline: &Timeline, event: CUevent) -> Answer {
+        match self.events.get(event)?.latest {
+            None => Ok(()),
+            Some(Record::Captured(captured)) => self.join_capture(timeline, &captured),
+            Some(Record::Queued { tail, .. }) => {
+                let why = "a stream that is being captured cannot wait for work outside its graph";
+                self.forbid_in(timeline, CUresult::CUDA_ERROR_STREAM_CAPTURE_ISOLATION, why)?;
+                self.issue(timeline, Work::Mark(None), &tail);
+                Ok(())
+            }
+        }
+    }
+
+    fn time_of(&self, event: CUevent) -> Answer<Duration> {
+        match self.event(event)? {
+            Event { has_timing: true, latest: Some(Record::Queued { tail, device, time }) } => {
+                self.query(&tail, device)?;
+                time.get().copied().ok_or_else(super::bug)
+            }
+            Event { latest: Some(Record::Captured(captured)), .. } => {
+                self.refuse_captured(&captured)
+            }
+            _ => Err(Refusal(
+                CUresult::CUDA_ERROR_INVALID_HANDLE,
+                "an event was never recorded, or has timing switched off".into(),
+            )),
+        }
     }
 }
 
@@ -56,40 +134,37 @@ emulate! {
     cuStreamCreateWithPriority(stream: CUstream => out, flags: c_uint, _priority: c_int) {
         stream.set(machine.new_stream(flags)?)
     }
-    cuStreamDestroy_v2(stream: CUstream) { machine.streams.remove(stream).map(drop) }
-    cuStreamGetFlags(stream: CUstream, flags: c_uint => out) { flags.set(machine.stream_flags(stream)?) }
+    // Its work still runs.
+    cuStreamDestroy_v2(stream: CUstream) { machine.streams.remove(stream).map(|it| machine.abandon_capture(&it)) }
+    cuStreamGetFlags(stream: CUstream, flags: c_uint => out) {
+        flags.set(if machine.timeline(stream)?.rule == Rule::NonBlocking { NON_BLOCKING } else { 0 })
+    }
     cuStreamGetPriority(stream: CUstream, priority: c_int => out) {
-        machine.require_stream(stream)?;
+        machine.timeline(stream)?;
         priority.set(0)
     }
-    cuStreamQuery(stream: CUstream) { machine.require_stream(stream) }
-    cuStreamSynchronize(stream: CUstream) { machine.require_stream(stream) }
+    cuStreamQuery(stream: CUstream) { machine.end_of_stream(stream).and_then(|(end, device)| machine.query(&end, device)) }
+    cuStreamSynchronize(stream: CUstream) { machine.end_of_stream(stream).and_then(|(end, device)| machine.wait(&end, device)) }
     cuStreamWaitEvent(stream: CUstream, event: CUevent, _flags: c_uint) {
-        machine.event(event).and(machine.require_stream(stream))
+        machine.wait_for_event(&machine.timeline(stream)?, event)
     }
     cuLaunchHostFunc(stream: CUstream, function: CUhostFn, data: *mut c_void) {
-        machine.require_stream(stream)?;
         let Some(function) = function else { return invalid("the function is null") };
         // SAFETY: this is the call that the caller asked for.
-        unsafe { function(data) };
-        Ok(())
+        machine.enqueue(stream, Work::Callback(unsafe { Callback::new(function, data) })).map(drop)
     }
 
     cuEventCreate(event: CUevent => out, flags: c_uint) {
         machine.current()?;
         let has_timing = flags & CUevent_flags::CU_EVENT_DISABLE_TIMING.0 == 0;
-        event.set(machine.events.insert(Event { has_timing, recorded: None }))
+        event.set(machine.events.insert(Event { has_timing, latest: None }))
     }
     cuEventDestroy_v2(event: CUevent) { machine.events.remove(event).map(drop) }
-    cuEventRecord(event: CUevent, stream: CUstream) {
-        machine.require_stream(stream)?;
-        machine.events.with(event, |event| event.recorded = Some(Instant::now()))
-    }
-    cuEventQuery(event: CUevent) { machine.event(event).map(drop) }
-    cuEventSynchronize(event: CUevent) { machine.event(event).map(drop) }
+    cuEventRecord(event: CUevent, stream: CUstream) { machine.record_event(event, &machine.timeline(stream)?) }
+    cuEventQuery(event: CUevent) { machine.end_of_event(event).and_then(|(end, device)| machine.query(&end, device)) }
+    cuEventSynchronize(event: CUevent) { machine.end_of_event(event).and_then(|(end, device)| machine.wait(&end, device)) }
     cuEventElapsedTime(milliseconds: f32 => out, start: CUevent, end: CUevent) {
         let (start, end) = (machine.time_of(start)?, machine.time_of(end)?);
-        // One of the two differences is zero.
-        milliseconds.set(1e3 * ((end - start).as_secs_f32() - (start - end).as_secs_f32()))
+        milliseconds.set((1e3 * (end.as_secs_f64() - start.as_secs_f64())) as f32)
     }
 }

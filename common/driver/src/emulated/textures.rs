@@ -1,9 +1,8 @@
 //! Arrays, and the texture objects that read them.
 
-use super::{Answer, emulate, invalid, unsupported};
+use super::{Answer, emulate, invalid, transfer::Side, unsupported};
 use crate::sys::*;
 use emulator::{Kind, Outside, Texture};
-use std::slice;
 
 /// # Safety
 /// `pointer` must be null or valid.
@@ -39,10 +38,10 @@ emulate! {
             return invalid("the array has no such shape");
         }
         let blank = Texture { address: 0, size, channels, has_bytes, is_linear: false, outside };
-        let address = machine.memory.allocate(machine.current()?, Kind::Device, blank.bytes().unwrap_or(u64::MAX))?;
+        let address = machine.allocate(Kind::Device, blank.bytes().unwrap_or(u64::MAX))?;
         array.set(machine.arrays.insert(Texture { address, ..blank }))
     }
-    cuArrayDestroy(array: CUarray) { Ok(machine.memory.free(machine.arrays.remove(array)?.address, &[Kind::Device])?) }
+    cuArrayDestroy(array: CUarray) { machine.free(machine.arrays.remove(array)?.address, &[Kind::Device]) }
     cuMemcpy3D_v2(copy: *const CUDA_MEMCPY3D) {
         // SAFETY: the caller passes a description.
         let copy = unsafe { described(copy) }?;
@@ -54,7 +53,7 @@ emulate! {
         match array {
             Some(array) if is_packed && array.bytes() == Some(bytes as u64) && !copy.srcHost.is_null() => {
                 // SAFETY: the caller vouches for the host's side of a copy.
-                Ok(machine.memory.write(array.address, unsafe { slice::from_raw_parts(copy.srcHost.cast(), bytes) })?)
+                unsafe { machine.copy((Side::Device, array.address), (Side::Host, copy.srcHost as u64), bytes, None) }
             }
             _ => unsupported(format_args!("3-D copies, but of a whole array from packed host memory")),
         }
@@ -76,5 +75,9 @@ emulate! {
         let [x, y, z] = sampling.addressMode.map(outside);
         object.set(machine.memory.add_texture(Texture { is_linear, outside: [x?, y?, z?], ..array }))
     }
-    cuTexObjectDestroy(object: CUtexObject) { Ok(machine.memory.remove_texture(object)?) }
+    cuTexObjectDestroy(object: CUtexObject) {
+        let everything = machine.schedule().queue.end_of_device(None);
+        machine.reach(&everything);
+        Ok(machine.memory.remove_texture(object)?)
+    }
 }

@@ -147,8 +147,8 @@ impl History {
         lock(&self.commands).by_serial.values().any(|command| test(command))
     }
 
-    /// Forgets the commands in a past that all work to come will follow. Returns whether none is left.
-    pub fn forget(&self, past: &Horizon) -> bool {
+    /// Forgets the commands in a past that all work to come will follow.
+    pub fn forget(&self, past: &Horizon) {
         let commands = &mut *lock(&self.commands);
         let matters = |it: &Command| it.turn.as_ref().is_some_and(|turn| !past.includes(turn));
         commands.by_serial.retain(|_, command| matters(command));
@@ -156,7 +156,6 @@ impl History {
         if commands.by_serial.is_empty() && self.has_channels.swap(false, SeqCst) {
             lock(&self.channels).clear();
         }
-        commands.by_serial.is_empty()
     }
 
     pub(super) fn publish(&self, address: u64, clock: &Clock) {

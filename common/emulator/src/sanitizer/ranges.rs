@@ -61,9 +61,9 @@ impl Memory {
         Ok(())
     }
 
-    /// Says that all work to come follows this past. Returns whether no work is left that it might race with.
+    /// Says that all work to come follows this past.
     #[doc(hidden)]
-    pub fn forget(&self, past: &Horizon) -> bool {
-        self.history().forget(past)
+    pub fn forget(&self, past: &Horizon) {
+        self.history().forget(past);
     }
 }

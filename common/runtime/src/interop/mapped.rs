@@ -5,16 +5,22 @@ use cust::{
     memory::{DeviceCopy, DevicePointer, DeviceSlice, LockedBuffer},
     sys,
 };
-use std::ops::{Deref, DerefMut};
+use driver::HostSanitizer;
+use std::{
+    ops::{Deref, DerefMut, Index, IndexMut},
+    slice::SliceIndex,
+};
 
 /// Pinned host memory with an address on the device too. On the host it is a slice, and a launch on
 /// a stream takes it as a buffer.
 ///
 /// Whoever launches a kernel or a copy on it vouches that the host keeps away until that is done.
+/// The sanitizer checks that, taking each borrow of elements for an access unless it goes to a copy.
 #[derive(Debug)]
 pub struct Mapped<T: DeviceCopy> {
     memory: Memory<T>,
     on_device: DevicePointer<T>,
+    sanitizer: Option<HostSanitizer>,
 }
 
 #[derive(Debug)]
@@ -41,7 +47,8 @@ impl<T: DeviceCopy> Mapped<T> {
         } else {
             Memory::Allocated(LockedBuffer::from_slice(&values)?)
         };
-        let (mut mapped, mut address) = (Self { memory, on_device: DevicePointer::null() }, 0);
+        let (on_device, sanitizer) = (DevicePointer::null(), HostSanitizer::current());
+        let (mut mapped, mut address) = (Self { memory, on_device, sanitizer }, 0);
         // SAFETY: `address` is an out-parameter.
         raw(unsafe {
             sys::cuMemHostGetDevicePointer_v2(&mut address, mapped.as_mut_ptr().cast(), 0)
@@ -64,23 +71,82 @@ impl<T: DeviceCopy> Mapped<T> {
     }
 }
 
-impl<T: DeviceCopy> Deref for Mapped<T> {
-    type Target = [T];
+/// These borrow no element, so the sanitizer takes them for no access.
+impl<T: DeviceCopy> Mapped<T> {
+    /// How many elements it has.
+    pub fn len(&self) -> usize {
+        self.memory.elements().len()
+    }
 
-    fn deref(&self) -> &[T] {
-        match &self.memory {
-            Memory::Allocated(buffer) => buffer,
-            Memory::Registered(vector) => vector,
+    /// Whether it has none.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Its address on the host.
+    pub fn as_ptr(&self) -> *const T {
+        self.memory.elements().as_ptr()
+    }
+
+    /// Its address on the host, to write through.
+    pub fn as_mut_ptr(&mut self) -> *mut T {
+        self.memory.elements_mut().as_mut_ptr()
+    }
+}
+
+impl<T: DeviceCopy> Memory<T> {
+    fn elements(&self) -> &[T] {
+        match self {
+            Self::Allocated(buffer) => buffer,
+            Self::Registered(vector) => vector,
+        }
+    }
+
+    fn elements_mut(&mut self) -> &mut [T] {
+        match self {
+            Self::Allocated(buffer) => buffer,
+            Self::Registered(vector) => vector,
         }
     }
 }
 
-impl<T: DeviceCopy> DerefMut for Mapped<T> {
-    fn deref_mut(&mut self) -> &mut [T] {
-        match &mut self.memory {
-            Memory::Allocated(buffer) => buffer,
-            Memory::Registered(vector) => vector,
+impl<T: DeviceCopy, I: SliceIndex<[T]>> Index<I> for Mapped<T> {
+    type Output = I::Output;
+
+    #[track_caller]
+    fn index(&self, index: I) -> &I::Output {
+        let part = &self.memory.elements()[index];
+        if let Some(sanitizer) = &self.sanitizer {
+            sanitizer.borrow(part, false);
         }
+        part
+    }
+}
+
+impl<T: DeviceCopy, I: SliceIndex<[T]>> IndexMut<I> for Mapped<T> {
+    #[track_caller]
+    fn index_mut(&mut self, index: I) -> &mut I::Output {
+        let part = &mut self.memory.elements_mut()[index];
+        if let Some(sanitizer) = &self.sanitizer {
+            sanitizer.borrow(part, true);
+        }
+        part
+    }
+}
+
+impl<T: DeviceCopy> Deref for Mapped<T> {
+    type Target = [T];
+
+    #[track_caller]
+    fn deref(&self) -> &[T] {
+        &self[..]
+    }
+}
+
+impl<T: DeviceCopy> DerefMut for Mapped<T> {
+    #[track_caller]
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut self[..]
     }
 }
 
