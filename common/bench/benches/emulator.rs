@@ -2,14 +2,29 @@
 
 use criterion::{Criterion, Throughput};
 use emulator::{Kind, Launch, Memory, Module};
-use matrix_mul_kernels::{Shape, tiled::TILE};
+use matrix_mul_kernels::tiled::TILE;
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 
 const PTX: &str = include_str!(concat!(env!("OUT_DIR"), "/matrix_mul_kernels.ptx"));
 const SIDE: usize = 256;
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Mode {
+    Plain,
+    Profile,
+    Sanitize,
+}
+
 fn main() -> anyhow::Result<()> {
-    let (memory, mut rng) = (Memory::new(false), Xoshiro256PlusPlus::seed_from_u64(1));
+    let mut criterion = Criterion::default().sample_size(20).configure_from_args();
+    [Mode::Plain, Mode::Profile, Mode::Sanitize]
+        .into_iter()
+        .try_for_each(|it| time(&mut criterion, it))
+}
+
+fn time(criterion: &mut Criterion, mode: Mode) -> anyhow::Result<()> {
+    let (memory, mut rng) =
+        (Memory::new(mode == Mode::Sanitize), Xoshiro256PlusPlus::seed_from_u64(1));
     let kernel = Module::load(&memory, 0, PTX)?.kernel("tiled").expect("the kernel's name");
     let mut matrix = || -> anyhow::Result<[u8; 8]> {
         let values = (0..SIDE * SIDE).flat_map(|_| rng.random_range(-1f32..1.0).to_le_bytes());
@@ -19,13 +34,14 @@ fn main() -> anyhow::Result<()> {
         Ok(address.to_le_bytes())
     };
     let (a, b, c) = (matrix()?, matrix()?, matrix()?);
-    let (length, shape) = ((SIDE * SIDE).to_le_bytes(), [SIDE.to_le_bytes(); 3].concat());
+    let (length, side) = ((SIDE * SIDE).to_le_bytes(), SIDE.to_le_bytes());
+    let (c, shape) = ([c, side, side].concat(), [side; 3].concat());
     let arguments: [&[u8]; 6] = [&a, &length, &b, &length, &c, &shape];
-    let blocks = TILE.blocks(Shape { m: SIDE, n: SIDE, k: SIDE }) as u32;
-    let launch = Launch::new([blocks, 1, 1], [TILE.threads as u32, 1, 1], &arguments);
+    let (blocks, threads) = ((SIDE / TILE.rows) as u32, TILE.rows as u32);
+    let mut launch = Launch::new([blocks, blocks, 1], [threads, threads, 1], &arguments);
+    launch.is_profiled = mode == Mode::Profile;
 
-    let mut criterion = Criterion::default().sample_size(20).configure_from_args();
-    let mut group = criterion.benchmark_group("tiled");
+    let mut group = criterion.benchmark_group(format!("tiled, {mode:?}"));
     group.throughput(Throughput::Elements(kernel.launch(&launch)?));
     for cores in [1, 2] {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(cores).build()?;
