@@ -56,7 +56,7 @@ fn the_worst_line_comes_first_with_its_advice() {
         ),
         (worst(&transpose, "coalesced"), "32.0-way bank conflicts", "tile"),
         (worst(&transpose, "padded"), "no advice", ""),
-        (worst(&reduction, "interleaved_f32"), "warp divergence", ""),
+        (worst(&reduction, "interleaved_i32"), "warp divergence", ""),
     ] {
         assert!(found.starts_with(start) && found.contains(code), "{found}");
     }

@@ -30,7 +30,7 @@ impl Failure {
             ),
             code => diagnosis::advice(code.0).or_else(|| code.name().is_none().then(unknown)),
         };
-        if crate::emulated::is_active() { None } else { advice() }
+        if crate::emulated::is_emulated() { None } else { advice() }
     }
 }
 

@@ -19,7 +19,7 @@ impl<F: Copy> Entry<F> {
     }
 
     pub fn get(&self) -> Option<F> {
-        let (function, find): (_, fn(&str) -> _) = match emulated::is_active() {
+        let (function, find): (_, fn(&str) -> _) = match emulated::is_emulated() {
             true => (&self.in_emulator, emulated::function),
             false => (&self.in_libcuda, library::function),
         };
@@ -43,7 +43,7 @@ impl<F: Copy> Entry<F> {
 }
 
 fn absence() -> (Code, Option<String>) {
-    if emulated::is_active() {
+    if emulated::is_emulated() {
         let detail = "the emulator does not have this function";
         return (Code::CUDA_ERROR_NOT_SUPPORTED, Some(detail.into()));
     }

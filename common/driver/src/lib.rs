@@ -27,8 +27,8 @@ pub use code::Code;
 pub use diagnosis::NoGpu;
 #[doc(hidden)]
 pub use emulated::{
-    Emulator, HostSanitizer, claim_reports, counted, route, routed, start_emulator_with,
-    take_profiles, take_unreported_fault,
+    Emulator, HostSanitizer, claim_reports, counted, is_emulated, route, routed,
+    start_emulator_with, take_profiles, take_unreported_fault,
 };
 pub use emulated::{spoiled_kernel, start_emulator};
 #[doc(hidden)]

@@ -25,7 +25,7 @@ const PTX: &str = ".version 6.3 .target sm_75 .address_size 64
     ld.param.b64 d0, [block]; ld.param.u64 d1, [out]; st.u64 [d1], d0;
 }";
 
-/// A device that no other test has, since a fault spoils one.
+/// A device that no other test has, since a fault is sticky.
 struct Rig {
     module: Module,
     stream: Stream,
@@ -53,7 +53,8 @@ impl Rig {
     ) -> CudaResult<()> {
         let (kernel, stream) = (self.module.get_function(kernel)?, &self.stream);
         // SAFETY: the emulator checks every access.
-        unsafe { launch!(kernel<<<grid, threads, shared_bytes, stream>>>(at)) }
+        unsafe { launch!(kernel<<<grid, threads, shared_bytes, stream>>>(at)) }?;
+        stream.synchronize()
     }
 
     fn increment(&self, at: u64) -> CudaResult<()> {
@@ -164,7 +165,7 @@ fn a_copy_stays_inside_its_allocation() {
 }
 
 #[test]
-fn a_fault_spoils_its_own_device_only() {
+fn a_fault_is_sticky_on_its_own_device_only() {
     let first = Rig::new();
     let on_first = DeviceBuffer::<u32>::zeroed(1).unwrap();
     let second = Rig::new();
@@ -187,9 +188,8 @@ fn events_callbacks_and_occupancy_answer() {
         .add_callback(Box::new(|| std::thread::sleep(std::time::Duration::from_millis(5))))
         .unwrap();
     stop.record(&rig.stream).unwrap();
-    assert!(
-        stop.query() == Ok(EventStatus::Ready) && stop.elapsed_time_f32(&start).unwrap() >= 5.0
-    );
+    while stop.query().unwrap() == EventStatus::NotReady {}
+    assert!(stop.elapsed_time_f32(&start).unwrap() >= 5.0);
 
     let kernel = rig.module.get_function("increment").unwrap();
     assert_eq!(kernel.get_attribute(FunctionAttribute::SharedMemorySizeBytes), Ok(1024));

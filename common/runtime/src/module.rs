@@ -55,7 +55,10 @@ impl Drop for Module {
         if let Ok(_entered) = self.context.enter() {
             // SAFETY: nothing else has the handle, and once the launches so far are done none runs its code.
             unsafe {
-                sys::cuStreamSynchronize(ptr::null_mut());
+                // The emulator's unload waits, and leaves a kernel's fault for someone to report.
+                if !driver::is_emulated() {
+                    sys::cuStreamSynchronize(ptr::null_mut());
+                }
                 sys::cuModuleUnload(self.handle);
             }
         }

@@ -159,10 +159,9 @@ fn devices_from_code(&Rig { module, stream, .. }: &Rig) -> sdk::Result {
     let linger = kernel!(module, threads::linger)?;
     // SAFETY: the kernel touches no memory.
     unsafe { launch!(linger<<<1, BLOCK, 0, stream>>>(200_000_000)) }?;
-    // The emulator's work is done when the launch returns.
     let at_once = devices::is_finished(own.index)?;
     stream.synchronize()?;
     let answers = [at_once, devices::is_finished(own.index)?, devices::is_finished(backwards[0])?];
-    check::equal("finished", &answers, &[own.is_emulator, true, true])?;
+    check::equal("finished", &answers, &[false, true, true])?;
     check::equal("the current devices", &current()?, &[own.index])
 }

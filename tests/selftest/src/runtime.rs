@@ -38,6 +38,16 @@ fn a_fault_is_sticky_on_its_device_and_touches_no_other() -> Result {
 }
 
 #[test]
+#[should_panic(expected = "in kernel `count_keys`")]
+fn a_test_does_not_pass_by_never_waiting_for_its_kernel() {
+    let gpu = Gpu::emulated().unwrap();
+    let (module, keys, mut bins) =
+        (gpu.module(PTX).unwrap(), gpu.upload(&[2]).unwrap(), gpu.zeros(2).unwrap());
+    let count_keys = kernel!(module, safe::count_keys).unwrap();
+    assert!(launch!(count_keys<<<1, 32>>>(&keys, &mut bins)).is_ok());
+}
+
+#[test]
 fn a_device_works_from_any_thread() -> Result {
     let gpu = Gpu::emulated()?;
     thread::scope(|scope| {

@@ -9,7 +9,6 @@ use super::{
     route,
     state::{Machine, lock},
 };
-use crate::sys::CUresult;
 use emulator::Turn;
 use std::{
     cell::Cell,
@@ -81,17 +80,21 @@ impl fmt::Debug for HostSanitizer {
 }
 
 impl Machine {
-    /// This thread is starting a copy between these addresses.
-    pub(super) fn excuse_borrows(&self, ends: [u64; 2], bytes: usize) {
+    /// This thread is starting a copy between these addresses. Returns the line that borrowed one for it.
+    pub(super) fn excuse_borrows(
+        &self,
+        ends: [u64; 2],
+        bytes: usize,
+    ) -> Option<&'static Location<'static>> {
         let (Borrows(borrows), thread) =
             (&mut lock(&self.schedule).borrows, thread::current().id());
-        for start in ends {
+        let [to, from] = ends.map(|start| {
             let holds =
                 |it: &Borrow| it.bytes.start <= start && start + bytes as u64 <= it.bytes.end;
-            if let Some(index) = borrows.iter().rposition(|it| it.thread == thread && holds(it)) {
-                borrows.remove(index);
-            }
-        }
+            let index = borrows.iter().rposition(|it| it.thread == thread && holds(it))?;
+            Some(borrows.remove(index).line)
+        });
+        to.or(from)
     }
 
     /// This thread's borrows were accesses. Another's are dropped, since they may yet go to a copy.
@@ -116,7 +119,7 @@ impl Machine {
     fn record(&self, borrow: &Borrow, turn: Arc<Turn>) {
         let (host, Range { start, end }) = (self.memory.host(borrow.line, turn), &borrow.bytes);
         if let Err(race) = self.memory.record(&host, *start, end - start, borrow.writes) {
-            self.fail(borrow.device, Refusal::found(CUresult::CUDA_ERROR_LAUNCH_FAILED, race));
+            self.fail(borrow.device, Refusal::race(race));
         }
     }
 }

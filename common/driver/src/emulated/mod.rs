@@ -25,8 +25,7 @@ mod work;
 pub use faults::{claim_reports, take_unreported_fault};
 pub use host::HostSanitizer;
 pub use profiles::{counted, take_profiles};
-pub(crate) use route::is_active;
-pub use route::{Emulator, route, routed, start_emulator, start_emulator_with};
+pub use route::{Emulator, is_emulated, route, routed, start_emulator, start_emulator_with};
 pub use spoil::spoiled_kernel;
 
 use crate::{failure, sys::CUresult};
@@ -65,6 +64,10 @@ struct Refusal(CUresult, String);
 impl Refusal {
     fn found(code: CUresult, fault: impl std::fmt::Display) -> Self {
         Self(code, format!("the emulator found {fault}"))
+    }
+
+    fn race(report: String) -> Self {
+        Self::found(CUresult::CUDA_ERROR_LAUNCH_FAILED, report)
     }
 }
 

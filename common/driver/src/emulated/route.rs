@@ -73,7 +73,7 @@ fn is_private() -> bool {
 }
 
 /// Whether this thread's calls go to an emulator.
-pub(crate) fn is_active() -> bool {
+pub fn is_emulated() -> bool {
     SHARED.get().is_some() || is_private()
 }
 

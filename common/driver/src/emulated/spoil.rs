@@ -36,7 +36,7 @@ pub fn spoiled_kernel() -> Result<Option<&'static str>, String> {
         return Ok(Some(name));
     }
     let launched = Vec::from_iter(lock(launched).iter().cloned());
-    let why = if !super::is_active() {
+    let why = if !super::is_emulated() {
         "only the emulator can spoil a kernel: add --device=cpu".into()
     } else if launched.contains(name) {
         format!("`{name}` has no result to spoil")

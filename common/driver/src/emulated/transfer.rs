@@ -3,7 +3,7 @@
 use super::{Answer, Refusal, invalid, state::Machine, work::Work};
 use crate::sys::{CUresult, CUstream};
 use emulator::{Memory, MemoryError, Turn};
-use std::{ptr, slice, sync::Arc};
+use std::{panic::Location, ptr, slice, sync::Arc};
 
 /// The driver stages this much of an asynchronous copy from pageable memory without waiting.
 const STAGED_BYTES: usize = 64 << 10;
@@ -22,6 +22,8 @@ pub struct Transfer {
     to: End,
     source: Source,
     bytes: usize,
+    /// Where the program asked for it, if that is known.
+    line: Option<&'static Location<'static>>,
 }
 
 #[derive(Clone)]
@@ -51,8 +53,7 @@ impl Transfer {
 
     pub fn run(&self, memory: &Memory, turn: &Arc<Turn>) -> Answer {
         if memory.settings().sanitize {
-            self.sanitize(memory, turn)
-                .map_err(|race| Refusal::found(CUresult::CUDA_ERROR_LAUNCH_FAILED, race))?;
+            self.sanitize(memory, turn).map_err(Refusal::race)?;
         }
         self.move_bytes(memory).map_err(|why| {
             let what = format!("{} that cannot be made: {why}", self.describe());
@@ -62,8 +63,12 @@ impl Transfer {
 
     fn describe(&self) -> String {
         let (bytes, to) = (self.bytes, self.to.side());
+        let line =
+            self.line.map(|it| format!(" at {}:{}", it.file(), it.line())).unwrap_or_default();
         match self.source {
-            Source::Memory(from) => format!("a {}-to-{to} copy of {bytes} bytes", from.side()),
+            Source::Memory(from) => {
+                format!("a {}-to-{to} copy of {bytes} bytes{line}", from.side())
+            }
             Source::Staged(_) => format!("a host-to-{to} copy of {bytes} bytes"),
             Source::Pattern(_) => format!("a memset of {bytes} bytes"),
         }
@@ -149,7 +154,7 @@ impl Machine {
             return self.timeline(stream.unwrap_or_default()).map(drop);
         }
         let (to, from) = (self.end(to, bytes)?, self.end(from, bytes)?);
-        self.excuse_borrows([to, from].map(End::address), bytes);
+        let line = self.excuse_borrows([to, from].map(End::address), bytes);
         let is_staged = |stream| bytes <= STAGED_BYTES && !self.is_capturing(stream);
         let source = match (to, from) {
             (End::Device(_), End::Pageable(from)) if stream.is_some_and(is_staged) => {
@@ -158,7 +163,7 @@ impl Machine {
             }
             _ => Source::Memory(from),
         };
-        self.transfer(Transfer { to, source, bytes }, stream)
+        self.transfer(Transfer { to, source, bytes, line }, stream)
     }
 
     pub(super) fn fill<const N: usize>(
@@ -176,7 +181,7 @@ impl Machine {
         }
         let (bytes, word) = (count.saturating_mul(N), std::array::from_fn(|at| value[at % N]));
         let to = self.end((Side::Device, to), bytes)?;
-        self.transfer(Transfer { to, source: Source::Pattern(word), bytes }, stream)
+        self.transfer(Transfer { to, source: Source::Pattern(word), bytes, line: None }, stream)
     }
 
     fn transfer(&self, transfer: Transfer, stream: Option<CUstream>) -> Answer {

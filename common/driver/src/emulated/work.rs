@@ -1,8 +1,10 @@
 //! What a command does.
 
-use super::{Refusal, profiles, spoil, state::Machine, transfer::Transfer};
+use super::{Answer, Refusal, profiles, spoil, state::Machine, transfer::Transfer};
 use crate::sys::CUresult;
-use emulator::{Fault, FaultKind, Kernel, Kind, Launch, LaunchError, Progress, Running, Turn};
+use emulator::{
+    Fault, FaultKind, Kernel, Kind, Launch, LaunchError, Memory, Progress, Running, Turn,
+};
 use std::{
     ffi::c_void,
     ptr,
@@ -89,8 +91,8 @@ impl Job {
             Work::Transfer(transfer) => {
                 transfer.run(&machine.memory, turn).map_or_else(Outcome::Failed, |()| Outcome::Done)
             }
-            Work::Free(address) => (machine.memory.free(address, &[Kind::Device]))
-                .map_or_else(|error| Outcome::Failed(error.into()), |()| Outcome::Done),
+            Work::Free(address) => free(&machine.memory, address, turn)
+                .map_or_else(Outcome::Failed, |()| Outcome::Done),
             Work::Callback(_) | Work::Mark(_) => unreachable!("these have no time slices"),
         };
         match outcome {
@@ -127,6 +129,17 @@ impl Job {
             progress => Outcome::Paused { is_polling: progress == Progress::Polling },
         })
     }
+}
+
+/// To the sanitizer it is a write of the whole allocation.
+fn free(memory: &Memory, address: u64, turn: &Arc<Turn>) -> Answer {
+    if memory.settings().sanitize {
+        let this = memory.transfer("a stream-ordered free".into(), turn.clone());
+        memory
+            .record(&this, address, memory.settings().card.memory_bytes, true)
+            .map_err(Refusal::race)?;
+    }
+    Ok(memory.free(address, &[Kind::Device])?)
 }
 
 fn failure(error: LaunchError) -> Outcome {

@@ -130,7 +130,7 @@ fn lower_instruction(decoder: &mut Decoder, target: u32) -> Decoded<(Op, Flow)> 
     let is_float = decoder.types.last().is_some_and(|ty| ty.format().is_some());
     let mut families = FAMILIES.iter().filter(|(opcodes, _)| opcodes.contains(&decoder.name));
     let (_, lower) = if is_float { families.next_back() } else { families.next() }
-        .ok_or("it is not among the instructions that docs/emulator.md lists")?;
+        .ok_or("it does not implement that instruction")?;
     // The general form is always lowered, because that is also what checks the instruction.
     let general = lower(decoder)?;
     decoder.require_all_used()?;
