@@ -53,6 +53,11 @@ basics() {
     start 'tid() != 5 (left: 5, right: 5)' selftest --fail=assertion
     start 'CUDA_SAMPLES_DEBUG=1' selftest --fail=index
     start "instruction: 'nonsense'" selftest --fail=ptx
+    # The twins that the sanitizer passes are right here, and the driver refuses what the emulator does.
+    while IFS=$'\t' read -r name report _; do
+        passes mistakes --name="$name" --fixed
+        if [[ $report == error* ]]; then start "$report" mistakes --name="$name"; fi
+    done < <(mistakes | grep $'\t')
 
     for size in 1 31 33 1000; do passes matrixMul --quick --kernel=all --size=$size; done
     # M, K and N: unequal, thin, past a grid's y limit, and each matrix in turn past 2^31 elements.

@@ -14,6 +14,7 @@ const NAME: &str = "rust-cuda-samples";
 const TOOLS: &[(&str, &str)] = &[
     ("runner", "run-all"),
     ("selftest", "tools/selftest"),
+    ("mistakes", "tools/mistakes"),
     ("conformance", "tools/conformance"),
     ("bench", "tools/compare"),
     ("fuzz", "tools/replay"),

@@ -16,9 +16,8 @@ fn with_no_flags(program: &str) {
 /// The lines pass on each card but the default, or are waived on those that the sample names.
 fn on_other_cards(lines: &[&str], waived: &[&str]) {
     for card in ["sm_75", "sm_86", "sm_87", "sm_89", "sm_90", "sm_120"] {
-        let machine = Machine::bare().env("CUDA_SAMPLES_EMULATOR_CARD", card);
         for line in lines {
-            let ended = machine.run(&format!("{line} --quick --device=cpu"));
+            let ended = spoiled::run(line, "CUDA_SAMPLES_EMULATOR_CARD", card);
             let code = if waived.contains(&card) { 2 } else { 0 };
             assert_eq!(ended.code, Some(code), "`{line}` on {card}: {ended:?}");
         }

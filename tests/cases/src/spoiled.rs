@@ -25,7 +25,7 @@ const HOPPER_TYPES: [&str; 3] = ["f16", "bf16", "f64"];
 const WITHOUT_A_RESULT: [&str; 4] = ["linger", "not_read_only", "each_ordering", "greet"];
 
 /// Runs a line in a folder with a small picture of each colour type, such as `Rgb8.png`.
-fn run(line: &str, variable: &str, value: &str) -> Ended {
+pub fn run(line: &str, variable: &str, value: &str) -> Ended {
     let folder = TempDir::new().unwrap();
     for color in [ColorType::L8, ColorType::La8, ColorType::Rgb8, ColorType::Rgba8] {
         let path = folder.path().join(format!("{color:?}.png"));
@@ -80,9 +80,11 @@ fn no_kernel_is_left_out() {
     tried.extend(WITHOUT_A_RESULT.map(String::from));
     tried.extend(HOPPER_TYPES.map(|element| format!("hopper_{element}")));
 
-    // These kernels have no right result, and `emulated.rs` sees that each one's fault is caught.
+    // These kernels have no right result, nor have those of `mistakes`. Other tests see that each is caught.
     let planted = fs::read_to_string(root().join("tests/selftest/kernels/src/faults.rs")).unwrap();
-    for module in built("ptx").iter().filter_map(|name| name.strip_suffix("_kernels.ptx")) {
+    let modules = built("ptx");
+    let modules = modules.iter().filter_map(|name| name.strip_suffix("_kernels.ptx"));
+    for module in modules.filter(|&module| module != "mistakes") {
         let text = ptx::module(module);
         let kernels = text
             .lines()
