@@ -70,6 +70,15 @@ impl Counts {
 
     /// Counts the request of the lanes in `mask`, at these generic addresses.
     pub(crate) fn add_request(&mut self, addresses: &[u64; 32], mask: u32, access: Access) {
+        // Nearly every request to shared memory is to neighbouring words, which are in different banks.
+        let first = addresses[mask.trailing_zeros() as usize % 32] & !3;
+        let span = addresses.iter().fold(0, |span, address| span | address.wrapping_sub(first));
+        let is_one_wavefront =
+            span < 4 * BANKS as u64 && access.bytes <= 4 || span == 0 && access.bytes <= 8;
+        if is_one_wavefront && mask != 0 && window::of(first) == window::SHARED {
+            self.shared += Traffic { requests: 1, actual: 1, ideal: 1 };
+            return;
+        }
         let (mut shared, mut own) = (0, 0);
         for (lane, &address) in addresses.iter().enumerate() {
             shared |= u32::from(window::of(address) == window::SHARED) << lane;

@@ -70,6 +70,37 @@ fn record(
     Ok(())
 }
 
+/// Whether a whole warp makes plain accesses to neighbouring elements, as it mostly does.
+fn is_row(addresses: &[u64; 32], lanes: u32, access: Access) -> bool {
+    let gap =
+        |lane: usize| addresses[lane].wrapping_sub(addresses[lane - 1]) ^ u64::from(access.bytes);
+    lanes == !0 && !access.is_atomic && (1..32).fold(0, |gaps, lane| gaps | gap(lane)) == 0
+}
+
+/// [`record`] for such a warp, in a loop that has nothing else to do.
+#[inline(never)]
+fn record_row(
+    cells: &mut [Cell; 32],
+    stamp: Stamp,
+    first_thread: u32,
+    order: &mut Order,
+) -> Findings {
+    let mut findings = Findings::default();
+    for (lane, cell) in cells.iter_mut().enumerate() {
+        findings.uninitialised |= u32::from(cell.is_unwritten()) << lane;
+        let this = stamp.by(first_thread + lane as u32);
+        if let Err(earlier) = cell.record(
+            this,
+            #[inline(always)]
+            |earlier| order.precedes(earlier, this),
+        ) {
+            findings.race = Some((lane, this, earlier));
+            break;
+        }
+    }
+    if stamp.writes() { Findings { uninitialised: 0, ..findings } } else { findings }
+}
+
 impl Lanes<'_> {
     /// The accesses of `lanes`, which have been checked, at these generic addresses.
     pub(super) fn sanitize(
@@ -83,8 +114,15 @@ impl Lanes<'_> {
             // Another thread may have freed it just now.
             let Some(region) = self.region(addresses[first], first) else { return Ok(()) };
             let is_inside = |lane: usize| addresses[lane].wrapping_sub(region.start) < region.size;
-            let inside =
-                lanes & (0..32).fold(0, |all, lane| all | u32::from(is_inside(lane)) << lane);
+            // The bits of all offsets together are at least the largest, and are quicker to find.
+            let bound =
+                addresses.iter().fold(0, |bits, it| bits | it.wrapping_sub(addresses[first]));
+            let inside = match bound < region.size - (addresses[first] - region.start) {
+                true => lanes,
+                false => {
+                    lanes & (0..32).fold(0, |all, lane| all | u32::from(is_inside(lane)) << lane)
+                }
+            };
             lanes &= !(inside | 1 << first);
             let findings = match region.space {
                 Space::Shared => self.record_shared(&region, addresses, inside, access),
@@ -111,10 +149,16 @@ impl Lanes<'_> {
         };
         let origin = region.host.addr() - self.block.shared.as_ptr().addr();
         let (stamp, first) = (order.stamp(access, self.op), lanes.trailing_zeros());
+        let start = origin + (addresses[first as usize] - region.start) as usize;
+        if is_row(addresses, lanes, access)
+            && let Some(row) = shared[start / PAGE_BYTES].row(start % PAGE_BYTES, access.bytes)
+        {
+            return record_row(row, stamp, self.threads.first, order);
+        }
         // Of lanes that know the same and read the same, the first and the last stand for all.
         if !access.writes
             && order.is_uniform(self.threads.first / 32)
-            && addresses.iter().all(|&it| it == addresses[0])
+            && addresses.iter().fold(0, |bits, it| bits | it ^ addresses[0]) == 0
         {
             lanes = 1 << first | 1 << lanes.ilog2();
         }

@@ -95,6 +95,13 @@ impl Page {
         &mut self.cells[start >> self.grain..end >> self.grain]
     }
 
+    /// A cell for each of 32 neighbouring accesses of that size, if the page has them so.
+    #[inline(always)]
+    pub fn row(&mut self, start: usize, bytes: u32) -> Option<&mut [Cell; 32]> {
+        (self.grain == bytes.trailing_zeros()).then_some(())?;
+        self.cells.get_mut(start >> self.grain..)?.first_chunk_mut()
+    }
+
     #[cold]
     fn refine(&mut self, grain: u32) {
         let old = |index: usize| (index << grain).checked_shr(self.grain).map(|at| self.cells[at]);
