@@ -111,25 +111,32 @@ pub fn lower(it: &mut Decoder) -> Decoded<Action> {
             values.iter().map(|value| it.target(value, ty)).collect::<Decoded<_>>()?;
         let narrow =
             |target: &Target| if let Target::Narrow(index) = target { Some(*index) } else { None };
-        let registers = targets.iter().map(narrow).collect::<Option<_>>().filter(|_| is_words);
+        let registers = targets.iter().map(narrow).collect::<Option<Vec<_>>>().filter(|_| is_words);
         let transfer = Transfer { address, access, ty, registers: targets };
         let general = either_speed(
             #[inline(always)]
             move |lanes| transfer.load(lanes),
         );
-        if let Some(registers) = registers {
-            load_words(address, access, registers, general)
-        } else {
-            general
+        match registers.as_deref() {
+            Some(&[a]) => load_words(address, access, [a], general),
+            Some(&[a, b]) => load_words(address, access, [a, b], general),
+            Some(&[a, b, c, d]) => load_words(address, access, [a, b, c, d], general),
+            _ => general,
         }
     }))
 }
 
-fn load_words(address: Address, access: Access, registers: Vec<u32>, general: Effect) -> Effect {
+/// With the number of words as a constant, since no instruction is commoner in a tiled kernel.
+fn load_words<const N: usize>(
+    address: Address,
+    access: Access,
+    registers: [u32; N],
+    general: Effect,
+) -> Effect {
     either_speed(
         #[inline(always)]
         move |lanes| {
-            let Some(words) = lanes.shared_words(address, access.bytes) else {
+            let Some(words) = lanes.shared_words(address, 4 * N as u32) else {
                 return general(lanes);
             };
             lanes.observe_access(address, access)?;

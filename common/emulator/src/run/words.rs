@@ -22,7 +22,8 @@ impl Lanes<'_> {
         let (Source::Narrow(index) | Source::Wide(index)) = address.base else { return None };
         let register = &self.registers[index as usize];
         let offset = i32::try_from(address.offset.cast_signed()).ok()?.cast_unsigned();
-        let (bases, first) = (&register.low, register.low[0]);
+        // A compiler that knows lane 0 to be `first` compares the other 31, which fill no vector.
+        let (bases, first) = (&register.low, std::hint::black_box(register.low[0]));
         let segment = first.wrapping_add(offset) / SHARED_SPACING as u32;
         let place = self.block.segments.get(segment as usize)?.as_ref()?;
         let last = (place.end - place.start).checked_sub(bytes)?;
