@@ -38,6 +38,19 @@ fn transposes_counts_are_those_of_a_gpu() {
     }
 }
 
+/// ptxas makes 8 `LDS.128` of the 32 loads from a row of `tiled`'s A, and 32 of all 128 in `register_tiles`.
+#[test]
+fn loads_that_ptxas_merges_count_as_one_request() {
+    let report = profiled("matrixMul --kernel=all --size=64 --quick");
+    for (name, warps, slabs, loads, stores) in
+        [("tiled", 128, 2, 32 + 8, 2), ("register_tiles", 8, 4, 32, 8)]
+    {
+        let counts = kernel(&report, name);
+        assert_eq!(counts["shared_requests"], warps * slabs * (loads + stores), "{name}");
+        assert_eq!(counts["shared_wavefronts"], counts["shared_wavefronts_ideal"], "{name}");
+    }
+}
+
 #[test]
 fn the_worst_line_comes_first_with_its_advice() {
     let (transpose, reduction) = (profiled(TRANSPOSE), profiled("reduction --kernel=all --quick"));

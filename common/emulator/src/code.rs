@@ -248,6 +248,8 @@ pub struct Program {
     pub positions: Vec<Position>,
     /// One for each `Op`.
     pub flows: Vec<Flow>,
+    /// One for each `Op`.
+    pub neighbours: Vec<crate::profile::Neighbours>,
     pub functions: Vec<Function>,
     pub entries: Vec<Entry>,
     pub segments: Vec<SharedVariable>,

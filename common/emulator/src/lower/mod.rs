@@ -118,6 +118,8 @@ fn lower_body(
     program.ops.push(Op { guard: None, action: Action::Return });
     program.flows.push(Flow::default());
     program.positions.push(Position { ptx_line: function.line, source: None });
+    let (ops, flows) = (&program.ops[start as usize..], &program.flows[start as usize..]);
+    program.neighbours.extend(crate::profile::neighbours(function, start, ops, flows));
     Ok(())
 }
 

@@ -73,10 +73,10 @@ impl Counts {
         // Nearly every request to shared memory is to neighbouring words, which are in different banks.
         let first = addresses[mask.trailing_zeros() as usize % 32] & !3;
         let span = addresses.iter().fold(0, |span, address| span | address.wrapping_sub(first));
-        let is_one_wavefront =
-            span < 4 * BANKS as u64 && access.bytes <= 4 || span == 0 && access.bytes <= 8;
-        if is_one_wavefront && mask != 0 && window::of(first) == window::SHARED {
-            self.shared += Traffic { requests: 1, actual: 1, ideal: 1 };
+        let is_conflict_free = span < 4 * BANKS as u64 && access.bytes <= 4 || span == 0;
+        if is_conflict_free && mask == !0 && window::of(first) == window::SHARED {
+            let phases = access.bytes.div_ceil(8).into();
+            self.shared += Traffic { requests: 1, actual: phases, ideal: phases };
             return;
         }
         let (mut shared, mut own) = (0, 0);

@@ -1,8 +1,10 @@
 //! A launch's counts by source line, and the advice that follows from them.
 
 mod counts;
+mod vectors;
 
 pub use counts::{Counts, Traffic};
+pub(crate) use vectors::{Neighbours, neighbours};
 
 use crate::{code::Program, fault::triple};
 use std::{cmp::Reverse, collections::BTreeMap, fmt};

@@ -20,6 +20,7 @@ impl Lanes<'_> {
         if self.block.is_observed { self.observe(address, access) } else { Ok(()) }
     }
 
+    #[cold]
     #[inline(never)]
     fn observe(&mut self, address: Address, access: Access) -> Step {
         self.count_request(address, access);
@@ -39,7 +40,11 @@ impl Lanes<'_> {
         let is_counted = matches!(address.space, Space::Generic | Space::Global | Space::Shared);
         if is_counted && !self.block.counts.is_empty() {
             let addresses = self.addresses(address);
-            self.block.counts[self.op as usize].add_request(&addresses, self.mask, access);
+            let neighbours = self.grid.kernel.program().neighbours[self.op as usize];
+            if let Some(bytes) = neighbours.widen(&addresses, self.mask, access.bytes) {
+                let counts = &mut self.block.counts[self.op as usize];
+                counts.add_request(&addresses, self.mask, Access { bytes, ..access });
+            }
         }
     }
 }
