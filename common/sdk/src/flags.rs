@@ -27,7 +27,8 @@ pub(crate) struct Common {
     #[arg(long)]
     pub quick: bool,
 
-    /// Run on the emulator, and also look for races and for reads of uninitialised memory
+    /// Run on the emulator, and also look for races, warp mistakes and uninitialised reads. It sees only
+    /// the paths that this run takes, and of the host's accesses only those through a `Mapped`
     #[arg(long)]
     pub sanitize: bool,
 
