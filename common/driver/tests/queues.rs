@@ -24,7 +24,9 @@ const PTX: &str = ".version 6.3 .target sm_75 .address_size 64
     ld.param.u64 d, [at]; ld.param.u32 r0, [awaited]; ld.param.u32 r1, [next];
 again: ld.acquire.sys.u32 r2, [d]; setp.ne.u32 p, r2, r0; @p bra again;
     st.release.sys.u32 [d], r1;
-}";
+}
+.const .u32 table;
+.entry look_up() { .reg .b32 r; ld.const.u32 r, [table]; }";
 
 /// Two streams on a sanitized emulator of their own, and a word of pinned memory.
 struct Rig {
@@ -172,4 +174,41 @@ fn a_capture_ends_where_it_began_and_merges_with_no_other() {
     }
     rig.relay(1, 0);
     rig.streams[1].synchronize().unwrap();
+}
+
+#[test]
+fn constant_memory_can_be_raced_for() {
+    let (rig, mut table) = (Rig::new(), 0);
+    let (look_up, [first, second]) = (rig.module.get_function("look_up").unwrap(), &rig.streams);
+    // SAFETY: a `Module` is its handle, and the variable and the word have four bytes.
+    unsafe {
+        let module = *ptr::from_ref(&rig.module).cast();
+        sys::cuModuleGetGlobal_v2(&mut table, ptr::null_mut(), module, c"table".as_ptr());
+        sys::cuMemcpyHtoDAsync_v2(table, rig.word.as_ptr().cast(), 4, first.as_inner());
+        launch!(look_up<<<1, 1, 0, second>>>()).unwrap();
+        assert_eq!(sys::cuCtxSynchronize(), CUDA_ERROR_LAUNCH_FAILED);
+    }
+    assert!(driver::take_failure().unwrap().to_string().contains("a race"));
+}
+
+#[test]
+fn a_copy_within_the_host_is_synchronous() {
+    let (rig, from) = (Rig::new(), LockedBuffer::new(&5u32, 1).unwrap());
+    let (to, from) = (rig.word.as_ptr() as u64, from.as_ptr() as u64);
+    // SAFETY: both have four bytes.
+    assert_eq!(unsafe { sys::cuMemcpyAsync(to, from, 4, rig.streams[0].as_inner()) }, CUDA_SUCCESS);
+    assert_eq!(rig.word().load(SeqCst), 5);
+}
+
+#[test]
+fn a_free_in_a_callback_is_reported_and_does_not_hang() {
+    let rig = Rig::new();
+    let (emulator, address) = (driver::routed(), rig.word.as_ptr() as usize);
+    let free = move || {
+        driver::route(emulator);
+        // SAFETY: it is refused.
+        unsafe { sys::cuMemFreeHost(address as *mut _) };
+    };
+    rig.streams[0].add_callback(Box::new(free)).unwrap();
+    assert_eq!(rig.streams[0].synchronize(), Err(CudaError::NotPermitted));
 }

@@ -16,6 +16,9 @@ use std::{
     thread::{self, ThreadId},
 };
 
+const IMPLICIT: &str = "the default stream, which synchronous copies use too, would have to wait for a \
+                        stream that is being captured";
+
 pub struct Capture {
     id: usize,
     graph: Graph,
@@ -48,6 +51,12 @@ impl Capture {
         Err(Refusal(code, why.into()))
     }
 
+    /// Whether that is a default stream, and one of these streams is blocking for it.
+    fn holds_up(&self, timeline: &Timeline) -> bool {
+        let is_blocking = |it: &Timeline| it.rule == Rule::Blocking && it.device == timeline.device;
+        timeline.rule == Rule::Legacy && self.members.values().any(|it| is_blocking(&it.timeline))
+    }
+
     fn require_valid(&self) -> Answer {
         self.mistake.as_ref().map_or(Ok(()), |mistake| {
             let why = format!("an earlier error invalidated the capture: {mistake}");
@@ -68,14 +77,11 @@ impl Machine {
         timeline: &Timeline,
         action: impl FnOnce(&mut Capture) -> Answer<T>,
     ) -> Answer<Option<T>> {
-        if timeline.rule == Rule::Legacy {
-            let is_blocking =
-                |it: &Timeline| it.rule == Rule::Blocking && it.device == timeline.device;
-            let why = "the default stream, which synchronous copies use too, would have to wait for a \
-                       stream that is being captured";
-            let is_hit = |it: &Capture| it.members.values().any(|it| is_blocking(&it.timeline));
-            self.forbid(is_hit, Code::CUDA_ERROR_STREAM_CAPTURE_IMPLICIT, why)?;
-        }
+        self.forbid(
+            |it| it.holds_up(timeline),
+            Code::CUDA_ERROR_STREAM_CAPTURE_IMPLICIT,
+            IMPLICIT,
+        )?;
         let mut captures = lock(&self.captures);
         let capture = captures.iter_mut().find(|it| it.members.contains_key(&timeline.id));
         capture.map(|capture| capture.require_valid().and_then(|()| action(capture))).transpose()
@@ -233,6 +239,9 @@ emulate! {
     cuStreamIsCapturing(stream: CUstream, status: CUstreamCaptureStatus => out) {
         let timeline = machine.timeline(stream)?;
         let captures = lock(&machine.captures);
+        if captures.iter().any(|capture| capture.holds_up(&timeline)) {
+            return Err(Refusal(Code::CUDA_ERROR_STREAM_CAPTURE_IMPLICIT, IMPLICIT.into()));
+        }
         status.set(match captures.iter().find(|it| it.members.contains_key(&timeline.id)) {
             None => Status::CU_STREAM_CAPTURE_STATUS_NONE,
             Some(Capture { mistake: None, .. }) => Status::CU_STREAM_CAPTURE_STATUS_ACTIVE,

@@ -1,7 +1,7 @@
 //! Runs queued work, as late as the program allows.
 //!
 //! A thread that waits runs the commands that it waits for, in time slices. A program may also wait
-//! unseen, by polling memory or for a callback, so a thread in the background takes over when it is quiet.
+//! unseen, by polling memory or for a callback, so a thread in the background runs what has been held back long.
 
 use super::{
     Answer, Refusal, bug,
@@ -13,6 +13,7 @@ use super::{
 use crate::sys::CUresult;
 use emulator::{Horizon, Turn};
 use std::{
+    mem,
     panic::{AssertUnwindSafe, catch_unwind},
     sync::{Arc, MutexGuard, PoisonError, Weak},
     thread,
@@ -21,7 +22,7 @@ use std::{
 
 const SLICE: Duration = Duration::from_millis(50);
 const POLLING_SLICE: Duration = Duration::from_millis(2);
-/// How long work is held back from a program that makes no call. With a callback queued it is a `TICK`.
+/// How long work is held back. From a program that makes no call, with a callback queued, it is a `TICK`.
 const PATIENCE: Duration = Duration::from_millis(250);
 const TICK: Duration = Duration::from_millis(10);
 /// As on a GPU, a call blocks when this much work is queued.
@@ -34,6 +35,8 @@ pub struct Schedule {
     pub borrows: Borrows,
     /// When the program last issued or ran work.
     last_active: Instant,
+    /// Whether it has made a call since the background thread last looked.
+    has_called: bool,
     /// How many of its threads are running a time slice.
     helpers: usize,
     has_background: bool,
@@ -42,7 +45,7 @@ pub struct Schedule {
 impl Schedule {
     pub fn new(queue: Queue) -> Self {
         let (borrows, last_active) = (Borrows::default(), Instant::now());
-        Self { queue, borrows, last_active, helpers: 0, has_background: false }
+        Self { queue, borrows, last_active, has_called: false, helpers: 0, has_background: false }
     }
 }
 
@@ -53,7 +56,7 @@ impl Machine {
     pub(super) fn schedule(&self) -> Guard<'_> {
         let mut schedule = lock(&self.schedule);
         self.record_borrows(&mut schedule);
-        schedule.last_active = Instant::now();
+        (schedule.last_active, schedule.has_called) = (Instant::now(), true);
         schedule
     }
 
@@ -181,17 +184,19 @@ impl Machine {
     /// As with the driver, a callback has another thread, so it may wait for the program.
     fn call_back(&self, callback: Callback, taken: &Taken) -> Answer {
         let (machine, turn) = (self.this.upgrade().ok_or_else(bug)?, taken.turn.clone());
+        let device = taken.device;
         // It may tell the program that the work before it is done.
         self.learn(&mut lock(&self.schedule), &turn.after);
-        let started = thread::Builder::new().spawn(move || machine.be_callback(callback, turn));
+        let started =
+            thread::Builder::new().spawn(move || machine.be_callback(callback, device, turn));
         started.map(drop).map_err(|why| {
             let why = format!("cannot start a thread for a callback: {why}");
             Refusal(CUresult::CUDA_ERROR_OPERATING_SYSTEM, why)
         })
     }
 
-    fn be_callback(&self, callback: Callback, turn: Arc<Turn>) {
-        self.in_callback(&turn, || callback.call());
+    fn be_callback(&self, callback: Callback, device: u32, turn: Arc<Turn>) {
+        self.in_callback(&turn, device, || callback.call());
         let mut schedule = lock(&self.schedule);
         schedule.queue.finish(&turn);
         self.learn(&mut schedule, &Horizon([(turn.timeline, turn.position)].into()));
@@ -212,10 +217,14 @@ fn watch(machine: Weak<Machine>) {
             }
             let patience = if schedule.queue.has_callback() { TICK } else { PATIENCE };
             let is_quiet = schedule.helpers == 0 && schedule.last_active.elapsed() >= patience;
-            let everything = schedule.queue.end_of_device(None);
-            let Some(taken) = is_quiet.then(|| schedule.queue.take(&everything)).flatten() else {
-                break;
+            // A program that is busy with other streams must not starve this work. One that is in a
+            // single long wait will get to it.
+            let goal = match (is_quiet, mem::take(&mut schedule.has_called)) {
+                (true, _) => schedule.queue.end_of_device(None),
+                (false, true) => schedule.queue.overdue(PATIENCE),
+                (false, false) => break,
             };
+            let Some(taken) = schedule.queue.take(&goal) else { break };
             drop(schedule);
             machine.run(taken);
         }

@@ -4,15 +4,16 @@
 //! is held until the thread's next call shows which it was.
 
 use super::{
-    Refusal,
+    Answer, Refusal,
     executor::Schedule,
     route,
     state::{Machine, lock},
 };
+use crate::sys::CUresult;
 use emulator::Turn;
 use std::{
     cell::Cell,
-    fmt, mem,
+    fmt,
     ops::Range,
     panic::Location,
     sync::Arc,
@@ -22,10 +23,15 @@ use std::{
 /// More than this are not waiting to be handed to one copy.
 const MOST_HELD: usize = 64;
 
-thread_local!(static IN_CALLBACK: Cell<bool> = const { Cell::new(false) });
+thread_local!(static CALLBACKS_DEVICE: Cell<Option<u32>> = const { Cell::new(None) });
+
+fn is_in_callback() -> bool {
+    CALLBACKS_DEVICE.get().is_some()
+}
 
 struct Borrow {
     thread: ThreadId,
+    is_in_callback: bool,
     device: u32,
     bytes: Range<u64>,
     writes: bool,
@@ -55,7 +61,7 @@ impl HostSanitizer {
         let (bytes, line) = (start..start + size_of_val(value) as u64, Location::caller());
         let thread = thread::current().id();
         let mut schedule = lock(&self.machine.schedule);
-        if schedule.borrows.0.len() >= MOST_HELD && !IN_CALLBACK.get() {
+        if schedule.borrows.0.len() >= MOST_HELD && !is_in_callback() {
             self.machine.record_borrows(&mut schedule);
         }
         match schedule.borrows.0.last_mut() {
@@ -66,9 +72,14 @@ impl HostSanitizer {
             {
                 last.bytes.end = last.bytes.end.max(bytes.end);
             }
-            _ => {
-                schedule.borrows.0.push(Borrow { thread, device: self.device, bytes, writes, line })
-            }
+            _ => schedule.borrows.0.push(Borrow {
+                thread,
+                is_in_callback: is_in_callback(),
+                device: self.device,
+                bytes,
+                writes,
+                line,
+            }),
         }
     }
 }
@@ -99,15 +110,27 @@ impl Machine {
 
     /// This thread's borrows were accesses. Another's are dropped, since they may yet go to a copy.
     pub(super) fn record_borrows(&self, schedule: &mut Schedule) {
-        let borrows = mem::take(&mut schedule.borrows.0).into_iter();
+        let borrows = schedule.borrows.0.extract_if(.., |borrow| !borrow.is_in_callback);
         for borrow in borrows.filter(|borrow| borrow.thread == thread::current().id()) {
             schedule.queue.host_turn().into_iter().for_each(|turn| self.record(&borrow, turn));
         }
     }
 
+    /// A driver may hang on a call from a callback. A destructor ignores the error, so the sanitizer keeps it.
+    pub(super) fn forbid_in_callback(&self, call: &str) -> Answer {
+        let Some(device) = CALLBACKS_DEVICE.get() else { return Ok(()) };
+        let what =
+            format!("a call of {call} in a callback, which must make none, nor drop a buffer");
+        let refusal = Refusal::found(CUresult::CUDA_ERROR_NOT_PERMITTED, what);
+        if self.memory.settings().sanitize && (device as usize) < self.devices.len() {
+            self.fail(device, refusal.clone());
+        }
+        Err(refusal)
+    }
+
     /// Runs a callback, whose accesses have its turn in the stream.
-    pub(super) fn in_callback(&self, turn: &Arc<Turn>, callback: impl FnOnce()) {
-        IN_CALLBACK.set(true);
+    pub(super) fn in_callback(&self, turn: &Arc<Turn>, device: u32, callback: impl FnOnce()) {
+        CALLBACKS_DEVICE.set(Some(device));
         callback();
         let (Borrows(borrows), thread) =
             (&mut lock(&self.schedule).borrows, thread::current().id());

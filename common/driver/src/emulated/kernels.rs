@@ -59,7 +59,9 @@ impl Machine {
         if device != self.timeline(stream)?.device {
             return Err(Refusal(
                 CUresult::CUDA_ERROR_INVALID_HANDLE,
-                format!("the kernel was loaded on device {device}"),
+                format!(
+                    "the kernel was loaded on device {device}, and the stream or the current context is another's"
+                ),
             ));
         }
         let argument = |(index, size)| {

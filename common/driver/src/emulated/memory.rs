@@ -109,7 +109,7 @@ emulate! {
     }
     cuMemFreeAsync(address: CUdeviceptr, stream: CUstream) {
         machine.uncaptured(stream, "on the emulator, a free")?;
-        machine.memory.check(address, 0)?;
+        machine.memory.check_start(address, &[Kind::Device])?;
         machine.enqueue(stream, Work::Free(address)).map(drop)
     }
     cuMemAllocHost_v2(pointer: *mut c_void => out, bytes: usize) { pointer.set(machine.allocate_pinned(bytes)?) }

@@ -66,6 +66,12 @@ impl Refusal {
         Self(code, format!("the emulator found {fault}"))
     }
 
+    /// Leaves its text for [`take_explanation`].
+    fn explain(self) -> CUresult {
+        let _ = EXPLANATION.try_with(|explanation| explanation.set(Some(self.1)));
+        self.0
+    }
+
     fn race(report: String) -> Self {
         Self::found(CUresult::CUDA_ERROR_LAUNCH_FAILED, report)
     }
@@ -108,13 +114,15 @@ impl<T> Out<T> {
 fn answer(name: &str, call: impl FnOnce(&Machine) -> Answer) -> CUresult {
     let machine =
         route::machine().expect("these functions are found only while an emulator is active");
+    if let Err(refusal) = machine.forbid_in_callback(name) {
+        return refusal.explain();
+    }
     let outcome = catch_unwind(AssertUnwindSafe(|| call(&machine))).unwrap_or_else(|_| Err(bug()));
     let Err(refusal) = outcome else { return CUresult::CUDA_SUCCESS };
     if !failure::cleans_up(name) {
         machine.note_reported(&refusal);
     }
-    let _ = EXPLANATION.try_with(|explanation| explanation.set(Some(refusal.1)));
-    refusal.0
+    refusal.explain()
 }
 
 /// Defines driver functions, and `function` to find them. `name: T => out` is a `*mut T` for a result.

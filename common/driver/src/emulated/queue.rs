@@ -5,9 +5,9 @@
 //! it reports does not depend on the order in which the commands happen to run.
 
 use super::work::{Job, Work};
-use emulator::{Horizon, Turn};
+use emulator::{Horizon, Settings, Turn};
 use std::{
-    collections::{BTreeMap, HashMap, VecDeque},
+    collections::{BTreeMap, HashMap, VecDeque, btree_map::Entry},
     hash::{DefaultHasher, Hash, Hasher},
     sync::Arc,
     time::{Duration, Instant},
@@ -38,6 +38,7 @@ struct Command {
     device: u32,
     /// Of the commands that may run, the highest does.
     priority: u64,
+    issued_at: Instant,
     is_callback: bool,
     /// Whether its last time slice found it waiting for a write.
     is_polling: bool,
@@ -66,6 +67,8 @@ struct Ends {
 
 pub struct Queue {
     seed: Option<u64>,
+    /// Only the sanitizer cares about the order of work that is done.
+    keeps_past: bool,
     pending: BTreeMap<u64, VecDeque<Command>>,
     /// Each timeline's last command, with all that it waits for.
     tails: HashMap<u64, Horizon>,
@@ -81,9 +84,10 @@ pub struct Queue {
 }
 
 impl Queue {
-    pub fn new(devices: u32, seed: Option<u64>) -> Self {
+    pub fn new(devices: u32, settings: &Settings) -> Self {
         Self {
-            seed,
+            seed: settings.seed,
+            keeps_past: settings.sanitize,
             pending: BTreeMap::new(),
             tails: HashMap::new(),
             ends: (0..devices).map(|_| Ends::default()).collect(),
@@ -131,6 +135,7 @@ impl Queue {
         self.issued += 1;
         let (position, mut after) = (self.issued, self.end_of(timeline));
         after.join(also);
+        self.drop_past(&mut after, timeline.device);
         let mut tail = after.clone();
         tail.0.insert(timeline.id, position);
         let ends = &mut self.ends[timeline.device as usize];
@@ -153,6 +158,7 @@ impl Queue {
             turn: turn.into(),
             device: timeline.device,
             priority,
+            issued_at: self.clock_read,
             is_callback: matches!(job.work, Work::Callback(_)),
             is_polling: false,
             last_slice: 0,
@@ -162,8 +168,36 @@ impl Queue {
         tail
     }
 
+    /// Keeps horizons from growing with every stream that there has been.
+    fn drop_past(&mut self, horizon: &mut Horizon, device: u32) {
+        let Ends { legacy, blocking, all } = &mut self.ends[device as usize];
+        for horizon in [horizon, legacy, blocking, all, &mut self.known]
+            .into_iter()
+            .filter(|_| !self.keeps_past)
+        {
+            horizon.0.retain(|timeline, _| self.pending.contains_key(timeline));
+        }
+    }
+
+    /// Nothing more will be issued on it.
+    pub fn close(&mut self, timeline: &Timeline) {
+        self.tails.remove(&timeline.id);
+    }
+
     pub fn is_done(&self, horizon: &Horizon) -> bool {
-        !self.heads().any(|head| horizon.includes(&head.turn))
+        let is_included = |head: &Command| horizon.includes(&head.turn);
+        match horizon.0.len() < self.pending.len() {
+            true => {
+                !horizon.0.keys().filter_map(|it| self.pending.get(it)?.front()).any(is_included)
+            }
+            false => !self.heads().any(is_included),
+        }
+    }
+
+    /// The commands that could run, and were issued at least that long ago.
+    pub fn overdue(&self, age: Duration) -> Horizon {
+        let overdue = self.ready().filter(|command| command.issued_at.elapsed() >= age);
+        Horizon(overdue.map(|command| (command.turn.timeline, command.turn.position)).collect())
     }
 
     fn heads(&self) -> impl Iterator<Item = &Command> {
@@ -217,15 +251,21 @@ impl Queue {
     }
 
     fn pop(&mut self, timeline: u64) {
-        self.pending.get_mut(&timeline).and_then(VecDeque::pop_front);
-        self.pending.retain(|_, commands| !commands.is_empty());
+        if let Entry::Occupied(mut commands) = self.pending.entry(timeline) {
+            commands.get_mut().pop_front();
+            if commands.get().is_empty() {
+                commands.remove();
+            }
+        }
     }
 
     /// Marks take no time, so each is passed as soon as it can be.
     fn pass_marks(&mut self) {
         loop {
-            let mark = self.ready().find_map(|command| match &command.job.as_ref()?.work {
-                Work::Mark(time) => Some((command.turn.timeline, time.clone())),
+            let mark = self.heads().find_map(|head| match &head.job.as_ref()?.work {
+                Work::Mark(time) if self.is_done(&head.turn.after) => {
+                    Some((head.turn.timeline, time.clone()))
+                }
                 _ => None,
             });
             let Some((timeline, time)) = mark else { return };

@@ -79,7 +79,7 @@ impl Machine {
     pub fn new(devices: u32, memory: Memory) -> Arc<Self> {
         Arc::new_cyclic(|this| Self {
             this: this.clone(),
-            schedule: Schedule::new(Queue::new(devices, memory.settings().seed)).into(),
+            schedule: Schedule::new(Queue::new(devices, memory.settings())).into(),
             changed: Condvar::new(),
             captures: Mutex::default(),
             memory,

@@ -5,7 +5,7 @@ use super::{
     capture::CapturedEvent,
     emulate, invalid,
     queue::{Rule, Timeline},
-    state::{Machine, new_handle},
+    state::{Machine, lock, new_handle},
     work::{Callback, Work},
 };
 use crate::sys::*;
@@ -135,7 +135,12 @@ emulate! {
         stream.set(machine.new_stream(flags)?)
     }
     // Its work still runs.
-    cuStreamDestroy_v2(stream: CUstream) { machine.streams.remove(stream).map(|it| machine.abandon_capture(&it)) }
+    cuStreamDestroy_v2(stream: CUstream) {
+        let timeline = machine.streams.remove(stream)?;
+        machine.abandon_capture(&timeline);
+        lock(&machine.schedule).queue.close(&timeline);
+        Ok(())
+    }
     cuStreamGetFlags(stream: CUstream, flags: c_uint => out) {
         flags.set(if machine.timeline(stream)?.rule == Rule::NonBlocking { NON_BLOCKING } else { 0 })
     }

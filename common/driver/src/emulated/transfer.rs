@@ -2,7 +2,7 @@
 
 use super::{Answer, Refusal, invalid, state::Machine, work::Work};
 use crate::sys::{CUresult, CUstream};
-use emulator::{Memory, MemoryError, Turn};
+use emulator::{Kind, Memory, MemoryError, Turn};
 use std::{panic::Location, ptr, slice, sync::Arc};
 
 /// The driver stages this much of an asynchronous copy from pageable memory without waiting.
@@ -12,8 +12,8 @@ const STAGED_BYTES: usize = 64 << 10;
 #[derive(Clone, Copy)]
 pub enum End {
     Device(u64),
-    /// Pinned, registered or managed.
-    Mapped(u64),
+    Managed(u64),
+    Pinned(u64),
     Pageable(u64),
 }
 
@@ -36,12 +36,15 @@ enum Source {
 
 impl End {
     fn address(self) -> u64 {
-        let (Self::Device(address) | Self::Mapped(address) | Self::Pageable(address)) = self;
+        let (Self::Device(address)
+        | Self::Managed(address)
+        | Self::Pinned(address)
+        | Self::Pageable(address)) = self;
         address
     }
 
     fn side(self) -> &'static str {
-        if matches!(self, Self::Device(_)) { "device" } else { "host" }
+        if matches!(self, Self::Device(_) | Self::Managed(_)) { "device" } else { "host" }
     }
 }
 
@@ -134,7 +137,10 @@ impl Machine {
                 invalid(format!("{address:#x} is not an address in the host's memory"))
             }
             (Side::Host | Side::Either, true) if fits.is_err() => Ok(End::Pageable(address)),
-            (_, true) => Ok(fits.map(|()| End::Mapped(address))?),
+            (_, true) if self.memory.kind_at(address) == Some(Kind::Managed) => {
+                Ok(fits.map(|()| End::Managed(address))?)
+            }
+            (_, true) => Ok(fits.map(|()| End::Pinned(address))?),
             (_, false) => Ok(fits.map(|()| End::Device(address))?),
         }
     }
@@ -189,8 +195,11 @@ impl Machine {
             (transfer.to, &transfer.source),
             (End::Device(_), Source::Memory(End::Device(_)) | Source::Pattern(_))
         );
-        let is_synchronous =
-            matches!(transfer.to, End::Pageable(_)) || stream.is_none() && !is_on_device;
+        let is_synchronous = match (transfer.to, &transfer.source) {
+            (End::Pageable(_), _)
+            | (End::Pinned(_), Source::Memory(End::Pinned(_) | End::Pageable(_))) => true,
+            _ => stream.is_none() && !is_on_device,
+        };
         let is_pageable = transfer.is_pageable();
         let enqueued = self.enqueue(stream.unwrap_or_default(), Work::Transfer(transfer))?;
         let Some((timeline, tail)) = enqueued else { return Ok(()) };
