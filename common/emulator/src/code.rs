@@ -221,6 +221,8 @@ pub struct Position {
     pub ptx_line: u32,
     /// The file's number and the line.
     pub source: Option<(u64, u64)>,
+    /// Whether the compiler has moved it there and dropped its own line.
+    pub is_moved: bool,
 }
 
 pub struct SharedVariable {
@@ -263,7 +265,8 @@ impl Program {
         let ptx_line = positions.clone().next().map_or(0, |position| position.ptx_line);
         let in_source = |position: Position| {
             let (file, line) = position.source?;
-            Some(format!("{}:{line} (PTX line {ptx_line})", self.files.get(&file)?))
+            let moved = if position.is_moved { ", moved there from another line" } else { "" };
+            Some(format!("{}:{line} (PTX line {ptx_line}{moved})", self.files.get(&file)?))
         };
         positions.find_map(in_source).unwrap_or_else(|| format!("PTX line {ptx_line}"))
     }

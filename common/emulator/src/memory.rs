@@ -294,6 +294,14 @@ impl Memory {
         self.span(address, length).map(drop)
     }
 
+    /// Fails unless an allocation of one of the `kinds` starts there.
+    #[doc(hidden)]
+    pub fn check_start(&self, address: u64, kinds: &[Kind]) -> Result<(), MemoryError> {
+        let found =
+            self.table().live.get(&address).is_some_and(|it| kinds.contains(&it.label.kind));
+        if found { Ok(()) } else { Err(MemoryError::BadAddress(self.describe(address))) }
+    }
+
     pub(crate) fn find(&self, address: u64) -> Option<Arc<Allocation>> {
         let table = self.table();
         table

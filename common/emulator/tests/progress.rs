@@ -51,3 +51,16 @@ fn with_one_thread_looking_for_its_block() {
          bar.sync 0; ld.shared.u32 seen, [news]; bar.sync 0;",
     );
 }
+
+#[test]
+fn a_grid_needs_none_of_rayons_threads() {
+    let ptx = ".version 6.3 .target sm_75 .address_size 64 .entry k() { .reg .b32 r; .reg .pred p;
+        mov.u32 r, 0; again: add.u32 r, r, 1; setp.lt.u32 p, r, 100000; @p bra again; }";
+    let kernel = Module::load(&Memory::new(false), 0, ptx).unwrap().kernel("k").unwrap();
+    let finished = std::sync::Barrier::new(rayon::current_num_threads() + 1);
+    rayon::in_place_scope(|scope| {
+        scope.spawn_broadcast(|_, _| _ = finished.wait());
+        assert_eq!(kernel.launch(&Launch::new([8, 1, 1], [1; 3], &[])).unwrap(), 8 * 300_002);
+        finished.wait();
+    });
+}

@@ -99,7 +99,7 @@ impl Choice {
     pub fn start(self, tools: Tools) -> Result<Found> {
         static STARTING: Mutex<()> = Mutex::new(());
         let (_alone, _routed) = (STARTING.lock(), Routed::to(&None));
-        let tools = tools.with_variables();
+        let tools = tools.with_variables()?;
         let needs_emulator = tools.sanitize || tools.profile;
         // The process's handles belong to the one that it has started.
         let other_has_started = match IS_EMULATOR.get() {
@@ -152,6 +152,10 @@ impl Which {
             Self::Index(index) if index as usize <= last => {
                 Ok(vec![devices.remove(index as usize)])
             }
+            Self::Index(index) if devices[0].is_emulator => Err(Error::new(format!(
+                "there is no device {index}; the last device is {last}. \
+                 CUDA_SAMPLES_EMULATOR_DEVICES gives the emulator more."
+            ))),
             Self::Index(index) => Err(Error::of(
                 ErrorKind::Unavailable,
                 format!("there is no device {index}; the last device is {last}."),

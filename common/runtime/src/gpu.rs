@@ -45,7 +45,7 @@ impl Gpu {
     /// that no call has returned is a panic when the device and all its buffers have been dropped.
     pub fn emulated() -> Result<Self> {
         start_threads()?;
-        let tools = Tools { sanitize: true, profile: false }.with_variables();
+        let tools = Tools { sanitize: true, profile: false }.with_variables()?;
         let emulator = Emulator::new(emulator_settings(tools)?);
         Self::open_device(&DeviceInfo::query(0, true, Some(emulator))?)
     }

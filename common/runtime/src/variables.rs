@@ -16,22 +16,26 @@ pub fn setting<T, E: Display>(
     text.map(|text| read(&text.to_string_lossy())).transpose()
 }
 
-/// Whether a variable is set to anything but 0.
-fn is_on(variable: &str) -> bool {
-    env::var_os(variable).is_some_and(|value| !value.is_empty() && value != "0")
+fn is_on(variable: &str) -> Result<bool> {
+    let switch = setting(variable, |text| match &*text.trim().to_ascii_lowercase() {
+        "1" | "true" | "on" | "yes" => Ok(true),
+        "0" | "false" | "off" | "no" => Ok(false),
+        _ => Err("expected 1 or 0"),
+    });
+    Ok(switch?.unwrap_or(false))
 }
 
-fn number(variable: &str, range: RangeInclusive<u32>) -> Result<Option<u32>> {
+fn number(variable: &str, unit: &str, range: RangeInclusive<u32>) -> Result<Option<u32>> {
     setting(variable, |text| {
         let number = text.trim().parse().ok().filter(|number| range.contains(number));
         number.ok_or_else(|| {
-            format!("expected a whole number from {} to {}", range.start(), range.end())
+            format!("expected a whole number of {unit} from {} to {}", range.start(), range.end())
         })
     })
 }
 
 pub fn emulated_devices() -> Result<u32> {
-    Ok(number("CUDA_SAMPLES_EMULATOR_DEVICES", 1..=16)?.unwrap_or(1))
+    Ok(number("CUDA_SAMPLES_EMULATOR_DEVICES", "devices", 1..=16)?.unwrap_or(1))
 }
 
 /// What only the emulator can do.
@@ -45,11 +49,11 @@ pub struct Tools {
 
 impl Tools {
     /// These, and those that the variables ask for.
-    pub(crate) fn with_variables(self) -> Self {
-        Self {
-            sanitize: self.sanitize || is_on("CUDA_SAMPLES_SANITIZE"),
-            profile: self.profile || is_on("CUDA_SAMPLES_PROFILE"),
-        }
+    pub(crate) fn with_variables(self) -> Result<Self> {
+        Ok(Self {
+            sanitize: self.sanitize || is_on("CUDA_SAMPLES_SANITIZE")?,
+            profile: self.profile || is_on("CUDA_SAMPLES_PROFILE")?,
+        })
     }
 }
 
@@ -57,10 +61,11 @@ pub fn emulator_settings(tools: Tools) -> Result<Settings> {
     let mut settings = Settings::default();
     (settings.sanitize, settings.profile) = (tools.sanitize, tools.profile);
     settings.card = setting("CUDA_SAMPLES_EMULATOR_CARD", str::parse)?.unwrap_or_default();
-    if let Some(mebibytes) = number("CUDA_SAMPLES_EMULATOR_MEMORY", 1..=1 << 18)? {
+    if let Some(mebibytes) = number("CUDA_SAMPLES_EMULATOR_MEMORY", "MiB", 1..=1 << 18)? {
         settings.card.memory_bytes = u64::from(mebibytes) << 20;
     }
-    settings.card.fixed_multiprocessors = number("CUDA_SAMPLES_EMULATOR_MULTIPROCESSORS", 1..=256)?;
+    settings.card.fixed_multiprocessors =
+        number("CUDA_SAMPLES_EMULATOR_MULTIPROCESSORS", "multiprocessors", 1..=256)?;
     settings.seed = setting("CUDA_SAMPLES_EMULATOR_SEED", |text| text.trim().parse())?;
     settings.time_limit = setting("CUDA_SAMPLES_EMULATOR_TIME_LIMIT", |text| {
         let seconds = text.trim().parse().ok().filter(|&seconds| seconds > 0.0);

@@ -10,7 +10,7 @@ pub(crate) fn reported(sample: &mut Sample, body: impl FnOnce(&mut Sample) -> Re
     if let Some(profiles) = driver::take_profiles() {
         profiles.iter().for_each(|profile| println!("\n{profile}"));
         if profiles.is_empty() {
-            println!("Profile: no kernel has run");
+            println!("Profile: no kernel has run to its end");
         }
         sample.detail("profile", Vec::from_iter(profiles.iter().map(kernel)));
     }

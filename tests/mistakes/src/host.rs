@@ -6,7 +6,10 @@ use crate::{
 };
 use mistakes_kernels::WORDS;
 use sdk::{Result, StreamExt, check};
-use std::sync::{Arc, Mutex};
+use std::sync::{
+    Arc, Mutex,
+    atomic::{AtomicU32, Ordering::Acquire},
+};
 
 const WAIT: &str = "before the host uses the memory";
 
@@ -15,6 +18,7 @@ pub const ALL: &[Mistake] = &[
     Mistake { name: "write-before-upload", report: &[UPLOAD, WAIT], run: write_before_upload },
     Mistake { name: "zero-copy-read", report: &[FILL, WAIT], run: zero_copy_read },
     Mistake { name: "zero-copy-write", report: &[COPY, WAIT], run: zero_copy_write },
+    Mistake { name: "no-signal-to-the-host", report: &[FILL, WAIT], run: no_signal },
     Mistake { name: "earlier-event", report: &[DOWNLOAD, WAIT], run: earlier_event },
     Mistake {
         name: "callback-in-another-stream",
@@ -58,6 +62,18 @@ fn zero_copy_write(rig: &Rig) -> Result {
         input[i] = 8; // mistake: zero-copy-write
     }
     rig.expect(7)
+}
+
+fn no_signal(rig: &Rig) -> Result {
+    let (output, mut flag) = (rig.pinned(0)?, rig.pinned(0)?);
+    rig.fill_at(output.as_device_ptr(), 7, &rig.first)?;
+    rig.fix(|| rig.signal(flag.as_device_ptr(), &rig.first))?;
+    // SAFETY: the flag is only used atomically.
+    while rig.is_fixed && unsafe { AtomicU32::from_ptr(flag.as_mut_ptr()) }.load(Acquire) == 0 {
+        // Calls about another stream do not starve this one.
+        rig.second.synchronize()?;
+    }
+    check::equal("output", &output, &[7; WORDS]) // mistake: no-signal-to-the-host
 }
 
 fn earlier_event(rig: &Rig) -> Result {

@@ -68,6 +68,12 @@ impl<'a> Rig<'a> {
         self.copy_from(self.data.as_device_ptr(), stream)
     }
 
+    pub fn signal(&self, flag: DevicePointer<u32>, stream: &Stream) -> Result {
+        let signal = kernel!(self.module, streamed::signal)?;
+        // SAFETY: the flag is only used atomically.
+        unsafe { launch!(signal<<<1, 1, 0, stream>>>(flag)) }
+    }
+
     pub fn pinned(&self, value: u32) -> Result<Mapped<u32>> {
         Mapped::new(self.gpu, vec![value; WORDS], false)
     }

@@ -2,8 +2,8 @@
 
 use crate::{Mistake, Rig};
 use cust::memory::DeviceBuffer;
-use mistakes_kernels::WORDS;
-use sdk::{Graph, Pool, Result, StreamExt, check};
+use mistakes_kernels::{WORDS, streamed};
+use sdk::{Graph, Pool, Result, StreamExt, check, kernel, launch};
 
 /// The test puts the marked lines in place of these four.
 pub const FILL: &str = "the write of `fill`";
@@ -58,6 +58,7 @@ pub const ALL: &[Mistake] = &[
         report: &[FILL, "free"],
         run: freed_in_another_stream,
     },
+    Mistake { name: "signal-too-early", report: &[FILL, COPY], run: signal_too_early },
     Mistake {
         name: "missing-edge",
         report: &[FILL, COPY, "branch 2 of a graph"],
@@ -176,6 +177,23 @@ fn freed_in_another_stream(rig: &Rig) -> Result {
         rig.order(&rig.second, &rig.first)
     })?;
     drop(scratch);
+    rig.expect(7)
+}
+
+/// A flag can order two streams as an event does.
+fn signal_too_early(rig: &Rig) -> Result {
+    let (flag, wait) =
+        (DeviceBuffer::from_slice(&[0])?, kernel!(rig.module, streamed::await_signal)?);
+    let (flag, second) = (flag.as_device_ptr(), &rig.second);
+    rig.fix(|| rig.fill(7, &rig.first))?;
+    rig.signal(flag, &rig.first)?;
+    if !rig.is_fixed {
+        rig.fill(7, &rig.first)?;
+    }
+    // SAFETY: the flag is only used atomically.
+    unsafe { launch!(wait<<<1, 1, 0, second>>>(flag)) }?;
+    second.synchronize()?;
+    rig.copy(second)?;
     rig.expect(7)
 }
 

@@ -112,12 +112,16 @@ fn lower_body(
         })?;
         program.ops.push(op);
         program.flows.push(flow);
-        program.positions.push(Position { ptx_line: instruction.line, source: instruction.source });
+        program.positions.push(Position {
+            ptx_line: instruction.line,
+            source: instruction.source,
+            is_moved: instruction.is_moved,
+        });
     }
     // A function returns when it runs off its end.
     program.ops.push(Op { guard: None, action: Action::Return });
     program.flows.push(Flow::default());
-    program.positions.push(Position { ptx_line: function.line, source: None });
+    program.positions.push(Position { ptx_line: function.line, source: None, is_moved: false });
     let (ops, flows) = (&program.ops[start as usize..], &program.flows[start as usize..]);
     program.neighbours.extend(crate::profile::neighbours(function, start, ops, flows));
     Ok(())

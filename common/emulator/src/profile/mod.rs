@@ -7,10 +7,16 @@ pub use counts::{Counts, Traffic};
 pub(crate) use vectors::{Neighbours, neighbours};
 
 use crate::{code::Program, fault::triple};
-use std::{cmp::Reverse, collections::BTreeMap, fmt};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+};
 
 /// How many lines the table has.
 const LINES: usize = 8;
+
+const MOVED: &str = " The compiler has moved the access here from an earlier line.";
 
 /// Where a kernel's cost lies. Its `Display` is the table for the user.
 #[derive(Clone, Debug)]
@@ -18,7 +24,7 @@ const LINES: usize = 8;
 pub struct Profile {
     /// The kernel's name.
     pub kernel: String,
-    /// How often it was launched. All else is of the launch with the most instructions.
+    /// How often it was launched. All else is of the launch that cost the most.
     pub launches: u64,
     /// The grid's x, y and z.
     pub grid: [u32; 3],
@@ -51,16 +57,21 @@ impl Profile {
         by_op: impl Iterator<Item = (usize, &'a Counts)>,
     ) -> Self {
         let (mut total, mut by_line) = (Counts::default(), BTreeMap::<_, Counts>::new());
+        let mut moved = BTreeSet::new();
         for (op, &counts) in by_op.filter(|(_, counts)| counts.instructions > 0) {
             let source = program.positions[op].source;
             let source = source.and_then(|(file, line)| Some((program.files.get(&file)?, line)));
             *by_line.entry(source).or_default() += counts;
+            if program.positions[op].is_moved && waste(&counts) > idle(&counts) {
+                moved.insert(source);
+            }
             total += counts;
         }
         let threads = block.iter().product();
         let line = |(source, counts): (Option<_>, Counts)| Line {
             place: source.map_or("(no line)".into(), |(file, line)| format!("{file}:{line}")),
-            advice: advice(&counts, &total, threads),
+            advice: advice(&counts, &total, threads)
+                .map(|text| text + if moved.contains(&source) { MOVED } else { "" }),
             counts,
         };
         let mut lines: Vec<Line> = by_line.into_iter().map(line).collect();
@@ -74,7 +85,7 @@ impl Profile {
     /// Takes in another launch of the same kernel.
     pub fn merge(&mut self, other: Self) {
         let launches = self.launches + other.launches;
-        if other.total.instructions > self.total.instructions {
+        if cost(&other.total) > cost(&self.total) {
             *self = other;
         }
         self.launches = launches;
@@ -87,6 +98,14 @@ fn idle(counts: &Counts) -> u64 {
 }
 
 /// A sector, a wavefront and an instruction each take a multiprocessor about one cycle to issue.
+fn cost(counts: &Counts) -> u64 {
+    counts.instructions
+        + counts.global_loads.actual
+        + counts.global_stores.actual
+        + counts.shared.actual
+}
+
+/// The part of that which could be saved.
 fn waste(counts: &Counts) -> u64 {
     let Counts { global_loads, global_stores, shared, .. } = counts;
     global_loads.excess() + global_stores.excess() + shared.excess() + idle(counts)
@@ -96,14 +115,14 @@ fn per_request(count: u64, traffic: &Traffic) -> f64 {
     count as f64 / traffic.requests as f64
 }
 
-/// About a line's largest waste, if that is a third of its own cost and matters to the kernel.
+/// About each of a line's wastes that is a third of its own cost and matters to the kernel, largest first.
 fn advice(counts: &Counts, total: &Counts, block_threads: u32) -> Option<String> {
     let sectors = total.global_loads.actual + total.global_stores.actual;
     let uncoalesced = |traffic: &Traffic, kind| {
         let [actual, ideal] = [traffic.actual, traffic.ideal].map(|it| per_request(it, traffic));
         let text = format!(
             "uncoalesced {kind}: {actual:.1} sectors a request, where {ideal:.1} would do. Give \
-             neighbouring threads neighbouring addresses, if need be by way of shared memory."
+             neighbouring threads neighbouring addresses, by way of shared memory or a struct of arrays."
         );
         (traffic.excess(), traffic.actual, sectors, text)
     };
@@ -127,10 +146,12 @@ fn advice(counts: &Counts, total: &Counts, block_threads: u32) -> Option<String>
         (counts.shared.excess(), counts.shared.actual, total.shared.actual, conflicts),
         (idle(counts), counts.instructions, total.instructions, divergence),
     ];
-    let large = wastes.into_iter().filter(|&(excess, of_line, of_kernel, _)| {
-        excess > 0 && 3 * excess >= of_line && 20 * excess >= of_kernel
-    });
-    large.max_by_key(|(excess, ..)| *excess).map(|(.., text)| text)
+    let mut large =
+        Vec::from_iter(wastes.into_iter().filter(|&(excess, of_line, of_kernel, _)| {
+            excess > 0 && 3 * excess >= of_line && 20 * excess >= of_kernel
+        }));
+    large.sort_by_key(|(excess, ..)| Reverse(*excess));
+    large.into_iter().map(|(.., text)| text).reduce(|first, next| format!("{first} Also {next}"))
 }
 
 fn row(f: &mut fmt::Formatter<'_>, counts: &Counts, place: &str) -> fmt::Result {
@@ -148,7 +169,7 @@ impl fmt::Display for Profile {
         let (grid, block) = (triple(self.grid), triple(self.block));
         write!(f, "Profile of `{kernel}`, grid {grid}, block {block}")?;
         if *launches > 1 {
-            write!(f, ": the largest of {launches} launches")?;
+            write!(f, ": the costliest of {launches} launches")?;
         }
         writeln!(f, "\n          Warp  Active   Sectors a request       Bank")?;
         writeln!(f, "  instructions   lanes     loads    stores  conflicts  Line")?;

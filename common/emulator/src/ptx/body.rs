@@ -14,7 +14,7 @@ pub fn parse<'a>(lexer: &mut Lexer<'a>, function: &mut Function<'a>) -> Parsed {
     let parameters =
         function.variables.iter().enumerate().map(|(i, it)| (it.name, Declared::Variable(i)));
     function.scopes.push(Scope { names: parameters.collect(), ..Scope::default() });
-    let (mut open, mut source) = (vec![0], None);
+    let (mut open, mut source, mut is_moved) = (vec![0], None, false);
 
     while let Some(&scope) = open.last() {
         let mut declared = None;
@@ -32,7 +32,10 @@ pub fn parse<'a>(lexer: &mut Lexer<'a>, function: &mut Function<'a>) -> Parsed {
                 lexer.next()?;
             }
             Token::Directive("reg") => registers(lexer, &mut function.scopes[scope])?,
-            Token::Directive("loc") => source = location(lexer)?.or(source),
+            Token::Directive("loc") => {
+                let stated = location(lexer)?;
+                (source, is_moved) = (stated.or(source), stated.is_none());
+            }
             Token::Directive("pragma") => lexer.skip_past(';')?,
             Token::Directive(_) => {
                 let variable = variable(lexer)?;
@@ -56,6 +59,7 @@ pub fn parse<'a>(lexer: &mut Lexer<'a>, function: &mut Function<'a>) -> Parsed {
                         scope,
                         line,
                         source,
+                        is_moved,
                     });
                 }
             }

@@ -117,6 +117,8 @@ pub struct Instruction<'a> {
     pub line: u32,
     /// The file's number and the line, from the last `.loc`.
     pub source: Option<(u64, u64)>,
+    /// Whether the compiler has moved it there and dropped its own line.
+    pub is_moved: bool,
 }
 
 #[derive(Debug)]

@@ -5,11 +5,12 @@
 use super::{Lanes, each_lane, per_lane};
 use crate::{
     FaultKind, Kind,
+    allocation::Allocation,
     code::{Address, DYNAMIC_SEGMENT, SHARED_SPACING, Source, window},
     fault::{Step, Trouble},
     ptx::Space,
 };
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, atomic::Ordering::Relaxed};
 
 /// How many allocations a block keeps at hand.
 const RECENT: usize = 16;
@@ -178,6 +179,9 @@ impl Lanes<'_> {
             None if self.is_freed(address) => {
                 Some((FaultKind::IllegalAddress, "a use after free:"))
             }
+            None if self.foreign(address).is_some() => {
+                Some((FaultKind::IllegalAddress, "another device's memory:"))
+            }
             None => Some((FaultKind::IllegalAddress, "an out-of-bounds")),
             Some(region) if !region.admits(space, access) => {
                 Some((FaultKind::IllegalAddress, "the wrong state space for this"))
@@ -311,17 +315,18 @@ impl Lanes<'_> {
             window::PARAMETER => {
                 format!("the address is at offset {offset} of the kernel's parameters")
             }
-            _ => {
-                match globals.memory.find(address).filter(|it| {
-                    it.label.device != globals.device && !it.label.kind.has_host_address()
-                }) {
-                    Some(foreign) => format!(
-                        "the address is in {}, on device {}",
-                        foreign.label, foreign.label.device
-                    ),
-                    None => globals.memory.describe(address),
+            _ => match self.foreign(address) {
+                Some(it) => {
+                    format!("the address is in {}, on device {}", it.label, it.label.device)
                 }
-            }
+                None => globals.memory.describe(address),
+            },
         }
+    }
+
+    fn foreign(&self, address: u64) -> Option<Arc<Allocation>> {
+        let globals = self.grid.kernel.globals();
+        let found = globals.memory.find(address);
+        found.filter(|it| it.label.device != globals.device && !it.label.kind.has_host_address())
     }
 }

@@ -190,7 +190,11 @@ pub fn deadlock(warps: &[Warp], grid: &Grid, block: &Common) -> Box<Fault> {
         group.lanes.trailing_zeros() as usize,
         "a barrier that can never complete",
     );
-    warp.fault(*trouble.note(note), group, grid, block)
+    let mut trouble = trouble.note(note);
+    if warps.iter().flat_map(|warp| &warp.groups).any(|group| group.state == State::Gathering) {
+        trouble = trouble.note("a shuffle, vote or warp barrier waits for lanes that have skipped it: move it out of the branch");
+    }
+    warp.fault(*trouble, group, grid, block)
 }
 
 fn whereabouts(warp: &Warp, group: &Group, grid: &Grid) -> String {

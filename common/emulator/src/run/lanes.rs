@@ -181,3 +181,14 @@ impl Lanes<'_> {
         }
     }
 }
+
+/// Each address that some of these lanes have, and those lanes.
+pub fn by_address(addresses: &[u64; 32], mut lanes: u32) -> impl Iterator<Item = (u64, u32)> {
+    std::iter::from_fn(move || {
+        let address = addresses[each_lane(lanes).next()?];
+        let same = lanes
+            & (0..32).fold(0, |same, lane| same | u32::from(addresses[lane] == address) << lane);
+        lanes &= !same;
+        Some((address, same))
+    })
+}

@@ -22,7 +22,7 @@ mod worker;
 
 pub use access::{Access, Scope};
 pub use barrier::COUNT as BARRIERS;
-pub use lanes::{Lane, Lanes, each_lane, per_lane};
+pub use lanes::{Lane, Lanes, by_address, each_lane, per_lane};
 pub use running::{Progress, Running};
 pub use special::Special;
 

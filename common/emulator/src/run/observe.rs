@@ -25,7 +25,7 @@ impl Lanes<'_> {
     fn observe(&mut self, address: Address, access: Access) -> Step {
         self.count_request(address, access);
         if self.block.sanitizer.is_some()
-            && matches!(address.space, Space::Generic | Space::Global | Space::Shared)
+            && !matches!(address.space, Space::Local | Space::Parameter)
         {
             let addresses = self.addresses(address);
             self.sanitize(&addresses, self.mask, access)?;

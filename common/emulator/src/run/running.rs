@@ -11,8 +11,9 @@ use std::{
     io::{self, IsTerminal, Write},
     sync::{
         Arc, Mutex, PoisonError,
-        atomic::{AtomicU64, Ordering::Relaxed},
+        atomic::{AtomicU32, AtomicU64, Ordering::Relaxed},
     },
+    thread,
     time::{Duration, Instant},
 };
 
@@ -21,7 +22,10 @@ const LONG: Duration = Duration::from_millis(300);
 /// A terminal is told then, and again each time that the run has lasted four times as long.
 const VERY_LONG: Duration = Duration::from_secs(10);
 
-/// How long it looks for the race behind an uninitialised read, which may have made a loop endless.
+/// A small grid is through by then, and starts no thread.
+const HEAD_START: Duration = Duration::from_micros(200);
+
+/// How long other blocks go on after a finding, which may have made their loops endless.
 const MOST_OVERTIME: Duration = Duration::from_secs(3);
 
 /// How a time slice ended.
@@ -39,7 +43,10 @@ pub enum Progress {
 pub struct Shared {
     pub parameters: Parameters,
     pub next_block: AtomicU64,
-    /// The lowest block that has faulted. Those below it go on, so that the report is always the same.
+    /// How many blocks the card holds at once, and how many it does now.
+    pub capacity: u32,
+    pub resident: AtomicU32,
+    /// The lowest block that has faulted. Those below it go on, so that the same one is reported.
     pub first_faulty: AtomicU64,
     fault: Mutex<Option<Box<Fault>>>,
     /// The lowest block that has read uninitialised memory.
@@ -116,7 +123,7 @@ pub struct Running {
     shared: Shared,
     workers: Vec<Worker>,
     spent: Duration,
-    /// How long it has run since an uninitialised read.
+    /// How long it has run since its first finding.
     overtime: Duration,
     next_notice: Duration,
 }
@@ -126,6 +133,7 @@ impl Running {
     pub(crate) fn new(kernel: &Kernel, launch: &Launch, turn: Option<Arc<Turn>>) -> Self {
         let blocks: u64 = launch.grid.into_iter().map(u64::from).product();
         let workers = blocks.min(limits::multiprocessors().into());
+        let occupancy = kernel.occupancy(launch.block.iter().product(), launch.shared_bytes);
         let command = kernel.settings().sanitize.then(|| {
             let (name, program) = (kernel.name().into(), kernel.shared_program());
             let actor = Actor::Kernel { name, program, grid: launch.grid, block: launch.block };
@@ -139,6 +147,8 @@ impl Running {
             shared: Shared {
                 parameters: Parameters::new(kernel, launch.arguments),
                 next_block: 0.into(),
+                capacity: kernel.settings().card.multiprocessors() * occupancy.max(1),
+                resident: 0.into(),
                 first_faulty: u64::MAX.into(),
                 fault: None.into(),
                 first_suspect: u64::MAX.into(),
@@ -171,11 +181,10 @@ impl Running {
         let (start, interrupt) = (Instant::now(), (self.spent > LONG).then(Interrupt::hold));
         let grid =
             &Grid { kernel: &self.kernel, launch, shared: &self.shared, slice_end: start + slice };
-        let (first, others) = self.workers.split_first_mut().expect("a grid has a block");
-        rayon::in_place_scope(|scope| {
-            others.iter_mut().for_each(|worker| scope.spawn(|_| worker.work(grid)));
-            first.work(grid);
-        });
+        if self.spent.is_zero() {
+            self.workers[0].work(&Grid { slice_end: start + HEAD_START.min(slice), ..*grid });
+        }
+        work_in_parallel(&mut self.workers, grid);
         self.spent += start.elapsed();
 
         let (workers, spent) = (&self.workers, self.spent);
@@ -189,14 +198,16 @@ impl Running {
             let executed = workers.iter().map(|worker| worker.executed).sum();
             return fault.map_or(Ok(Progress::Finished(executed)), Err);
         }
-        self.overtime +=
-            if self.shared.suspects(u64::MAX - 1) { start.elapsed() } else { Duration::ZERO };
-        if self.overtime > MOST_OVERTIME
+        let has_finding =
+            self.shared.suspects(u64::MAX - 1) || self.shared.first_faulty.load(Relaxed) < u64::MAX;
+        self.overtime += if has_finding { start.elapsed() } else { Duration::ZERO };
+        let passed_limit = self.kernel.settings().time_limit.filter(|&limit| spent > limit);
+        if (self.overtime > MOST_OVERTIME || passed_limit.is_some())
             && let Some(fault) = self.shared.take_fault()
         {
             return Err(fault);
         }
-        if let Some(limit) = self.kernel.settings().time_limit.filter(|&limit| spent > limit) {
+        if let Some(limit) = passed_limit {
             return Err(whereabouts::timeout(grid, workers, limit));
         }
         if spent > self.next_notice && io::stderr().is_terminal() {
@@ -205,4 +216,19 @@ impl Running {
         }
         Ok(if workers.iter().any(Worker::is_polling) { Progress::Polling } else { Progress::Busy })
     }
+}
+
+/// On threads of its own: those of a shared pool may all be the program's, and be waiting for this grid.
+fn work_in_parallel(workers: &mut [Worker], grid: &Grid) {
+    let unstarted = grid.blocks().saturating_sub(grid.shared.next_block.load(Relaxed));
+    let busy = workers.iter().filter(|worker| !worker.is_idle()).count() as u64;
+    let threads = (busy + unstarted).min(workers.len() as u64);
+    let workers = Mutex::new(workers.iter_mut());
+    let next = || workers.lock().unwrap_or_else(PoisonError::into_inner).next();
+    let work = || std::iter::from_fn(next).for_each(|worker| worker.work(grid));
+    thread::scope(|scope| {
+        // The others take the share of one that cannot start.
+        (1..threads).for_each(|_| drop(thread::Builder::new().spawn_scoped(scope, work)));
+        work();
+    });
 }

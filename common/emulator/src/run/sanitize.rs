@@ -1,17 +1,19 @@
 //! Shows the sanitizer a warp's accesses, fences and warp barriers.
 
-use super::{Access, Grid, Lanes, Scope, access::Region, each_lane};
+use super::{Access, Grid, Lanes, Scope, access::Region, by_address, each_lane};
 use crate::{
     FaultKind, Write,
     fault::{Step, Trouble},
     ptx::Space,
     sanitizer::{Cell, Order, PAGE_BYTES, Page, Stamp, explain},
 };
-use std::{ops::Range, sync::atomic::Ordering::SeqCst};
+use std::ops::Range;
 
 /// A block's share of the sanitizer.
 pub struct Sanitizer {
     pub order: Order,
+    /// Whether the block has read an atomic, as it would for a lock or a flag.
+    has_polled: bool,
     shared: Vec<Page>,
     /// A read of what nothing has written. The block goes on, since the write may yet come, and then
     /// the report of that race can name both.
@@ -25,7 +27,7 @@ impl Sanitizer {
         let order = Order::new(grid.shared.command.clone()?, history, block);
         let mut shared = old.map_or_else(|| Page::for_bytes(bytes).collect(), |old| old.shared);
         shared.iter_mut().for_each(Page::clear);
-        Some(Self { order, shared, suspicion: None })
+        Some(Self { order, has_polled: false, shared, suspicion: None })
     }
 
     /// Makes the shared bytes of an access uninitialised again.
@@ -68,6 +70,16 @@ fn record(
         cells.iter_mut().for_each(|cell| cell.supersede_atomic_writes(this));
     }
     Ok(())
+}
+
+/// Of lanes that read one address and know the same, or that use one atomic, the first and the last stand for all.
+fn representatives(addresses: &[u64; 32], lanes: u32, access: Access, know_the_same: bool) -> u32 {
+    let is_broadcast = || addresses.iter().fold(0, |bits, it| bits | it ^ addresses[0]) == 0;
+    if (access.is_atomic || !access.writes && know_the_same) && is_broadcast() {
+        1 << lanes.trailing_zeros() | 1 << lanes.ilog2()
+    } else {
+        lanes
+    }
 }
 
 /// Whether a whole warp makes plain accesses to neighbouring elements, as it mostly does.
@@ -126,7 +138,9 @@ impl Lanes<'_> {
             lanes &= !(inside | 1 << first);
             let findings = match region.space {
                 Space::Shared => self.record_shared(&region, addresses, inside, access),
-                Space::Global => self.record_global(&region, addresses, inside, access),
+                Space::Global | Space::Constant => {
+                    self.record_global(&region, addresses, inside, access)
+                }
                 _ => continue,
             };
             if findings.uninitialised != 0 || findings.race.is_some() {
@@ -140,7 +154,7 @@ impl Lanes<'_> {
         &mut self,
         region: &Region,
         addresses: &[u64; 32],
-        mut lanes: u32,
+        lanes: u32,
         access: Access,
     ) -> Findings {
         let mut findings = Findings::default();
@@ -155,13 +169,8 @@ impl Lanes<'_> {
         {
             return record_row(row, stamp, self.threads.first, order);
         }
-        // Of lanes that know the same and read the same, the first and the last stand for all.
-        if !access.writes
-            && order.is_uniform(self.threads.first / 32)
-            && addresses.iter().fold(0, |bits, it| bits | it ^ addresses[0]) == 0
-        {
-            lanes = 1 << first | 1 << lanes.ilog2();
-        }
+        let lanes =
+            representatives(addresses, lanes, access, order.is_uniform(self.threads.first / 32));
         for lane in each_lane(lanes) {
             let offset = (addresses[lane] - region.start) as usize;
             let (start, bytes) =
@@ -192,12 +201,11 @@ impl Lanes<'_> {
             return findings;
         };
         let (allocation, stamp) = (&self.block.recent[index], order.stamp(access, self.op));
-        if access.is_atomic
-            && access.reads != access.writes
-            && allocation.label.kind.has_host_address()
-        {
-            order.command.signals_host.store(true, SeqCst);
+        if access.is_atomic && allocation.label.kind.has_host_address() {
+            order.signal_host();
         }
+        let lanes =
+            representatives(addresses, lanes, access, order.is_uniform(self.threads.first / 32));
         let offset = |lane: usize| addresses[lane] - region.start;
         let page_of = |lane: usize| offset(lane) as usize / PAGE_BYTES;
         let mut lanes = each_lane(lanes).peekable();
@@ -245,6 +253,14 @@ impl Lanes<'_> {
                 command,
                 self.grid.kernel.globals().memory.history(),
             ));
+            let has_polled = self.block.sanitizer.as_ref().is_some_and(|it| it.has_polled);
+            if has_polled
+                && earlier.serial == this.serial
+                && !earlier.is_atomic()
+                && !this.is_atomic()
+            {
+                trouble.notes.push("if a lock or a flag guards it, that needs an acquire and a release, or fences, and no barrier".into());
+            }
             return Err(trouble);
         }
         if self.grid.shared.suspects(self.block.number) {
@@ -265,38 +281,41 @@ impl Lanes<'_> {
         Ok(())
     }
 
+    /// The warp's lanes, with those that have exited.
+    fn whole_warp(&self) -> u32 {
+        u32::MAX >> 32u32.saturating_sub(self.grid.threads() - self.threads.first)
+    }
+
     /// The active lanes are about to make an atomic write.
     pub(super) fn publish(&mut self, addresses: &[u64; 32], access: Access) {
+        let lanes = [self.mask, self.whole_warp()];
         if let Some(Sanitizer { order, .. }) = &mut self.block.sanitizer {
-            order.publish(
-                self.threads.first / 32,
-                [self.mask, self.threads.live],
-                addresses,
-                access,
-            );
+            order.publish(self.threads.first / 32, lanes, addresses, access);
         }
     }
 
     /// The active lanes have just made an atomic read.
     pub fn observe_atomic_read(&mut self, addresses: &[u64; 32], access: Access) {
-        if let Some(Sanitizer { order, .. }) = &mut self.block.sanitizer {
-            for lane in each_lane(self.mask) {
-                order.observe(self.threads.first + lane as u32, addresses[lane], access);
+        if let Some(Sanitizer { order, has_polled, .. }) = &mut self.block.sanitizer {
+            *has_polled = true;
+            for (address, lanes) in by_address(addresses, self.mask) {
+                order.observe(self.threads.first / 32, lanes, address, access);
             }
         }
     }
 
     pub fn observe_fence(&mut self, scope: Scope) {
+        let whole = self.whole_warp();
         if let Some(Sanitizer { order, .. }) = &mut self.block.sanitizer {
-            order.fence(self.threads.first / 32, self.mask, self.threads.live, scope);
+            order.fence(self.threads.first / 32, self.mask, whole, scope);
         }
     }
 
     /// The active lanes' members may be at another instruction, and pass it after them.
     pub fn observe_warp_barrier(&mut self) {
-        let (live, members) = (self.threads.live, self.threads.members[self.first_lane()]);
+        let (whole, members) = (self.whole_warp(), self.threads.members[self.first_lane()]);
         if let Some(Sanitizer { order, .. }) = &mut self.block.sanitizer {
-            order.warp_barrier(self.threads.first / 32, (members | self.mask) & live, live);
+            order.warp_barrier(self.threads.first / 32, (members | self.mask) & whole, whole);
         }
     }
 }

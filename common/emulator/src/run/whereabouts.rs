@@ -70,8 +70,27 @@ fn lines(grid: &Grid, workers: &[Worker]) -> Vec<String> {
     let started = grid.shared.next_block.load(Relaxed).min(grid.blocks());
     let finished = started - workers.iter().flat_map(Worker::blocks).count() as u64;
     let progress = format!("{finished} of its {} block(s) have finished", grid.blocks());
-    let places = crowds(workers).into_iter().take(PLACES).map(|crowd| crowd.describe(grid));
-    [progress].into_iter().chain(places).collect()
+    let crowds = crowds(workers);
+    let mut lines = vec![progress];
+    lines.extend(crowds.iter().take(PLACES).map(|crowd| crowd.describe(grid)));
+    let warps = workers.iter().flat_map(Worker::blocks).flat_map(|block| &block.warps);
+    let unstarted =
+        warps.filter(|warp| !warp.has_run).map(|warp| warp.storage.threads.live.count_ones());
+    if let threads @ 1.. = unstarted.sum::<u32>() {
+        lines.push(format!("{threads} thread(s) of those blocks have not had their turn yet"));
+    }
+    let is_polling = workers.iter().any(Worker::is_polling);
+    if is_polling && started < grid.blocks() && started - finished >= grid.shared.capacity.into() {
+        lines.push(format!(
+            "{} block(s) cannot start until others finish, since the card holds {} at once: blocks \
+             may wait for later ones only in a cooperative launch",
+            grid.blocks() - started,
+            grid.shared.capacity
+        ));
+    } else if !is_polling {
+        lines.push("if a loop waits for another thread, it must use an atomic load: a plain one is made only once".into());
+    }
+    lines
 }
 
 pub fn notice(grid: &Grid, workers: &[Worker], spent: Duration) -> String {

@@ -60,8 +60,13 @@ impl Worker {
                     std::thread::yield_now();
                 }
                 // After a fault, what a block polls for may never come.
-                Ok(_) => self.spare = Some(block),
-                Err(fault) => grid.shared.report(block.number(), fault),
+                ended => {
+                    grid.shared.resident.fetch_sub(1, Relaxed);
+                    match ended {
+                        Ok(_) => self.spare = Some(block),
+                        Err(fault) => grid.shared.report(block.number(), fault),
+                    }
+                }
             }
             if grid.is_out_of_time() {
                 return;
@@ -77,16 +82,13 @@ impl Worker {
     }
 
     fn new_block(&mut self, grid: &Grid) -> Option<Block> {
-        // Any one worker may end up with all the blocks that wait for each other.
-        let capacity = || {
-            grid.kernel.settings().card.multiprocessors()
-                * grid.kernel.occupancy(grid.threads(), grid.launch.shared_bytes)
-        };
-        if !self.polling.is_empty() && self.polling.len() >= capacity() as usize {
+        let room = |resident: u32| (resident < grid.shared.capacity).then_some(resident + 1);
+        grid.shared.resident.fetch_update(Relaxed, Relaxed, room).ok()?;
+        let number = grid.shared.next_block.fetch_add(1, Relaxed);
+        if number >= grid.blocks().min(grid.shared.first_faulty.load(Relaxed)) {
+            grid.shared.resident.fetch_sub(1, Relaxed);
             return None;
         }
-        let number = grid.shared.next_block.fetch_add(1, Relaxed);
-        (number < grid.blocks().min(grid.shared.first_faulty.load(Relaxed)))
-            .then(|| self.spare.take().unwrap_or_else(|| Block::new(grid)).start(grid, number))
+        Some(self.spare.take().unwrap_or_else(|| Block::new(grid)).start(grid, number))
     }
 }

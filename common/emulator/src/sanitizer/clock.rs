@@ -41,7 +41,8 @@ fn join(a: &Arc<Node>, b: &Arc<Node>) -> Arc<Node> {
     }
     let halves = match (&a.content, &b.content) {
         (Content::Time(ours), Content::Time(theirs)) => {
-            return if ours < theirs { b } else { a }.clone();
+            // Of equals it takes `b`, so that clocks which learn from one another come to share nodes.
+            return if ours <= theirs { b } else { a }.clone();
         }
         (Content::Halves(ours), Content::Halves(theirs)) if a.bit == b.bit => {
             [0, 1].map(|side| join(&ours[side], &theirs[side]))
@@ -57,7 +58,7 @@ fn join(a: &Arc<Node>, b: &Arc<Node>) -> Arc<Node> {
         Content::Halves(own) => own.iter().zip(&halves).all(|(own, half)| Arc::ptr_eq(own, half)),
         Content::Time(_) => false,
     };
-    let same = [a, b].into_iter().find(has_them).cloned();
+    let same = [b, a].into_iter().find(has_them).cloned();
     same.unwrap_or_else(|| branch(a.prefix, a.bit, halves))
 }
 
@@ -68,6 +69,11 @@ impl Clock {
 
     pub fn is_empty(&self) -> bool {
         self.0.is_none()
+    }
+
+    /// Whether one is a copy of the other. Equal clocks need not be.
+    pub fn is_copy_of(&self, other: &Self) -> bool {
+        self.0.as_ref().map(Arc::as_ptr) == other.0.as_ref().map(Arc::as_ptr)
     }
 
     /// 0 if it has no such key.

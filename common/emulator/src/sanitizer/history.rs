@@ -1,11 +1,16 @@
 //! The launches, copies and accesses by the host that later work may yet race with.
 
-use super::{Stamp, clock::Clock};
+use super::{
+    Stamp,
+    clock::Clock,
+    order::{covers, has_launch},
+};
 use crate::code::Program;
 use std::{
     collections::{BTreeMap, HashMap},
     ops::Range,
     panic::Location,
+    ptr,
     sync::{
         Arc, Mutex, MutexGuard, PoisonError,
         atomic::{AtomicBool, Ordering::SeqCst},
@@ -68,22 +73,34 @@ pub struct Command {
     pub turn: Option<Arc<Turn>>,
     /// Whether any command that has started is neither before it nor after it.
     pub has_rivals: AtomicBool,
-    /// Whether it has loaded or stored a flag in the host's memory, so that it may have a protocol with
-    /// the host, of which only one side can be seen.
-    pub signals_host: AtomicBool,
+    /// Whether it has used an atomic in the host's memory, so that it may have a protocol with the host, of
+    /// which only one side can be seen.
+    signals_host: AtomicBool,
+    /// What its threads have read from flags, which the work after it knows too.
+    acquired: Mutex<Clock>,
+    /// Whether all work to come follows it, and it is remembered only for that.
+    is_past: AtomicBool,
+    /// What the work before it has acquired.
+    pub(super) inherited: Clock,
 }
 
 impl Command {
     /// Whether the order of the streams puts `other` first.
     pub fn follows(&self, other: &Self) -> bool {
-        self.turn.as_ref().zip(other.turn.as_ref()).is_none_or(|(own, its)| own.after.includes(its))
+        other.is_past.load(SeqCst)
+            || self
+                .turn
+                .as_ref()
+                .zip(other.turn.as_ref())
+                .is_none_or(|(own, its)| own.after.includes(its))
     }
 
-    /// Whether accesses by the two are never reported.
-    pub fn trusts(&self, other: &Self) -> bool {
-        let is_host = |it: &Self| matches!(it.actor, Actor::Host(_));
-        let talks = |a: &Self, b: &Self| is_host(b) && (is_host(a) || a.signals_host.load(SeqCst));
-        talks(self, other) || talks(other, self)
+    fn is_host(&self) -> bool {
+        matches!(self.actor, Actor::Host(_))
+    }
+
+    fn has_acquired(&self) -> bool {
+        !lock(&self.acquired).is_empty()
     }
 }
 
@@ -93,6 +110,8 @@ pub struct History {
     /// What has been released through each address, at the device's scope.
     channels: Mutex<HashMap<u64, Clock>>,
     has_channels: AtomicBool,
+    /// Whether any command has acquired from a flag, or signalled the host, beside other work.
+    has_handovers: AtomicBool,
 }
 
 #[derive(Default)]
@@ -112,9 +131,26 @@ impl History {
         // The numbers start again after hours of work.
         let first = commands.last_serial.checked_add(blocks + 1).map_or(1, |end| end - blocks);
         commands.last_serial = first + blocks - 1;
-        let (has_rivals, signals_host) = Default::default();
+        let (has_rivals, signals_host, acquired, is_past, inherited) = Default::default();
         let serials = first..first + blocks;
-        let command = Arc::new(Command { serials, actor, turn, has_rivals, signals_host });
+        let mut command = Command {
+            serials,
+            actor,
+            turn,
+            has_rivals,
+            signals_host,
+            acquired,
+            is_past,
+            inherited,
+        };
+        if self.has_handovers.load(SeqCst) {
+            for earlier in commands.by_serial.values() {
+                if command.follows(earlier) {
+                    command.inherited.join(&lock(&earlier.acquired));
+                }
+            }
+        }
+        let command = Arc::new(command);
         if let Some(turn) = &command.turn {
             for rival in commands.latest_by_timeline.values().filter(|it| !command.follows(it)) {
                 rival.has_rivals.store(true, SeqCst);
@@ -143,18 +179,59 @@ impl History {
     }
 
     /// Whether any remembered command passes a test.
-    pub fn any(&self, test: impl Fn(&Command) -> bool) -> bool {
+    fn any(&self, test: impl Fn(&Command) -> bool) -> bool {
         lock(&self.commands).by_serial.values().any(|command| test(command))
+    }
+
+    /// Whether a clock has an access in its past, itself or by way of a launch that follows its `rival`.
+    pub(super) fn knows(&self, clock: &Clock, access: Stamp, rival: Option<&Command>) -> bool {
+        let follows =
+            |rival| self.any(|between| has_launch(clock, between) && between.follows(rival));
+        !clock.is_empty() && (covers(clock, access) || rival.is_some_and(follows))
+    }
+
+    /// One of a command's threads has read a flag that this was released through.
+    pub(super) fn hand_over(&self, command: &Command, clock: &Clock) {
+        if command.has_rivals.load(SeqCst) {
+            self.has_handovers.store(true, SeqCst);
+            lock(&command.acquired).join(clock);
+        }
+    }
+
+    pub(super) fn signal_host(&self, command: &Command) {
+        if !command.signals_host.swap(true, SeqCst) {
+            self.has_handovers.store(true, SeqCst);
+        }
+    }
+
+    /// Whether accesses by the two are never reported: one is the host's, which the other's stream signals.
+    fn trusts(&self, a: &Command, b: &Command) -> bool {
+        let (host, work) = if a.is_host() { (a, b) } else { (b, a) };
+        let signals_for_it = |it: &Command| {
+            it.signals_host.load(SeqCst)
+                && (ptr::eq(it, work) || it.follows(work) || work.follows(it))
+        };
+        host.is_host()
+            && (work.is_host() || self.has_handovers.load(SeqCst) && self.any(signals_for_it))
     }
 
     /// Forgets the commands in a past that all work to come will follow.
     pub fn forget(&self, past: &Horizon) {
         let commands = &mut *lock(&self.commands);
         let matters = |it: &Command| it.turn.as_ref().is_some_and(|turn| !past.includes(turn));
-        commands.by_serial.retain(|_, command| matters(command));
         commands.latest_by_timeline.retain(|_, command| matters(command));
-        if commands.by_serial.is_empty() && self.has_channels.swap(false, SeqCst) {
-            lock(&self.channels).clear();
+        let is_any_left = !commands.latest_by_timeline.is_empty();
+        commands.by_serial.retain(|_, it| {
+            matters(it) || {
+                it.is_past.store(true, SeqCst);
+                is_any_left && it.has_acquired()
+            }
+        });
+        if !is_any_left {
+            self.has_handovers.store(false, SeqCst);
+            if self.has_channels.swap(false, SeqCst) {
+                lock(&self.channels).clear();
+            }
         }
     }
 
@@ -187,6 +264,9 @@ impl Rivals {
             self.0.insert(0, (serials, found.filter(|other| !this.follows(other))));
             0
         });
-        self.0[index].1.as_deref().filter(|other| !this.trusts(other))
+        let other = self.0[index].1.as_deref()?;
+        let is_ordered =
+            history.trusts(this, other) || history.knows(&this.inherited, access, Some(other));
+        (!is_ordered).then_some(other)
     }
 }

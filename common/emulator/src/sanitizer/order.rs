@@ -6,7 +6,7 @@
 use super::{Command, History, Stamp, clock::Clock, history::Rivals};
 use crate::{
     code::window,
-    run::{Access, BARRIERS, Scope, each_lane},
+    run::{Access, BARRIERS, Scope, by_address, each_lane},
 };
 use std::{collections::HashMap, mem, sync::Arc};
 
@@ -20,10 +20,13 @@ fn key(serial: u32, unit: u32) -> u64 {
     u64::from(serial) << 11 | u64::from(unit)
 }
 
-fn covers(clock: &Clock, access: Stamp) -> bool {
+pub(super) fn covers(clock: &Clock, access: Stamp) -> bool {
     let units = [BLOCK, WARP + access.thread() / 32, access.thread()];
-    !clock.is_empty()
-        && units.iter().any(|&unit| clock.time(key(access.serial, unit)) > access.time)
+    units.iter().any(|&unit| clock.time(key(access.serial, unit)) > access.time)
+}
+
+pub(super) fn has_launch(clock: &Clock, launch: &Command) -> bool {
+    clock.time(key(launch.serials.start, LAUNCH)) > 0
 }
 
 /// The pairs are for the block's scope and the device's.
@@ -69,6 +72,8 @@ pub struct Order {
     has_clocks: bool,
     /// What has been released through each address, at the block's scope.
     channels: HashMap<u64, Clock>,
+    /// Each warp's latest, which a spinning warp repeats.
+    readings: HashMap<u32, Reading>,
     /// What the warps that have come to each barrier bring.
     arrivals: [Knowledge; BARRIERS],
 }
@@ -88,6 +93,7 @@ impl Order {
             learned: 0,
             has_clocks: false,
             channels: HashMap::new(),
+            readings: HashMap::new(),
             arrivals: Default::default(),
         }
     }
@@ -127,14 +133,11 @@ impl Order {
             return false;
         }
         let own = self.own.get(this.thread() as usize).into_iter().flat_map(|it| it.clocks(this));
-        self.common.clocks(this).chain(own).any(|clock| {
-            let follows = |rival| {
-                self.history.any(|between| {
-                    clock.time(key(between.serials.start, LAUNCH)) > 0 && between.follows(rival)
-                })
-            };
-            covers(clock, earlier) || !clock.is_empty() && rival.is_some_and(follows)
-        })
+        self.common.clocks(this).chain(own).any(|clock| self.history.knows(clock, earlier, rival))
+    }
+
+    pub fn signal_host(&self) {
+        self.history.signal_host(&self.command);
     }
 
     fn tick(&mut self) -> u32 {
@@ -162,10 +165,10 @@ impl Order {
         each_lane(lanes).for_each(|lane| self.own(32 * warp + lane as u32).clone_from(knowledge));
     }
 
-    /// The accesses so far of some lanes of a warp, of which `live` have not exited.
-    fn past(&mut self, warp: u32, lanes: u32, live: u32) -> Clock {
+    /// The accesses so far of some lanes of a warp, which has the lanes `whole`.
+    fn past(&mut self, warp: u32, lanes: u32, whole: u32) -> Clock {
         let (now, serial) = (self.tick(), self.serial);
-        if lanes == live {
+        if lanes == whole {
             return Clock::of(key(serial, WARP + warp), now);
         }
         let mut clock = Clock::of(key(serial, WARP + warp), self.last_warp_barrier[warp as usize]);
@@ -175,11 +178,12 @@ impl Order {
     }
 
     /// What a release by these lanes hands over.
-    fn release(&mut self, warp: u32, lanes: u32, live: u32, acquired: &Clock) -> Clock {
-        let mut clock = self.past(warp, lanes, live);
+    fn release(&mut self, warp: u32, lanes: u32, whole: u32, acquired: &Clock) -> Clock {
+        let mut clock = self.past(warp, lanes, whole);
         clock.join(&Clock::of(key(self.serial, BLOCK), self.last_barrier));
         clock.join(&Clock::of(key(self.command.serials.start, LAUNCH), 1));
         let mut all = acquired.clone();
+        all.join(&self.command.inherited);
         all.join(&self.common.acquired);
         all.join(&clock);
         all
@@ -207,27 +211,27 @@ impl Order {
         each_lane(warps).for_each(|warp| self.scatter(warp as u32, !0, &brought));
     }
 
-    pub fn warp_barrier(&mut self, warp: u32, lanes: u32, live: u32) {
-        if lanes == live {
+    pub fn warp_barrier(&mut self, warp: u32, lanes: u32, whole: u32) {
+        if lanes == whole {
             self.last_warp_barrier[warp as usize] = self.tick();
         }
-        if lanes != live || !self.is_uniform(warp) {
+        if lanes != whole || !self.is_uniform(warp) {
             let mut all = self.gather(warp, lanes);
-            if lanes != live {
-                all.acquired.join(&self.past(warp, lanes, live));
+            if lanes != whole {
+                all.acquired.join(&self.past(warp, lanes, whole));
             }
             self.scatter(warp, lanes, &all);
         }
     }
 
     /// Lanes that execute a fence together do so as one, as on a GPU.
-    pub fn fence(&mut self, warp: u32, lanes: u32, live: u32, scope: Scope) {
+    pub fn fence(&mut self, warp: u32, lanes: u32, whole: u32, scope: Scope) {
         let (mut all, scopes) = (self.gather(warp, lanes), ..=scope as usize);
         for (own, common) in all.observed[scopes].iter_mut().zip(&self.common.observed) {
             all.acquired.join(&mem::take(own));
             all.acquired.join(common);
         }
-        let released = self.release(warp, lanes, live, &all.acquired);
+        let released = self.release(warp, lanes, whole, &all.acquired);
         all.released[scopes].fill(released);
         self.scatter(warp, lanes, &all);
     }
@@ -241,22 +245,24 @@ impl Order {
     pub fn publish(
         &mut self,
         warp: u32,
-        [lanes, live]: [u32; 2],
+        [lanes, whole]: [u32; 2],
         addresses: &[u64; 32],
         access: Access,
     ) {
         if !self.has_clocks && !access.releases {
             return;
         }
-        let Knowledge { acquired, mut released, .. } = self.gather(warp, lanes);
-        released.iter_mut().zip(&self.common.released).for_each(|(own, common)| own.join(common));
+        let mut released = self.common.released.clone();
         if access.releases {
-            released.fill(self.release(warp, lanes, live, &acquired));
+            let acquired = self.gather(warp, lanes).acquired;
+            released.fill(self.release(warp, lanes, whole, &acquired));
+        } else {
+            for own in each_lane(lanes).filter_map(|lane| self.own.get(32 * warp as usize + lane)) {
+                released.iter_mut().zip(&own.released).for_each(|(all, own)| all.join(own));
+            }
         }
         let [for_block, for_device] = released;
-        for address in
-            each_lane(lanes).map(|lane| addresses[lane]).filter(|_| !for_block.is_empty())
-        {
+        for (address, _) in by_address(addresses, lanes).filter(|_| !for_block.is_empty()) {
             self.channels.entry(address).or_default().join(&for_block);
             if access.scope == Scope::Device && address < window::SHARED {
                 self.history.publish(address, &for_device);
@@ -264,19 +270,55 @@ impl Order {
         }
     }
 
-    /// A thread has just made an atomic read.
-    pub fn observe(&mut self, thread: u32, address: u64, access: Access) {
+    /// These lanes have just made an atomic read of one address.
+    pub fn observe(&mut self, warp: u32, lanes: u32, address: u64, access: Access) {
         let is_wide = access.scope == Scope::Device && address < window::SHARED;
         let found = [
             self.channels.get(&address).cloned(),
             is_wide.then(|| self.history.published(address)).flatten(),
-        ];
-        for (scope, clock) in found.iter().enumerate() {
-            if let Some(clock) = clock {
-                let own = self.own(thread);
-                if access.acquires { &mut own.acquired } else { &mut own.observed[scope] }
-                    .join(clock);
+        ]
+        .map(Option::unwrap_or_default);
+        if found.iter().all(Clock::is_empty) {
+            return;
+        }
+        let (acquires, news) = (access.acquires, found.clone());
+        let last = self.readings.insert(warp, Reading { address, lanes, acquires, found: news });
+        let last = last.filter(|it| {
+            (it.address, it.acquires) == (address, acquires) && lanes & !it.lanes == 0
+        });
+        let earlier = last.map(|last| last.found).unwrap_or_default();
+        for (scope, clock) in found.iter().enumerate().rev() {
+            if clock.is_empty() || earlier[scope].is_copy_of(clock) {
+                continue;
+            }
+            if scope == Scope::Device as usize {
+                self.history.hand_over(&self.command, clock);
+            }
+            // Lanes that knew the same still do, and share the work and the result.
+            let mut last: Option<[Clock; 2]> = None;
+            for lane in each_lane(lanes) {
+                let own = self.own(32 * warp + lane as u32);
+                let known =
+                    if access.acquires { &mut own.acquired } else { &mut own.observed[scope] };
+                match &last {
+                    Some([before, after]) if before.is_copy_of(known) => known.clone_from(after),
+                    // A channel only grows.
+                    _ if known.is_copy_of(&earlier[scope]) => known.clone_from(clock),
+                    _ => {
+                        let before = known.clone();
+                        known.join(clock);
+                        last = Some([before, known.clone()]);
+                    }
+                }
             }
         }
     }
+}
+
+/// What a warp's atomic read found in the block's channel and the device's.
+struct Reading {
+    address: u64,
+    lanes: u32,
+    acquires: bool,
+    found: [Clock; 2],
 }

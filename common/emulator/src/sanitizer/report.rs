@@ -67,6 +67,10 @@ fn within_launch(earlier: Stamp, this: Stamp) -> &'static str {
         (_, true, true) => {
             "an atomic of block scope is not atomic for other blocks: give it device scope"
         }
+        (_, true, false) | (_, false, true) => {
+            "only one of the two is atomic: make both so (an `AtomicU32` has `load` and `store`), or order \
+             them with a barrier or a second launch"
+        }
         (true, ..) if is_one_store => "give each thread an element of its own, or use an atomic",
         (true, ..) if earlier.thread() / 32 == this.thread() / 32 => {
             "even the lanes of one warp need a barrier: put `sync_threads` or a warp barrier between the \

@@ -61,9 +61,10 @@ impl Cell {
         Ok(())
     }
 
-    /// Lets an access stand for the atomic writes before it.
+    /// Lets an access stand for the atomic writes of other threads before it.
     pub fn supersede_atomic_writes(&mut self, this: Stamp) {
-        self.others.iter_mut().filter(|other| other.writes()).for_each(|other| *other = this);
+        let is_superseded = |other: &&mut Stamp| other.writes() && other.distance(this) > 0;
+        self.others.iter_mut().filter(is_superseded).for_each(|other| *other = this);
     }
 }
 

@@ -125,3 +125,19 @@ pub unsafe fn relaxed_lock(is_fixed: bool, out: *mut u32) {
     *out += 1; // mistake: relaxed-lock
     flag(out).store(0, if is_fixed { Release } else { Relaxed });
 }
+
+/// Sets its flag with a plain store.
+#[kernel]
+pub unsafe fn plain_flag(is_fixed: bool, out: *mut u32) {
+    if tid() == 0 {
+        *out.add(1) = 42;
+        if is_fixed {
+            flag(out).store(1, Release);
+        } else {
+            *out.add(2) = 1; // mistake: plain-flag
+        }
+    } else if tid() == 32 {
+        while if is_fixed { flag(out).load(Acquire) } else { out.add(2).read_volatile() } == 0 {} // mistake: plain-flag
+        *out = *out.add(1);
+    }
+}

@@ -112,3 +112,14 @@ pub unsafe fn barrier_in_a_ragged_loop(is_fixed: bool, out: *mut u32) {
         start += 64;
     }
 }
+
+/// Reads what a lane wrote before it exited, past a barrier that leaves that lane out.
+#[kernel]
+pub unsafe fn exited_writer(is_fixed: bool, out: *mut u32) {
+    let slots = shared_array![u32; 2];
+    *slots.add(tid()) = 5 + tid() as u32; // mistake: exited-writer
+    if is_fixed || tid() == 0 {
+        sync_lanes!(if is_fixed { 3u32 } else { 1 });
+        *out.add(tid()) = *slots.add(tid() ^ 1); // mistake: exited-writer
+    }
+}
