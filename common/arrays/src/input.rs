@@ -1,0 +1,286 @@
+//! A file that has been opened, and the conversion of its numbers.
+
+use crate::{
+    Number, Parsed, Spelling, Stored, market, npy::Npy, require_within_limit, sparse::Entry, text,
+};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use sdk::{Error, Result};
+use std::{
+    fmt::Display,
+    fs::File,
+    io::{Cursor, Read},
+    path::{Path, PathBuf},
+};
+
+/// What is read first, to tell the format and a table's dialect.
+const HEAD_BYTES: u64 = 1 << 18;
+
+/// An array in a file. Its shape and its type are known, and its numbers are yet to be converted.
+pub struct Input {
+    origin: Origin,
+    pub(crate) contents: Contents,
+    /// The only column that is wanted.
+    column: Option<usize>,
+}
+
+/// Names a file, and places in it, for messages.
+#[derive(Clone)]
+pub(crate) struct Origin {
+    flag: &'static str,
+    path: PathBuf,
+    /// Rows, each with its line. The rows in between are on the lines in between.
+    lines: Vec<(usize, u64)>,
+}
+
+pub(crate) struct Contents {
+    pub shape: Vec<usize>,
+    pub stored: Stored,
+    pub numbers: Numbers,
+    pub layout: text::Layout,
+}
+
+pub(crate) enum Numbers {
+    Npy(Npy),
+    /// Row by row.
+    Dense(Vec<f64>),
+    Sparse(Vec<Entry>),
+}
+
+impl Origin {
+    pub fn error(&self, why: impl Display) -> Error {
+        Error::new(format!("{}: cannot use {:?}: {why}", self.flag, self.path))
+    }
+
+    pub fn row(&self, row: usize) -> String {
+        match self.lines[..self.lines.partition_point(|&(first, _)| first <= row)].last() {
+            Some(&(first, line)) => format!("line {}", line + (row - first) as u64),
+            None => format!("row {}", row + 1),
+        }
+    }
+}
+
+fn head_of(reader: &mut impl Read) -> Parsed<Vec<u8>> {
+    let mut head = Vec::new();
+    reader.take(HEAD_BYTES).read_to_end(&mut head)?;
+    Ok(head)
+}
+
+/// The format goes by the content, and a pipe will do.
+fn parse(path: &Path, spelling: Spelling, wanted: text::Wanted) -> Parsed<Contents> {
+    let mut file = File::open(path)?;
+    let (metadata, head) = (file.metadata()?, head_of(&mut file)?);
+    match head[..] {
+        [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => {
+            return Npy::open(head, file, metadata.is_file().then_some(metadata.len()));
+        }
+        [b'P', b'K', 3, 4, ..] => {
+            return Err(
+                "it is a zip archive, as .npz and .xlsx are: save one array as .npy or CSV".into(),
+            );
+        }
+        [0x1f, 0x8b, ..] => return Err("it is compressed: gunzip it first".into()),
+        _ => {}
+    }
+    let mut decoder = DecodeReaderBytesBuilder::new();
+    let mut rest = decoder.utf8_passthru(true).strip_bom(true).build(Cursor::new(head).chain(file));
+    let head = head_of(&mut rest)?;
+    if head.contains(&0) {
+        return Err("it is neither .npy nor text".into());
+    }
+    match head
+        .trim_ascii_start()
+        .get(..14)
+        .is_some_and(|it| it.eq_ignore_ascii_case(b"%%MatrixMarket"))
+    {
+        true => market::parse(head.chain(rest)),
+        false => text::parse(&head, head.len() as u64 == HEAD_BYTES, rest, spelling, wanted),
+    }
+}
+
+impl Input {
+    /// Opens the file that `flag` names.
+    pub fn open(flag: &'static str, path: &Path, spelling: Spelling) -> Result<Self> {
+        Self::open_columns(flag, path, spelling, None)
+    }
+
+    /// Opens a file as one list of numbers: all of them row by row, or a `column` by its name or number.
+    pub fn open_list(
+        flag: &'static str,
+        path: &Path,
+        spelling: Spelling,
+        column: Option<&str>,
+    ) -> Result<Self> {
+        let number = column.and_then(|it| it.parse::<usize>().ok());
+        let is_wanted = |index: usize, name: Option<&str>| match (number, column) {
+            (Some(number), _) => number == index + 1,
+            (_, wanted) => name
+                .zip(wanted)
+                .is_some_and(|(name, wanted)| name.to_lowercase() == wanted.to_lowercase()),
+        };
+        let mut input = Self::open_columns(flag, path, spelling, column.and(Some(&is_wanted)))?;
+        let (Contents { layout, .. }, width) = (&input.contents, input.width());
+        if layout.may_have_decimal_commas && column.is_none() {
+            return Err(input.error("its commas may be decimal marks, or part two columns: say which with --decimal=comma or --decimal=point"));
+        }
+        match column {
+            None if layout.names.len() > 1 && input.len() > width => {
+                let names = text::shortened_list(&layout.names);
+                return Err(input.error(format!("it is a table, so choose a --column of: {names}")));
+            }
+            Some(column) if layout.is_selected && width > 1 => {
+                return Err(input.error(format!("it has {width} columns named {column:?}")));
+            }
+            Some(column) if !layout.is_selected => {
+                let index = (0..width).find(|&index| is_wanted(index, None));
+                let missing = || {
+                    input.error(format!(
+                        "it has no column {column:?}: they are numbered from 1 to {width}"
+                    ))
+                };
+                input.column = Some(index.ok_or_else(missing)?);
+            }
+            _ => {}
+        }
+        input.require_dense().map(|()| input)
+    }
+
+    pub(crate) fn open_columns(
+        flag: &'static str,
+        path: &Path,
+        spelling: Spelling,
+        wanted: text::Wanted,
+    ) -> Result<Self> {
+        let mut origin = Origin { flag, path: path.into(), lines: Vec::new() };
+        let mut contents = parse(path, spelling, wanted).map_err(|why| origin.error(why))?;
+        if contents.shape.contains(&0) {
+            return Err(origin.error("it has no numbers"));
+        }
+        origin.lines = std::mem::take(&mut contents.layout.lines);
+        contents.layout.notes.iter().for_each(|note| eprintln!("note: {flag}: {note}"));
+        Ok(Self { origin, contents, column: None })
+    }
+
+    /// An error that names the flag and the file.
+    pub fn error(&self, why: impl Display) -> Error {
+        self.origin.error(why)
+    }
+
+    pub(crate) fn origin(&self) -> Origin {
+        self.origin.clone()
+    }
+
+    /// The type of its numbers.
+    pub fn stored(&self) -> Stored {
+        self.contents.stored
+    }
+
+    /// How many numbers it has: at least one.
+    #[allow(clippy::len_without_is_empty)]
+    pub fn len(&self) -> usize {
+        self.contents.shape.iter().product::<usize>() / self.column.map_or(1, |_| self.width())
+    }
+
+    fn width(&self) -> usize {
+        self.contents.shape.iter().skip(1).next_back().copied().unwrap_or(1)
+    }
+
+    /// Whether it has one axis, which text never has.
+    pub fn is_vector(&self) -> bool {
+        self.contents.shape.len() == 1
+    }
+
+    /// Its rows and columns, to be read as a dense matrix. A vector is one column.
+    pub fn matrix(&self) -> Result<[usize; 2]> {
+        self.require_dense().and_then(|()| self.sides())
+    }
+
+    /// Its rows and columns, however many elements that makes.
+    pub fn sides(&self) -> Result<[usize; 2]> {
+        match self.contents.shape.len() {
+            ..=2 => Ok([self.len() / self.width(), self.width()]),
+            axes => Err(self.error(format!("it has {axes} axes, and a matrix has two"))),
+        }
+    }
+
+    fn require_dense(&self) -> Result {
+        let len = self.contents.shape.iter().map(|&side| side as u128).product();
+        require_within_limit(len).map(drop).map_err(|why| self.error(why))
+    }
+
+    /// Its numbers, row by row. A float is rounded, and an integer must be exact.
+    pub fn read<T: Number>(self) -> Result<Vec<T>> {
+        self.read_with(&T::TYPE.to_string(), !matches!(T::TYPE, Stored::Float(_)), T::round)
+    }
+
+    /// [`Input::read`] for a type of another `name`. `round` gives a value of it, and that as an `f64`.
+    pub fn read_with<T: Copy>(
+        self,
+        name: &str,
+        must_be_exact: bool,
+        round: impl Fn(f64) -> (T, f64),
+    ) -> Result<Vec<T>> {
+        self.require_dense()?;
+        let (len, width, summary) = (self.len(), self.width(), self.summary());
+        let Self { origin, contents, column } = self;
+        let (mut values, mut is_rounded) = (vec![round(0.0).0; len], false);
+        let stored = contents.numbers.for_each(width, &mut |at, value| {
+            let index = match column {
+                Some(column) if at % width != column => return Ok(()),
+                Some(_) => at / width,
+                None => at,
+            };
+            let (rounded, back) = round(value);
+            if back != value && (must_be_exact || !value.is_nan()) {
+                if must_be_exact || back.is_infinite() {
+                    let column =
+                        if width > 1 { format!(", column {}", at % width + 1) } else { "".into() };
+                    return Err(format!(
+                        "{}{column}: {name} cannot hold {value:?}",
+                        origin.row(at / width)
+                    )
+                    .into());
+                }
+                is_rounded = true;
+            }
+            values[index] = rounded;
+            Ok(())
+        });
+        stored.map_err(|why| origin.error(why))?;
+        println!(
+            "{summary}{}",
+            if is_rounded { format!(", rounded to {name}") } else { "".into() }
+        );
+        Ok(values)
+    }
+
+    /// Says how the file was understood.
+    pub(crate) fn summary(&self) -> String {
+        let Contents { shape, stored, layout, .. } = &self.contents;
+        let shape = match (self.column, &shape[..]) {
+            (None, [_, ..]) => Vec::from_iter(shape.iter().map(usize::to_string)).join(" x "),
+            _ => self.len().to_string(),
+        };
+        format!("Read {}: {shape} of {stored}{}", self.origin.path.display(), layout.skipped)
+    }
+}
+
+impl Numbers {
+    /// Gives each number, or each entry of a sparse matrix, with its index row by row.
+    pub fn for_each(
+        self,
+        width: usize,
+        take: &mut dyn FnMut(usize, f64) -> Parsed<()>,
+    ) -> Parsed<()> {
+        match self {
+            Self::Npy(npy) => npy.for_each(take),
+            Self::Dense(values) => {
+                values.into_iter().enumerate().try_for_each(|(at, it)| take(at, it))
+            }
+            Self::Sparse(entries) => {
+                entries.into_iter().try_for_each(|Entry { row, column, value }| {
+                    take(row as usize * width + column as usize, value)
+                })
+            }
+        }
+    }
+}
