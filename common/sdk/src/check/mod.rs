@@ -3,13 +3,18 @@
 mod places;
 mod product;
 mod random_product;
+mod sums;
 
 pub use places::places;
 pub use product::Product;
 pub use random_product::{Layout, RandomProduct};
+pub use sums::{Terms, sums};
 
 use crate::{Error, Result};
-use cust::memory::{DeviceBuffer, DeviceCopy, DeviceSlice, bytemuck::Pod};
+use cust::memory::{
+    DeviceBuffer, DeviceCopy, DeviceSlice,
+    bytemuck::{Pod, bytes_of},
+};
 use std::fmt::{Debug, Display, Write};
 
 const MISMATCHES_SHOWN: usize = 5;
@@ -35,6 +40,13 @@ pub fn equal<T: PartialEq + Debug>(what: &str, got: &[T], expected: &[T]) -> Res
     same_length(what, got.len(), expected.len())?;
     let pairs = got.iter().zip(expected).enumerate();
     report(what, pairs.filter(|(_, (got, expected))| got != expected))
+}
+
+/// [`equal`], for values that were only moved: NaN is the same as itself, and -0 is not 0.
+pub fn same_bits<T: Pod + Debug>(what: &str, got: &[T], expected: &[T]) -> Result {
+    same_length(what, got.len(), expected.len())?;
+    let pairs = got.iter().zip(expected).enumerate();
+    report(what, pairs.filter(|(_, (got, expected))| bytes_of(*got) != bytes_of(*expected)))
 }
 
 /// Fails unless each value is within `tolerance` of the expected one. NaN is close to nothing, and

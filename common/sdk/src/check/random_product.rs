@@ -1,6 +1,6 @@
-//! The random inputs of a GEMM, with the [`Product`] that they must give.
+//! The inputs of a GEMM, random or the user's, with the [`Product`] that they must give.
 
-use super::Product;
+use super::{Product, Terms, close_at, places, sums};
 use crate::Result;
 use rand::Rng;
 use std::iter::repeat_with;
@@ -14,6 +14,15 @@ pub enum Layout {
     ColumnMajor,
 }
 
+impl Layout {
+    fn index(self, [rows, columns]: [usize; 2], row: usize, column: usize) -> usize {
+        match self {
+            Self::RowMajor => row * columns + column,
+            Self::ColumnMajor => column * rows + row,
+        }
+    }
+}
+
 /// A and B to time a GEMM on, and the check of its C. A and C are row-major.
 ///
 /// Where k is so deep that rounding could hide a wrong term, there is a second A and B, whose sums are
@@ -23,7 +32,9 @@ pub enum Layout {
 pub struct RandomProduct<T> {
     sizes: [usize; 3],
     epsilon: f64,
-    timed: ([Vec<T>; 2], Product),
+    layout_of_b: Layout,
+    /// A user's inputs have no `Product`, whose tolerance is for numbers between -1 and 1.
+    timed: ([Vec<T>; 2], Option<Product>),
     exact: Option<([Vec<T>; 2], Product)>,
 }
 
@@ -44,27 +55,66 @@ impl<T: Copy + Into<f64>> RandomProduct<T> {
     /// For sums of precision `epsilon`. `random` draws an element as [`Product::check`] requires, and
     /// `exact` draws a [`Product::exact_input`].
     pub fn new<R: Rng>(
-        sizes @ [m, n, k]: [usize; 3],
+        sizes: [usize; 3],
         layout_of_b: Layout,
         epsilon: f64,
         random: fn(&mut R) -> T,
         exact: fn(&mut R) -> T,
         rng: &mut R,
     ) -> Self {
-        let (row_stride, column_stride) = match layout_of_b {
-            Layout::RowMajor => (n, 1),
-            Layout::ColumnMajor => (1, k),
+        let (inputs, product) = Self::draw(sizes, layout_of_b, random, rng);
+        let exact =
+            needs_exact_inputs(sizes, epsilon).then(|| Self::draw(sizes, layout_of_b, exact, rng));
+        Self { sizes, epsilon, layout_of_b, timed: (inputs, Some(product)), exact }
+    }
+
+    /// The same for a user's A and B, which may hold any numbers. Since they may hide a wrong term or
+    /// a missing element, there is always an exact second product, so it takes up to twice the `bytes`.
+    pub fn given<R: Rng>(
+        sizes: [usize; 3],
+        layout_of_b: Layout,
+        epsilon: f64,
+        inputs: [Vec<T>; 2],
+        exact: fn(&mut R) -> T,
+        rng: &mut R,
+    ) -> Self {
+        let exact = Some(Self::draw(sizes, layout_of_b, exact, rng));
+        Self { sizes, epsilon, layout_of_b, timed: (inputs, None), exact }
+    }
+
+    fn draw<R: Rng>(
+        sizes @ [m, n, k]: [usize; 3],
+        layout_of_b: Layout,
+        element: fn(&mut R) -> T,
+        rng: &mut R,
+    ) -> ([Vec<T>; 2], Product) {
+        let [a, b] =
+            [m * k, k * n].map(|len| Vec::from_iter(repeat_with(|| element(rng)).take(len)));
+        let in_b = |i, j| b[layout_of_b.index([k, n], i, j)].into();
+        let product = Product::new(sizes, |i, j| a[i * k + j].into(), in_b, rng);
+        ([a, b], product)
+    }
+
+    /// The elements of a user's product that the host computes.
+    fn places(&self) -> impl ExactSizeIterator<Item = usize> {
+        let [m, n, k] = self.sizes;
+        places([n, m], 4 * k)
+    }
+
+    fn check_given<S: Copy + Into<f64>>(&self, what: &str, c: Vec<S>) -> Result {
+        let ([_, n, k], [a, b]) = (self.sizes, self.inputs());
+        let term = |at: usize, i| {
+            let pair = [a[at / n * k + i], b[self.layout_of_b.index([k, n], i, at % n)]];
+            pair.map(Into::<f64>::into).iter().product::<f64>()
         };
-        let mut draw = |element: fn(&mut R) -> T| {
-            let [a, b] =
-                [m * k, k * n].map(|len| Vec::from_iter(repeat_with(|| element(rng)).take(len)));
-            let in_b = |i: usize, j: usize| b[i * row_stride + j * column_stride].into();
-            let product = Product::new(sizes, |i, j| a[i * k + j].into(), in_b, rng);
-            ([a, b], product)
-        };
-        let timed = draw(random);
-        let exact = needs_exact_inputs(sizes, epsilon).then(|| draw(exact));
-        Self { sizes, epsilon, timed, exact }
+        let elements =
+            self.places().map(|at| (at, c[at], Terms::from_iter((0..k).map(|i| term(at, i)))));
+        match self.epsilon {
+            0.0 => {
+                close_at(what, elements.map(|(at, got, terms)| (at, got.into(), terms.sum)), 0.0)
+            }
+            _ => sums(what, elements, k as f64 + 2.0),
+        }
     }
 
     /// The A and B to time.
@@ -84,7 +134,10 @@ impl<T: Copy + Into<f64>> RandomProduct<T> {
         let elements = |c: Vec<S>| move |row: usize, column: usize| c[row * n + column].into();
         // Tensor cores truncate, so at a depth of millions a right result can be off by more than
         // `Product::check` allows. The exact product is the strict check there.
-        self.timed.1.check_within(name, elements(c), k as f64 * self.epsilon)?;
+        match &self.timed.1 {
+            Some(product) => product.check_within(name, elements(c), k as f64 * self.epsilon)?,
+            None => self.check_given(&format!("{name}: C"), c)?,
+        }
         let Some((inputs, product)) = &self.exact else { return Ok(()) };
         product.check(&format!("{name}, on exact inputs"), elements(multiply(inputs)?), 0.0)
     }
@@ -92,7 +145,13 @@ impl<T: Copy + Into<f64>> RandomProduct<T> {
     /// How it checks, in words.
     pub fn method(&self) -> String {
         let exactly = if self.exact.is_some() { ", also of an exact second product" } else { "" };
-        self.timed.1.method() + exactly
+        match (&self.timed.1, self.places().len()) {
+            (Some(product), _) => product.method() + exactly,
+            (None, count) if count == self.sizes[0] * self.sizes[1] => {
+                format!("every element{exactly}")
+            }
+            (None, count) => format!("{count} elements, and an exact second product"),
+        }
     }
 }
 
