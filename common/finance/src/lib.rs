@@ -2,6 +2,11 @@
 
 use std::{f64::consts::SQRT_2, fmt, ops::RangeInclusive};
 
+const PRICES: RangeInclusive<f64> = 1e-4..=1e9;
+const RATES: RangeInclusive<f64> = -0.2..=1.0;
+const VOLATILITIES: RangeInclusive<f64> = 1e-4..=3.0;
+const TIMES: RangeInclusive<f64> = 1e-4..=50.0;
+
 /// The right to buy (a call) or to sell (a put) a share that pays no dividend, at a fixed price and time.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Contract {
@@ -22,19 +27,19 @@ pub struct Contract {
 #[command(about = None, long_about = None)]
 pub struct Terms {
     /// The share's price now
-    #[arg(long, value_parser = sdk::real(1e-4..=1e9))]
+    #[arg(long, value_parser = sdk::real(PRICES))]
     spot: Option<f64>,
     /// The price at which the option buys or sells it
-    #[arg(long, value_parser = sdk::real(1e-4..=1e9))]
+    #[arg(long, value_parser = sdk::real(PRICES))]
     strike: Option<f64>,
     /// The riskless interest a year: 0.05, or 5%
-    #[arg(long, value_parser = fraction(-0.2..=1.0))]
+    #[arg(long, value_parser = fraction(RATES))]
     rate: Option<f64>,
     /// The volatility a year: 0.2, or 20%
-    #[arg(long, value_parser = fraction(1e-4..=3.0))]
+    #[arg(long, value_parser = fraction(VOLATILITIES))]
     volatility: Option<f64>,
     /// The years until the option expires
-    #[arg(long, value_parser = sdk::real(1e-4..=50.0))]
+    #[arg(long, value_parser = sdk::real(TIMES))]
     time: Option<f64>,
 }
 
@@ -73,6 +78,9 @@ impl Terms {
 }
 
 impl Contract {
+    /// What the flags allow for each field, in their order.
+    pub const RANGES: [RangeInclusive<f64>; 5] = [PRICES, PRICES, RATES, VOLATILITIES, TIMES];
+
     /// A year's option at the money.
     pub const EXAMPLE: Self =
         Self { spot: 100.0, strike: 100.0, rate: 0.05, volatility: 0.2, time: 1.0 };

@@ -33,7 +33,7 @@ pub const OURS: &str = "rust-cuda-samples";
 /// The flags that `add` and `update` share.
 #[derive(Default, clap::Args)]
 pub struct Options {
-    /// Also depend on these helpers, such as sdk, primitives, picture or finance
+    /// Also depend on these helpers, such as sdk, primitives, arrays, picture or finance
     #[arg(long, value_name = "HELPER", value_delimiter = ',')]
     with: Vec<String>,
     /// Replace helper files that you have edited, and keep your version of each as FILE.orig

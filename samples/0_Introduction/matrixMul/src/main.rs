@@ -5,6 +5,7 @@ mod ladder;
 mod number;
 mod problem;
 
+use arrays::{Factors, Input, Stored};
 use ladder::{Choice, Ladder, Matrices, SafeGemm};
 use matrix_mul_kernels::{Shape, Tile};
 use number::{Number, Precision};
@@ -14,9 +15,11 @@ use std::{ops::RangeInclusive, process::ExitCode};
 const PTX: &str = sdk::ptx!(matrix_mul_kernels);
 const SIDE: RangeInclusive<usize> = 1..=u32::MAX as usize;
 const SIZE_FLAGS: &str = "--size, --hA, --wA, --hB and --wB";
+const FILE_FLAGS: &str = "--inputA and --inputB";
 
 /// Multiplies two matrices, C = A x B, and reports the rate.
 #[derive(clap::Parser)]
+#[command(mut_arg("input_a", |it| it.conflicts_with_all(["a_width", "a_height", "b_width", "b_height", "size"])))]
 struct Args {
     /// The width of A [default: the height of B, or 320]
     #[arg(long = "wA", value_name = "K", value_parser = sdk::count(SIDE))]
@@ -36,12 +39,14 @@ struct Args {
     /// The step of the ladder to run
     #[arg(long, value_enum, default_value_t)]
     kernel: Choice,
-    /// The type of the elements: f32 or f64
-    #[arg(long, value_enum, default_value_t)]
-    precision: Precision,
+    /// The type of the elements: f32 or f64 [default: single, unless a file has other numbers than f32]
+    #[arg(long, value_enum)]
+    precision: Option<Precision>,
     /// Race the GPU, copies included, against the CPU, and find the size at which they break even
-    #[arg(long, conflicts_with = "kernel")]
+    #[arg(long, conflicts_with_all = ["kernel", "input_a", "output"])]
     compare_cpu: bool,
+    #[command(flatten)]
+    files: Factors,
 }
 
 impl Args {
@@ -56,24 +61,42 @@ impl Args {
 }
 
 fn main() -> ExitCode {
-    sdk::run(|args: Args, sample| match (args.precision, args.compare_cpu) {
-        (Precision::Single, false) => matrix_mul::<f32>(args, sample),
-        (Precision::Double, false) => matrix_mul::<f64>(args, sample),
-        (Precision::Single, true) => compare::with_cpu::<f32>(&args, sample),
-        (Precision::Double, true) => compare::with_cpu::<f64>(&args, sample),
+    sdk::run(|args: Args, sample| {
+        let files = args.files.open()?;
+        let is_wide = |it: &Input| !matches!(it.stored(), Stored::Float(..=32));
+        let needs_double = files.iter().flat_map(|(inputs, _)| inputs).any(is_wide);
+        let usual = if needs_double { Precision::Double } else { Precision::Single };
+        match (args.precision.unwrap_or(usual), args.compare_cpu) {
+            (Precision::Single, false) => matrix_mul::<f32>(args, files, sample),
+            (Precision::Double, false) => matrix_mul::<f64>(args, files, sample),
+            (Precision::Single, true) => compare::with_cpu::<f32>(&args, sample),
+            (Precision::Double, true) => compare::with_cpu::<f64>(&args, sample),
+        }
     })
 }
 
-fn matrix_mul<T: Number>(args: Args, sample: &mut Sample) -> sdk::Result {
+fn matrix_mul<T: Number>(
+    args: Args,
+    files: Option<([Input; 2], [usize; 3])>,
+    sample: &mut Sample,
+) -> sdk::Result {
     let given = args.sides()?;
     let gpu = sample.open_device()?;
     let default = || sample.default_size([320, 640, 320], [70, 132, 52]);
-    let [m, n, k] = gpu.fit(SIZE_FLAGS, given, default, problem::bytes::<T>)?;
+    let [m, n, k] = match &files {
+        Some((_, sides)) => {
+            gpu.fit(FILE_FLAGS, sides.map(Some), default, problem::bytes_of_files::<T>)?
+        }
+        None => gpu.fit(SIZE_FLAGS, given, default, problem::bytes::<T>)?,
+    };
     let shape = Shape { m, n, k };
     println!("[Matrix Multiply Using CUDA] - Starting...\n{gpu}\n");
     println!("MatrixA({k},{m}), MatrixB({n},{k})");
 
-    let problem = problem::random::<T>(shape, &mut sample.rng());
+    let problem = match files {
+        Some((inputs, _)) => problem::read::<T>(inputs, shape, &mut sample.rng())?,
+        None => problem::random::<T>(shape, &mut sample.rng()),
+    };
     let mut matrices = Matrices::upload(problem.inputs(), shape)?;
 
     // Each of the m * n dot products takes k multiplications and k additions.
@@ -98,6 +121,11 @@ fn matrix_mul<T: Number>(args: Args, sample: &mut Sample) -> sdk::Result {
         steps[fastest.index].tile.threads
     );
     println!("Compared with the host: {}", problem.method());
+    if args.files.output.is_wanted() {
+        // The check may have left another product there.
+        steps[fastest.index].launch(&gpu, &mut matrices)?;
+        args.files.output.write(&[m, n], &matrices.c.as_host_vec()?)?;
+    }
     print!("Checking computed result for correctness: ");
     Ok(())
 }

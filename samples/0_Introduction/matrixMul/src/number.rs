@@ -11,9 +11,8 @@ use sdk::{DeviceInfo, Result, kernel};
 use support::Real;
 
 /// The values of `--precision`.
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
+#[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Precision {
-    #[default]
     Single,
     Double,
 }
@@ -36,7 +35,7 @@ type HostGemm<T> = unsafe fn(
     isize,
 );
 
-pub trait Number: Real + SampleUniform + Send + Sync {
+pub trait Number: Real + arrays::Number + SampleUniform + Send + Sync {
     const HOST_GEMM: HostGemm<Self>;
 
     /// Operations a second.

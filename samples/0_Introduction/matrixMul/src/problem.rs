@@ -1,9 +1,10 @@
-//! Random matrices on the host, and the check of their multiplication.
+//! The matrices on the host, random or from files, and the check of their multiplication.
 
 use crate::{
     ladder::{Matrices, Step},
     number::Number,
 };
+use arrays::Input;
 use matrix_mul_kernels::Shape;
 use rand::{Rng, RngExt};
 use sdk::{
@@ -15,6 +16,28 @@ use sdk::{
 pub fn bytes<T: Number>(sides @ [m, n, k]: [u128; 3]) -> (u128, u128) {
     let [a, b, c] = [m * k, k * n, m * n].map(|count| count * size_of::<T>() as u128);
     (a + b + c, c + RandomProduct::<T>::bytes(sides.map(|side| side as usize), T::EPSILON.into()))
+}
+
+/// The same with the second product that a user's own is checked by.
+pub fn bytes_of_files<T: Number>(sides: [u128; 3]) -> (u128, u128) {
+    let (on_device, on_host) = bytes::<T>(sides);
+    (on_device, 2 * on_host)
+}
+
+pub fn read<T: Number>(
+    [a, b]: [Input; 2],
+    Shape { m, n, k }: Shape,
+    rng: &mut impl Rng,
+) -> sdk::Result<RandomProduct<T>> {
+    let (inputs, epsilon) = ([a.read()?, b.read()?], T::EPSILON.into());
+    Ok(RandomProduct::given(
+        [m, n, k],
+        Layout::RowMajor,
+        epsilon,
+        inputs,
+        |rng| Product::exact_input(rng).into(),
+        rng,
+    ))
 }
 
 pub fn random<T: Number>(Shape { m, n, k }: Shape, rng: &mut impl Rng) -> RandomProduct<T> {

@@ -1,18 +1,23 @@
 //! Sorts records by merging ever longer lists.
 
+use arrays::{Files, Input, Word};
 use cust::prelude::DeviceBuffer;
 use merge_sort_kernels::{Record, THREADS, TILE, merge_tiles, sort_tiles};
 use sdk::{Sample, check, kernel, launch};
 use std::process::ExitCode;
 
+const MAX_RECORDS: usize = 1 << 31;
 const PTX: &str = sdk::ptx!(merge_sort_kernels);
 
 /// Sorts keys with their values, and keeps the order of equal keys.
 #[derive(clap::Parser)]
+#[command(mut_arg("input", |it| it.conflicts_with_all(["n"])))]
 struct Args {
     /// The number of records [default: 4194304]
-    #[arg(long, value_parser = sdk::count(1..=1usize << 31))]
+    #[arg(long, value_parser = sdk::count(1..=MAX_RECORDS))]
     n: Option<usize>,
+    #[command(flatten)]
+    files: Files,
 }
 
 fn main() -> ExitCode {
@@ -20,18 +25,25 @@ fn main() -> ExitCode {
 }
 
 fn merge_sort(args: Args, sample: &mut Sample) -> sdk::Result {
-    let gpu = sample.open_device()?;
-    let n = gpu.fit("--n", args.n, || sample.default_size(1 << 22, 9001), |n| (24 * n, 24 * n))?;
+    let (file, gpu) = (args.files.open_list(MAX_RECORDS)?, sample.open_device()?);
+    let (given, word) =
+        (file.as_ref().map(Input::len), file.as_ref().map_or(Word::Unsigned, Word::of));
+    let n = gpu.fit(
+        "--n and --input",
+        given.or(args.n),
+        || sample.default_size(1 << 22, 9001),
+        |n| (24 * n, 24 * n),
+    )?;
     println!("{gpu}\n\nSorting {n} records");
 
-    // Each value is its key's position, so the result says where each record came from. There are few
-    // enough keys for some to be equal, and they are spread over all 32 bits.
-    let mut records: Vec<Record> = sample
-        .random(n, 0..1u32 << 16)
-        .into_iter()
-        .zip(0..)
-        .map(|(key, value)| Record { key: key * 0x1_0001, value })
-        .collect();
+    let keys = match file {
+        Some(file) => word.read_keys(file)?,
+        // There are few enough keys for some to be equal, and they are spread over all 32 bits.
+        None => sample.random(n, 0..1u32 << 16).into_iter().map(|key| key * 0x1_0001).collect(),
+    };
+    // Each value is its key's position, so the result says where each record came from.
+    let mut records =
+        Vec::from_iter(keys.into_iter().zip(0..).map(|(key, value)| Record { key, value }));
     let (input, blank) =
         (DeviceBuffer::from_slice(&records)?, vec![Record { key: u32::MAX, value: u32::MAX }; n]);
     let (mut sorted, mut spare) =
@@ -53,5 +65,6 @@ fn merge_sort(args: Args, sample: &mut Sample) -> sdk::Result {
     println!("Time: {:.6} ms", sample.milliseconds("time", time));
 
     records.sort_by_key(|record| record.key); // which is stable too
-    check::equal("records", &sorted.as_host_vec()?, &records)
+    check::equal("records", &sorted.as_host_vec()?, &records)?;
+    word.write_keys(&args.files.output, records.iter().map(|record| record.key))
 }

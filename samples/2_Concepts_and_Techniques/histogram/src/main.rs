@@ -1,5 +1,6 @@
 //! Counts bytes in 64 and in 256 bins with one of a ladder of kernels, and reports the rate.
 
+use arrays::Files;
 use cust::prelude::{DeviceBuffer, Module};
 use histogram_kernels::{THREADS, global, per_lane, per_warp};
 use rand::Rng;
@@ -13,6 +14,7 @@ type Count = unsafe fn(&[u8], *mut u64);
 
 /// Counts how many bytes fall in each bin, and reports the rate.
 #[derive(clap::Parser)]
+#[command(mut_arg("input", |it| it.conflicts_with_all(["n", "sizemult", "data"])))]
 struct Args {
     /// The number of bytes [default: 67108864]
     #[arg(long, value_parser = sdk::count(1..=1usize << 40))]
@@ -29,6 +31,8 @@ struct Args {
     /// The step of the ladder to run
     #[arg(long, default_value = "per-lane")]
     kernel: Steps<Step>,
+    #[command(flatten)]
+    files: Files,
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -40,6 +44,21 @@ enum Data {
     Skewed,
     /// One value, as in a blank picture
     Constant,
+}
+
+impl Data {
+    fn random(self, n: usize, sample: &Sample) -> Vec<u8> {
+        let mut bytes = vec![0; n];
+        sample.rng().fill_bytes(&mut bytes);
+        let first = bytes[0];
+        let random_bits = match self {
+            Self::Uniform => 0xff,
+            Self::Skewed => 0xe0,
+            Self::Constant => 0,
+        };
+        bytes.iter_mut().for_each(|byte| *byte = *byte & random_bits | first & !random_bits);
+        bytes
+    }
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -63,43 +82,37 @@ fn main() -> ExitCode {
 }
 
 fn histogram(args: Args, sample: &mut Sample) -> sdk::Result {
-    let gpu = sample.open_device()?;
-    let given = args.n.or(args.sizemult.map(|times| times << 26));
+    let (file, gpu) = (args.files.open_list(usize::MAX)?, sample.open_device()?);
+    let given =
+        file.as_ref().map(|it| it.len()).or(args.n).or(args.sizemult.map(|times| times << 26));
     let default = || sample.default_size(1 << 26, 100_003);
-    let n = gpu.fit("--n and --sizemult", given, default, |n| (n, n))?;
+    let n = gpu.fit("--n, --sizemult and --input", given, default, |n| (n, n))?;
     println!("{gpu}");
 
-    let (mut bytes, mut counts) = (vec![0; n], [0; 256]);
-    sample.rng().fill_bytes(&mut bytes);
-    let first = bytes[0];
-    let random_bits = match args.data {
-        Data::Uniform => 0xff,
-        Data::Skewed => 0xe0,
-        Data::Constant => 0,
-    };
-    for byte in &mut bytes {
-        *byte = *byte & random_bits | first & !random_bits;
-        counts[usize::from(*byte)] += 1;
-    }
+    let bytes = file.map_or_else(|| Ok(args.data.random(n, sample)), |file| file.read::<u8>())?;
+    let mut counts = [0; 256];
+    bytes.iter().for_each(|&byte| counts[usize::from(byte)] += 1);
     let input = Input { bytes: DeviceBuffer::from_slice(&bytes)?, counts };
 
     let module = gpu.load(PTX)?;
+    let mut finest = Vec::new();
     if args.bins.as_deref() != Some("256") {
-        count::<64>(&gpu, &module, &args.kernel, &input, sample)?;
+        finest = count::<64>(&gpu, &module, &args.kernel, &input, sample)?;
     }
     if args.bins.as_deref() != Some("64") {
-        count::<256>(&gpu, &module, &args.kernel, &input, sample)?;
+        finest = count::<256>(&gpu, &module, &args.kernel, &input, sample)?;
     }
-    Ok(())
+    args.files.output.write(&[finest.len()], &finest)
 }
 
+/// Returns the counts, which every step has given.
 fn count<const BINS: usize>(
     gpu: &Gpu,
     module: &Module,
     steps: &Steps<Step>,
     input: &Input,
     sample: &mut Sample,
-) -> sdk::Result {
+) -> sdk::Result<Vec<u64>> {
     let (n, threads, stream) = (input.bytes.len(), THREADS as u32, gpu.stream());
     println!("\nCounting {n} bytes in {BINS} bins");
     let expected: Vec<u64> = input.counts.chunks(256 / BINS).map(|it| it.iter().sum()).collect();
@@ -135,5 +148,5 @@ fn count<const BINS: usize>(
         fastest.rate * 1e3,
         fastest.seconds
     );
-    Ok(())
+    Ok(expected)
 }

@@ -3,6 +3,7 @@
 mod ladder;
 mod verify;
 
+use arrays::{Files, Word};
 use cust::prelude::DeviceBuffer;
 use ladder::{Plain, Sorter, Step};
 use primitives::{Key, Primitives, Records, Sort};
@@ -16,6 +17,7 @@ const PTX: &str = sdk::ptx!(radix_sort_kernels);
 
 /// Sorts 32-bit keys, each with a value, and reports the rate.
 #[derive(clap::Parser)]
+#[command(mut_arg("input", |it| it.conflicts_with_all(["n", "keybits", "float"])))]
 struct Args {
     /// The number of keys [default: 1048576]
     #[arg(long, value_parser = sdk::count(1..=Sort::<u32>::MAX_KEYS))]
@@ -38,6 +40,8 @@ struct Args {
     /// The step of the ladder to run
     #[arg(long, default_value = "onesweep")]
     kernel: Steps<Step>,
+    #[command(flatten)]
+    files: Files,
 }
 
 fn main() -> ExitCode {
@@ -47,21 +51,39 @@ fn main() -> ExitCode {
             args.keybits = u32::BITS;
         }
         let (mut rng, unused_bits) = (sample.rng(), u32::BITS - args.keybits);
-        match args.float {
-            true => sort(args, sample, || rng.random_range(-1e6f32..1e6)),
-            false => sort(args, sample, || rng.next_u32() >> unused_bits),
+        match args.files.open_list(Sort::<u32>::MAX_KEYS)? {
+            Some(file) => {
+                let word = Word::of(&file);
+                sort(&args, sample, (Some(file.len()), word), |_| word.read_keys(file))
+            }
+            None if args.float => sort(&args, sample, (args.n, Word::Float), |n| {
+                Ok((0..n).map(|_| rng.random_range(-1e6f32..1e6)).collect())
+            }),
+            None => sort(&args, sample, (args.n, Word::Unsigned), |n| {
+                Ok((0..n).map(|_| rng.next_u32() >> unused_bits).collect())
+            }),
         }
     })
 }
 
-fn sort<K: Ordered>(args: Args, sample: &mut Sample, random_key: impl FnMut() -> K) -> sdk::Result {
+/// Sorts the `given` number of keys, or the default, which stand for numbers of the type `word`.
+fn sort<K: Ordered>(
+    args: &Args,
+    sample: &mut Sample,
+    (given, word): (Option<usize>, Word),
+    keys: impl FnOnce(usize) -> sdk::Result<Vec<K>>,
+) -> sdk::Result {
     let gpu = sample.open_device()?;
     let record = if args.keysonly { 4 } else { 8 };
     // The device has the input, the output and a spare copy.
     let scratch = |n| args.kernel.iter().map(|(step, _)| step.scratch_bytes(n)).max().unwrap_or(0);
     let bytes = |n| (3 * n * record + scratch(n), n * record);
-    let n = gpu.fit("--n", args.n, || sample.default_size(1 << 20, 9001), bytes)?;
-    let kind = if args.float { "float" } else { "unsigned int" };
+    let n = gpu.fit("--n and --input", given, || sample.default_size(1 << 20, 9001), bytes)?;
+    let kind = match word {
+        Word::Unsigned => "unsigned int",
+        Word::Signed => "int",
+        Word::Float => "float",
+    };
     let with = if args.keysonly { "(only)" } else { "and values" };
     if !args.quiet {
         println!("{gpu}\n\nSorting {n} {}-bit {kind} keys {with}", args.keybits);
@@ -69,7 +91,7 @@ fn sort<K: Ordered>(args: Args, sample: &mut Sample, random_key: impl FnMut() ->
 
     // Each value is its key's position, which shows whether equal keys have kept their order.
     let (input, fingerprint) = {
-        let keys: Vec<K> = std::iter::repeat_with(random_key).take(n).collect();
+        let keys = keys(n)?;
         let values = (!args.keysonly).then(|| Vec::from_iter(0..n as u32));
         let records = Records {
             keys: DeviceBuffer::from_slice(&keys)?,
@@ -83,12 +105,16 @@ fn sort<K: Ordered>(args: Args, sample: &mut Sample, random_key: impl FnMut() ->
     let peak = gpu.info().peak_bandwidth()?.map(|bandwidth| bandwidth / bytes_a_key);
     let mut rates = Rates::new("Gkeys/s", n as f64, peak);
     let (module, primitives) = (gpu.load(PTX)?, Primitives::load(&gpu)?);
+    let mut sorted = Vec::new();
     for (step, name) in args.kernel.iter() {
         let mut output = input.blank_copy()?;
         let mut sorter = Sorter::new(step, &gpu, &module, &primitives, &input, args.float)?;
         let timer = gpu.timer().repeating(args.iterations);
         rates.add(&name, timer.median(|| sorter.start(&input, &mut output, args.keybits))?);
         verify::sorted(&name, &output, fingerprint)?;
+        if args.files.output.is_wanted() {
+            sorted = output.keys.as_host_vec()?.into_iter().map(K::bits).collect();
+        }
     }
 
     let fastest = rates.report(sample)?;
@@ -97,6 +123,10 @@ fn sort<K: Ordered>(args: Args, sample: &mut Sample, random_key: impl FnMut() ->
         fastest.rate * 1e3,
         fastest.seconds
     );
+    match args.float {
+        true => word.write(&args.files.output, &[n], sorted)?,
+        false => word.write_keys(&args.files.output, sorted)?,
+    }
     println!("Test passed");
     Ok(())
 }

@@ -93,6 +93,21 @@ impl<'a, T: Number> Ladder<'a, T> {
         Ok(())
     }
 
+    /// The most additions that one of `len` values goes through: those of a thread's own loop, of the
+    /// trees, and of the host.
+    pub fn longest_chain(&self, step: Step, len: usize) -> usize {
+        let sizes = self
+            .levels
+            .first()
+            .zip(self.levels.last())
+            .map(|(first, last)| (first.len(), last.len()));
+        let (blocks, left) = sizes.unwrap_or((self.gpu.info().multiprocessors as usize, 0));
+        (len / blocks + blocks * usize::from(step == Step::GridStride))
+            / self.threads(step) as usize
+            + 64
+            + left
+    }
+
     /// Queues the sum of `values`, for which the step has been prepared.
     pub fn start(&mut self, step: Step, values: &DeviceBuffer<T>) -> sdk::Result {
         let Some(kernel) = self.kernels.get(step as usize) else { return self.tuned.start(values) };

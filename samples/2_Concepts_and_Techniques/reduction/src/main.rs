@@ -2,54 +2,70 @@
 
 mod ladder;
 mod number;
+mod verify;
 
+use arrays::{Files, Input};
 use cust::prelude::DeviceBuffer;
 use ladder::{Ladder, Pass, Settings, Step};
 use number::{Number, Type};
 use primitives::Primitives;
 use sdk::{Gpu, Kernel, Rates, Sample, Steps, check, launch};
 use std::process::ExitCode;
+use verify::Expected;
 
 const PTX: &str = sdk::ptx!(reduction_kernels);
 
 /// Sums an array, and reports the rate.
 #[derive(clap::Parser)]
+#[command(mut_arg("input", |it| it.conflicts_with_all(["n"])))]
 struct Args {
     /// The number of elements [default: 16777216]
     #[arg(long, value_parser = sdk::count(1..=1usize << 35))]
     n: Option<usize>,
-    /// The type of the elements
-    #[arg(long = "type", value_name = "TYPE", value_enum, ignore_case = true, default_value_t)]
-    element: Type,
+    /// The type of the elements [default: int, or that of the --input]
+    #[arg(long = "type", value_name = "TYPE", value_enum, ignore_case = true)]
+    element: Option<Type>,
     /// The step of the ladder to run. The SDK's numbers, 0 to 9, choose the nearest
     #[arg(long, default_value = "tuned")]
     kernel: Steps<Step>,
     /// Print a table of the rates at each power of two up to --n
-    #[arg(long)]
+    #[arg(long, conflicts_with = "input")]
     shmoo: bool,
+    #[command(flatten)]
+    files: Files,
     #[command(flatten, next_help_heading = "Options of the steps before the tuned one")]
     settings: Settings,
 }
 
 fn main() -> ExitCode {
-    sdk::run(|args: Args, sample| match args.element {
-        Type::Int => reduction::<i32>(args, sample),
-        Type::Float => reduction::<f32>(args, sample),
-        Type::Double => reduction::<f64>(args, sample),
+    sdk::run(|args: Args, sample| {
+        let input = args.files.open_list(usize::MAX)?;
+        match args.element.or(input.as_ref().map(Type::holding)).unwrap_or(Type::Int) {
+            Type::Int => reduction::<i32>(args, input, sample),
+            Type::Float => reduction::<f32>(args, input, sample),
+            Type::Double => reduction::<f64>(args, input, sample),
+        }
     })
 }
 
-fn reduction<T: Number>(args: Args, sample: &mut Sample) -> sdk::Result {
+fn reduction<T: Number>(args: Args, input: Option<Input>, sample: &mut Sample) -> sdk::Result {
     let gpu = sample.open_device()?;
     // The blocks' sums take up to a sixteenth as much as the input.
     let need = |n| n * size_of::<T>() as u128 * 17 / 16;
     let default = || sample.default_size(1 << 24, 20_001);
-    let n = gpu.fit("--n", args.n, default, |n| (need(n), need(n)))?;
+    let n =
+        gpu.fit("--n and --input", input.as_ref().map(Input::len).or(args.n), default, |n| {
+            (need(n), need(n))
+        })?;
     let bytes = (n * size_of::<T>()) as u128;
     println!("{gpu}\n\nReducing array of type {}\n\n{n} elements", T::NAME);
 
-    let mut rng = sample.rng();
-    let values: Vec<T> = (0..n).map(|_| T::random(&mut rng)).collect();
+    let (mut rng, is_random) = (sample.rng(), input.is_none());
+    let values: Vec<T> = match input {
+        Some(input) => input.read()?,
+        None => (0..n).map(|_| T::random(&mut rng)).collect(),
+    };
+    let expected = Expected::new(&values, is_random)?;
     let (module, primitives) = (gpu.load(PTX)?, Primitives::load(&gpu)?);
     let mut ladder = Ladder::new(&gpu, &module, &primitives, args.settings)?;
     if args.shmoo {
@@ -57,15 +73,13 @@ fn reduction<T: Number>(args: Args, sample: &mut Sample) -> sdk::Result {
     }
 
     let on_device = DeviceBuffer::from_slice(&values)?;
-    let expected = number::sum(&values);
     let mut rates = Rates::of_memory(&gpu, bytes)?;
     let (mut total, mut workgroups) = (T::default(), Vec::new());
     for (step, name) in args.kernel.iter() {
         ladder.prepare(step, n)?;
         rates.add(&name, gpu.time(|| ladder.start(step, &on_device))?);
         total = ladder.total(step)?;
-        // The input is made so that no order of additions rounds, even in `f32`.
-        check::equal(&format!("{name}: the sum"), &[total], &[expected])?;
+        expected.check(&name, total, ladder.longest_chain(step, n))?;
         workgroups.push(ladder.threads(step));
     }
 
@@ -76,7 +90,9 @@ fn reduction<T: Number>(args: Args, sample: &mut Sample) -> sdk::Result {
          NumDevsUsed = 1, Workgroup = {threads}",
         fastest.rate, fastest.seconds
     );
-    println!("\nGPU result = {total}\nCPU result = {expected}\n\nTest passed");
+    println!("\nGPU result = {total}\nCPU result = {}\n", expected.total);
+    args.files.output.write(&[], &[total])?;
+    println!("Test passed");
     Ok(())
 }
 

@@ -4,15 +4,15 @@
 //! stay far below the first number that the type cannot hold, so they are exact in any order, and one
 //! value that is dropped or added twice changes the total.
 
+use arrays::{Input, Stored};
 use cust::memory::bytemuck::Pod;
 use primitives::Summand;
 use rand::{Rng, RngExt};
 use std::fmt::{Debug, Display};
 
 /// The values of `--type`.
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
+#[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Type {
-    #[default]
     #[value(alias = "i32")]
     Int,
     #[value(alias = "f32")]
@@ -21,7 +21,18 @@ pub enum Type {
     Double,
 }
 
-pub trait Number: Summand + Pod + PartialEq + Debug + Display {
+impl Type {
+    /// The one for a file.
+    pub fn holding(input: &Input) -> Self {
+        match input.stored() {
+            Stored::Float(..=32) => Self::Float,
+            Stored::Signed(..=32) | Stored::Unsigned(..=16) => Self::Int,
+            _ => Self::Double,
+        }
+    }
+}
+
+pub trait Number: Summand + arrays::Number + Into<f64> + Pod + PartialEq + Debug + Display {
     const NAME: &str;
     fn random(rng: &mut impl Rng) -> Self;
 }

@@ -1,7 +1,9 @@
 //! Computes an exclusive prefix sum with one of a ladder of kernels, and reports the rate.
 
+mod file;
 mod ladder;
 
+use arrays::{Files, Input, Word};
 use cust::prelude::DeviceBuffer;
 use ladder::{Kernels, Ladder, Level, Step};
 use primitives::Primitives;
@@ -14,6 +16,7 @@ const PTX: &str = sdk::ptx!(scan_kernels);
 
 /// Sets each element to the sum of those before it, and reports the rate.
 #[derive(clap::Parser)]
+#[command(mut_arg("input", |it| it.conflicts_with_all(["n"])))]
 struct Args {
     /// The number of elements [default: 6815744]
     #[arg(long, value_parser = sdk::count(1..=1usize << 40))]
@@ -21,6 +24,8 @@ struct Args {
     /// The step of the ladder to run
     #[arg(long, default_value = "look-back")]
     kernel: Steps<Step>,
+    #[command(flatten)]
+    files: Files,
 }
 
 fn main() -> ExitCode {
@@ -28,13 +33,18 @@ fn main() -> ExitCode {
 }
 
 fn scan(args: Args, sample: &mut Sample) -> sdk::Result {
-    let gpu = sample.open_device()?;
+    let (file, gpu) = (args.files.open_list(usize::MAX)?, sample.open_device()?);
     let default = || sample.default_size(13 << 19, 40_003);
-    let n = gpu.fit("--n", args.n, default, |n| (8 * n + n / 64, 8 * n))?;
+    let n = gpu.fit("--n and --input", file.as_ref().map(Input::len).or(args.n), default, |n| {
+        (8 * n + n / 64, 8 * n)
+    })?;
     println!("{gpu}\n\nScanning {n} elements");
 
     let mut rng = sample.rng();
-    let mut values: Vec<u32> = (0..n).map(|_| rng.random()).collect();
+    let (word, mut values) = match file {
+        Some(file) => file::read(file)?,
+        None => (Word::Unsigned, (0..n).map(|_| rng.random()).collect()),
+    };
     let input = DeviceBuffer::from_slice(&values)?;
     let mut output = check::poisoned(n)?;
 
@@ -62,7 +72,7 @@ fn scan(args: Args, sample: &mut Sample) -> sdk::Result {
         n as f64 / seconds / 1e6,
         args.kernel.iter().nth(index).map_or(0, |(step, _)| step.threads())
     );
-    Ok(())
+    word.write(&args.files.output, &[n], values) // which every step has given
 }
 
 /// Queues the first step. A block can scan only its own tile. What it lacks is the sum of the tiles

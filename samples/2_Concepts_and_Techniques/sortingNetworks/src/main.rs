@@ -1,21 +1,26 @@
 //! Sorts records with a network of comparisons.
 
+use arrays::{Files, Input, Word};
 use cust::prelude::DeviceBuffer;
 use sdk::{Error, Sample, check, kernel, launch};
 use sorting_networks_kernels::{Layer, Record, THREADS, TILE, many_layers, one_layer};
 use std::process::ExitCode;
 
+const MAX_RECORDS: usize = 1 << 30;
 const PTX: &str = sdk::ptx!(sorting_networks_kernels);
 
 /// Sorts keys with their values, with one of Batcher's networks.
 #[derive(clap::Parser)]
+#[command(mut_arg("input", |it| it.conflicts_with_all(["n"])))]
 struct Args {
     /// The number of records [default: 1048576]
-    #[arg(long, value_parser = sdk::count(1..=1usize << 30))]
+    #[arg(long, value_parser = sdk::count(1..=MAX_RECORDS))]
     n: Option<usize>,
     /// The network
     #[arg(long, default_value = "bitonic", value_parser = ["bitonic", "odd-even"])]
     network: String,
+    #[command(flatten)]
+    files: Files,
 }
 
 fn main() -> ExitCode {
@@ -29,18 +34,25 @@ fn main() -> ExitCode {
 }
 
 fn sort<const BITONIC: bool>(args: Args, sample: &mut Sample) -> sdk::Result {
-    let gpu = sample.open_device()?;
-    let n = gpu.fit("--n", args.n, || sample.default_size(1 << 20, 9001), |n| (16 * n, 16 * n))?;
+    let (file, gpu) = (args.files.open_list(MAX_RECORDS)?, sample.open_device()?);
+    let (given, word) =
+        (file.as_ref().map(Input::len), file.as_ref().map_or(Word::Unsigned, Word::of));
+    let n = gpu.fit(
+        "--n and --input",
+        given.or(args.n),
+        || sample.default_size(1 << 20, 9001),
+        |n| (16 * n, 16 * n),
+    )?;
     println!("{gpu}\n\nSorting {n} records with the {} network", args.network);
 
-    // Each value is its key's position, so the result says where each record came from. There are few
-    // enough keys for some to be equal, and they are spread over all 32 bits.
-    let mut records: Vec<Record> = sample
-        .random(n, 0..1u32 << 16)
-        .into_iter()
-        .zip(0..)
-        .map(|(key, value)| Record { key: key * 0x1_0001, value })
-        .collect();
+    let keys = match file {
+        Some(file) => word.read_keys(file)?,
+        // There are few enough keys for some to be equal, and they are spread over all 32 bits.
+        None => sample.random(n, 0..1u32 << 16).into_iter().map(|key| key * 0x1_0001).collect(),
+    };
+    // Each value is its key's position, so the result says where each record came from.
+    let mut records =
+        Vec::from_iter(keys.into_iter().zip(0..).map(|(key, value)| Record { key, value }));
     let input = DeviceBuffer::from_slice(&records)?;
     let output = DeviceBuffer::from_slice(&vec![Record { key: u32::MAX, value: u32::MAX }; n])?;
 
@@ -81,5 +93,6 @@ fn sort<const BITONIC: bool>(args: Args, sample: &mut Sample) -> sdk::Result {
     [&mut result, &mut records]
         .into_iter()
         .for_each(|list| list.sort_unstable_by_key(|it| (it.key, it.value)));
-    check::equal("records", &result, &records)
+    check::equal("records", &result, &records)?;
+    word.write_keys(&args.files.output, records.iter().map(|record| record.key))
 }

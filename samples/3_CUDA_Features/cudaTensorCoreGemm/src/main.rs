@@ -6,6 +6,7 @@ mod number;
 mod padding;
 mod problem;
 
+use arrays::{Factors, Input};
 use ladder::{Choice, Ladder, Matrices, Product};
 use number::{Number, Type};
 use padding::Operands;
@@ -21,10 +22,11 @@ const SIDE: RangeInclusive<usize> = 1..=1 << 30;
 
 /// Multiplies two matrices on the tensor cores, C = A x B, and reports the rate.
 #[derive(clap::Parser)]
+#[command(mut_arg("input_a", |it| it.conflicts_with_all(["m", "n", "k", "size"])))]
 struct Args {
-    /// The type of A and B. A link such as bf16TensorCoreGemm changes the default
-    #[arg(long = "type", value_name = "TYPE", value_enum, default_value_t = Type::from_program_name())]
-    element: Type,
+    /// The type of A and B [default: that of a link such as bf16TensorCoreGemm, or of the files, or f16]
+    #[arg(long = "type", value_name = "TYPE", value_enum)]
+    element: Option<Type>,
     /// The rows of A and of C
     #[arg(long, value_parser = sdk::count(SIDE))]
     m: Option<usize>,
@@ -40,40 +42,63 @@ struct Args {
     /// The step of the ladder to run. The SDK's numbers, 0 to 2 (dmma's to 3), choose the nearest
     #[arg(long, value_enum, default_value_t)]
     kernel: Choice,
+    #[command(flatten)]
+    files: Factors,
 }
 
 fn main() -> ExitCode {
-    sdk::run(|args: Args, sample| match args.element {
-        Type::F16 => multiply::<f16>(args, sample),
-        Type::Bf16 => multiply::<bf16>(args, sample),
-        Type::Tf32 => multiply::<Tf32>(args, sample),
-        Type::F64 => multiply::<f64>(args, sample),
-        Type::I8 => multiply::<i8>(args, sample),
+    sdk::run(|args: Args, sample| {
+        let files = args.files.open()?;
+        let of_files =
+            files.as_ref().map(|(inputs, _)| Type::holding(inputs.each_ref().map(Input::stored)));
+        match args.element.or(Type::from_program_name()).or(of_files).unwrap_or(Type::F16) {
+            Type::F16 => multiply::<f16>(args, files, sample),
+            Type::Bf16 => multiply::<bf16>(args, files, sample),
+            Type::Tf32 => multiply::<Tf32>(args, files, sample),
+            Type::F64 => multiply::<f64>(args, files, sample),
+            Type::I8 => multiply::<i8>(args, files, sample),
+        }
     })
 }
 
-fn multiply<T: Number>(args: Args, sample: &mut Sample) -> sdk::Result {
+fn multiply<T: Number>(
+    args: Args,
+    files: Option<([Input; 2], [usize; 3])>,
+    sample: &mut Sample,
+) -> sdk::Result {
     let gpu = sample.open_device()?;
     if gpu.info().capability < (8, 0) {
         return Err(Error::waived("`mma.sync` with `cp.async` needs compute capability 8.0"));
     }
     let default = || sample.default_size_on(&gpu, T::SDK_SIZE, [512; 3], [140, 270, 200]);
     let given = [args.m, args.n, args.k].map(|side| side.or(args.size));
-    let [m, n, k] = gpu.fit("--size, --m, --n and --k", given, default, problem::bytes::<T>)?;
+    let [m, n, k] = match &files {
+        Some((_, sides)) => gpu.fit(
+            "--inputA and --inputB",
+            sides.map(Some),
+            default,
+            problem::bytes_of_files::<T>,
+        )?,
+        None => gpu.fit("--size, --m, --n and --k", given, default, problem::bytes::<T>)?,
+    };
     let shape = Shape { m, n, k };
     println!("{gpu}\n\nType: {}\nM: {m}\nN: {n}\nK: {k}", T::DESCRIPTION);
 
     let ladder = Ladder::load::<T>(&gpu, args.kernel)?;
-    let problem = problem::random::<T>(shape, &mut sample.rng());
+    let problem = match files {
+        Some((inputs, _)) => problem::read::<T>(inputs, shape, &mut sample.rng())?,
+        None => problem::random::<T>(shape, &mut sample.rng()),
+    };
     let mut operands = Operands::new(&gpu, ladder.module(), shape, problem.inputs())?;
 
     // Each of the m * n dot products takes k multiplications and k additions.
     let operations = 2.0 * (m * n) as f64 * k as f64;
     let mut rates = Rates::new(T::UNIT, operations, T::peak(gpu.info()));
-    for step in ladder.choose(&mut operands.padded)? {
+    let steps = ladder.choose(&mut operands.padded)?;
+    for step in &steps {
         operands.poison()?;
-        rates.add(step.name, gpu.time(|| operands.multiply(&step))?);
-        problem::check(&problem, &step, &mut operands)?;
+        rates.add(step.name, gpu.time(|| operands.multiply(step))?);
+        problem::check(&problem, step, &mut operands)?;
     }
 
     let fastest = rates.report(sample)?;
@@ -81,6 +106,11 @@ fn multiply<T: Number>(args: Args, sample: &mut Sample) -> sdk::Result {
     println!("{}: {:.2}", T::SDK_UNIT, fastest.rate / 1e3);
     println!("Compared with the host: {}", problem.method());
     sample.detail("type", T::DESCRIPTION);
+    if args.files.output.is_wanted() {
+        // The check may have left another product there.
+        operands.multiply(&steps[fastest.index])?;
+        args.files.output.write(&[m, n], &operands.download()?)?;
+    }
     Ok(())
 }
 

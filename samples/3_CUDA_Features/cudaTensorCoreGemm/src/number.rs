@@ -1,6 +1,7 @@
 //! What differs between the five types.
 
 use crate::{hopper::Hopper, ladder::Product};
+use arrays::Stored;
 use cust::{memory::bytemuck::Pod, prelude::Module};
 use rand::{Rng, RngExt};
 use sdk::{DeviceInfo, Kernel, check, kernel};
@@ -20,18 +21,28 @@ pub enum Type {
 
 impl Type {
     /// The SDK has a program for each type, and here their names are links to this one.
-    pub fn from_program_name() -> Self {
-        match sdk::program_name().strip_suffix("TensorCoreGemm") {
-            Some("bf16") => Self::Bf16,
-            Some("tf32") => Self::Tf32,
-            Some("dmma") => Self::F64,
-            Some("imma") => Self::I8,
-            _ => Self::F16,
+    pub fn from_program_name() -> Option<Self> {
+        match sdk::program_name().strip_suffix("TensorCoreGemm")? {
+            "bf16" => Some(Self::Bf16),
+            "tf32" => Some(Self::Tf32),
+            "dmma" => Some(Self::F64),
+            "imma" => Some(Self::I8),
+            _ => None,
+        }
+    }
+
+    /// The one for two files.
+    pub fn holding(files: [Stored; 2]) -> Self {
+        match files {
+            [Stored::Signed(8), Stored::Signed(8)] => Self::I8,
+            [Stored::Float(16), Stored::Float(16)] => Self::F16,
+            [Stored::Float(..=32), Stored::Float(..=32)] => Self::Tf32,
+            _ => Self::F64,
         }
     }
 }
 
-pub trait Number: Element<Sum: Pod> + 'static {
+pub trait Number: Element<Sum: Pod + arrays::Number> + 'static {
     const DESCRIPTION: &str;
     /// The m, n and k of the SDK's sample.
     const SDK_SIZE: [usize; 3];
@@ -40,12 +51,15 @@ pub trait Number: Element<Sum: Pod> + 'static {
     /// The multiply-adds that a multiprocessor of an A100 does in a cycle. A Hopper's does twice as many.
     const A100_RATE: f64;
 
+    /// The nearest to a number of the user's.
+    fn round(value: f64) -> Self;
+
     /// Between -1 and 1, or any `i8`.
     fn random(rng: &mut impl Rng) -> Self;
 
-    /// One whose sums of products are exact. Only a type with `f32` accumulators ever needs that.
+    /// One whose sums of products are exact.
     fn exact(rng: &mut impl Rng) -> Self {
-        Self::random(rng)
+        Self::round(check::Product::exact_input(rng).into())
     }
 
     /// The precision of a sum of `k` products.
@@ -83,12 +97,12 @@ impl Number for f16 {
     const SDK_SIZE: [usize; 3] = [4096; 3];
     const A100_RATE: f64 = 1024.0;
 
-    fn random(rng: &mut impl Rng) -> Self {
-        Self::from_f32(rng.random_range(-1.0..1.0))
+    fn round(value: f64) -> Self {
+        Self::from_f64(value)
     }
 
-    fn exact(rng: &mut impl Rng) -> Self {
-        Self::from_f32(check::Product::exact_input(rng))
+    fn random(rng: &mut impl Rng) -> Self {
+        Self::from_f32(rng.random_range(-1.0..1.0))
     }
 
     fn hopper() -> Option<Hopper<Self>> {
@@ -101,12 +115,12 @@ impl Number for bf16 {
     const SDK_SIZE: [usize; 3] = [8192; 3];
     const A100_RATE: f64 = 1024.0;
 
-    fn random(rng: &mut impl Rng) -> Self {
-        Self::from_f32(rng.random_range(-1.0..1.0))
+    fn round(value: f64) -> Self {
+        Self::from_f64(value)
     }
 
-    fn exact(rng: &mut impl Rng) -> Self {
-        Self::from_f32(check::Product::exact_input(rng))
+    fn random(rng: &mut impl Rng) -> Self {
+        Self::from_f32(rng.random_range(-1.0..1.0))
     }
 
     fn hopper() -> Option<Hopper<Self>> {
@@ -119,12 +133,12 @@ impl Number for Tf32 {
     const SDK_SIZE: [usize; 3] = [8192, 8192, 4096];
     const A100_RATE: f64 = 512.0;
 
-    fn random(rng: &mut impl Rng) -> Self {
-        Self::from_f32(rng.random_range(-1.0..1.0))
+    fn round(value: f64) -> Self {
+        Self::from_f32(if value.is_nan() { f32::NAN } else { value as f32 })
     }
 
-    fn exact(rng: &mut impl Rng) -> Self {
-        Self::from_f32(check::Product::exact_input(rng))
+    fn random(rng: &mut impl Rng) -> Self {
+        Self::from_f32(rng.random_range(-1.0..1.0))
     }
 }
 
@@ -132,6 +146,10 @@ impl Number for f64 {
     const DESCRIPTION: &str = "f64";
     const SDK_SIZE: [usize; 3] = [8192, 8192, 4096];
     const A100_RATE: f64 = 64.0;
+
+    fn round(value: f64) -> Self {
+        value
+    }
 
     fn random(rng: &mut impl Rng) -> Self {
         rng.random_range(-1.0..1.0)
@@ -157,8 +175,16 @@ impl Number for i8 {
     const UNIT: &str = "GOp/s";
     const A100_RATE: f64 = 2048.0;
 
+    fn round(value: f64) -> Self {
+        value as i8
+    }
+
     fn random(rng: &mut impl Rng) -> Self {
         rng.random()
+    }
+
+    fn exact(rng: &mut impl Rng) -> Self {
+        Self::random(rng)
     }
 
     fn epsilon(_: usize) -> f64 {

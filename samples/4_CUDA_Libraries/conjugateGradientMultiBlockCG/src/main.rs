@@ -1,24 +1,40 @@
 //! Solves a sparse linear system in a single launch.
 
+mod system;
+
+use arrays::{Output, Sparse, Spelling};
 use cust::prelude::DeviceBuffer;
 use sdk::{Error, Sample, check, kernel, launch};
-use std::process::ExitCode;
+use std::{path::PathBuf, process::ExitCode};
+use system::System;
 
 const PTX: &str = sdk::ptx!(conjugate_gradient_kernels);
 const THREADS: u32 = 512;
-const MAX_ITERATIONS: u32 = 1000;
-/// The most that the residual may be, as a share of b. The kernel aims at a tenth of it, because the
-/// residual that it keeps drifts from the true one.
-const TOLERANCE: f32 = 1e-5;
-/// The most that one row may be off. Among millions of rows, a wrong one is lost in the residual.
+/// The most that one row of a random system may be off. Among millions of rows, a wrong one is lost in the residual.
 const ROW_TOLERANCE: f64 = 0.01;
 
-/// Solves a random tridiagonal system by conjugate gradients.
+/// Solves A x = b, for your own matrix or a random tridiagonal one, by conjugate gradients.
 #[derive(clap::Parser)]
 struct Args {
     /// The number of unknowns [default: 1048576]
     #[arg(long, value_parser = sdk::count(1..=1usize << 30))]
     n: Option<usize>,
+    /// A symmetric, positive definite A, as a Matrix Market, .npy, CSV or text file of up to 4294967295 entries
+    #[arg(long, value_name = "FILE", conflicts_with = "n")]
+    input: Option<PathBuf>,
+    /// Its b, likewise [default: ones]
+    #[arg(long, value_name = "FILE", requires = "input")]
+    rhs: Option<PathBuf>,
+    /// The most that the residual may be, as a share of b
+    #[arg(long, default_value_t = 1e-5, value_parser = sdk::real(1e-7..=0.5))]
+    tolerance: f64,
+    /// The most iterations
+    #[arg(long, default_value_t = 1000, value_parser = sdk::count(1..=1_000_000_000u32))]
+    iterations: u32,
+    #[command(flatten)]
+    spelling: Spelling,
+    #[command(flatten)]
+    output: Output,
 }
 
 fn main() -> ExitCode {
@@ -26,22 +42,15 @@ fn main() -> ExitCode {
 }
 
 fn conjugate_gradient(args: Args, sample: &mut Sample) -> sdk::Result {
+    args.output
+        .require_usable(&[("--input", args.input.as_deref()), ("--rhs", args.rhs.as_deref())])?;
     let gpu = sample.open_device()?;
-    let n = gpu.fit("--n", args.n, || sample.default_size(1 << 20, 1501), |n| (48 * n, 48 * n))?;
+    let System { a: Sparse { row_starts, columns, values }, b } = match &args.input {
+        Some(path) => System::read(&gpu, path, args.rhs.as_deref(), args.spelling)?,
+        None => System::random(&gpu, args.n, sample)?,
+    };
+    let n = b.len();
     println!("{gpu}\n");
-
-    // A symmetric matrix whose diagonal outweighs the rest of its row is positive definite.
-    let (diagonal, beside) = (sample.random(n, 2.5f32..4.0), sample.random(n, -1.0f32..1.0));
-    let b = sample.random(n, 1.0f32..2.0);
-    let (mut columns, mut values) = (Vec::with_capacity(3 * n), Vec::with_capacity(3 * n));
-    let mut row_starts = vec![0; n + 1];
-    for row in 0..n {
-        for column in row.saturating_sub(1)..n.min(row + 2) {
-            columns.push(column as u32);
-            values.push(if column == row { diagonal[row] } else { beside[row.min(column)] });
-        }
-        row_starts[row + 1] = columns.len() as u32;
-    }
     let matrix = (
         DeviceBuffer::from_slice(&row_starts)?,
         DeviceBuffer::from_slice(&columns)?,
@@ -55,12 +64,14 @@ fn conjugate_gradient(args: Args, sample: &mut Sample) -> sdk::Result {
     let (mut x, mut scratch) =
         (check::poisoned::<f32>(n)?, check::poisoned(3 * n + 2 * blocks as usize)?);
     let mut barrier = check::poisoned::<u32>(2)?;
+    // The residual that the kernel keeps drifts from the true one.
+    let goal = args.tolerance as f32 / 10.0;
     // SAFETY: the launch is cooperative, the sizes are as the kernel asks, and the barrier is cleared first.
     let time = gpu.time(|| unsafe {
         barrier.set_zero_async(stream)?;
         launch!(solve<<<blocks, THREADS, 0, stream>>>(
             &matrix.0, &matrix.1, &matrix.2, &right_side, &mut x, &mut scratch, &mut barrier,
-            TOLERANCE / 10.0, MAX_ITERATIONS,
+            goal, args.iterations,
         ))
     })?;
     let (x, iterations) = (x.as_host_vec()?, barrier.as_host_vec()?[1]);
@@ -72,7 +83,7 @@ fn conjugate_gradient(args: Args, sample: &mut Sample) -> sdk::Result {
         f64::from(b[row]) - (row_starts[row]..row_starts[row + 1]).map(term).sum::<f64>()
     };
     let residual = ((0..n).map(|row| error(row).powi(2)).sum::<f64>()
-        / b.iter().map(|&it| f64::from(it).powi(2)).sum::<f64>())
+        / b.iter().map(|&it| f64::from(it).powi(2)).sum::<f64>().max(f64::MIN_POSITIVE))
     .sqrt();
     println!(
         "{n} unknowns, {iterations} iterations, time on GPU: {:.4} ms",
@@ -81,11 +92,22 @@ fn conjugate_gradient(args: Args, sample: &mut Sample) -> sdk::Result {
     println!("Test Summary:  Error amount = {}", sdk::format::scientific(residual));
     sample.metric("iterations", iterations.into(), "count");
     sample.metric("residual", residual, "1");
-    check::close_at("b - A x", (0..n).map(|row| (row, error(row), 0.0)), ROW_TOLERANCE)?;
-    match residual <= TOLERANCE.into() {
-        true => Ok(()),
-        false => {
-            Err(Error::new(format!("the residual is {residual:e} of b, and may be {TOLERANCE:e}")))
-        }
+    if args.input.is_none() {
+        let most = ROW_TOLERANCE.max(args.tolerance * 1000.0);
+        check::close_at("b - A x", (0..n).map(|row| (row, error(row), 0.0)), most)?;
     }
+    if residual <= args.tolerance {
+        return args.output.write(&[n], &x);
+    }
+    let advice = match (args.input, iterations == args.iterations) {
+        (_, true) => ": allow more --iterations",
+        (Some(_), false) => {
+            ": A may not be positive definite, or f32 may need a larger --tolerance"
+        }
+        (None, false) => "",
+    };
+    Err(Error::new(format!(
+        "the residual is {residual:e} of b, and may be {:e}{advice}",
+        args.tolerance
+    )))
 }

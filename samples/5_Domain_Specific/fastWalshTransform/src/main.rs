@@ -1,19 +1,29 @@
 //! Computes a dyadic convolution by way of the Walsh-Hadamard transform.
 
-use cust::{memory::DevicePointer, prelude::DeviceBuffer};
+mod file;
+
+use arrays::Files;
+use cust::{
+    memory::DevicePointer,
+    prelude::{DeviceBuffer, Module},
+};
 use fast_walsh_transform_kernels::{LOW_BITS, MAX_BITS, high_bits, low_bits, modulate};
-use sdk::{Sample, check, kernel, launch};
+use sdk::{Gpu, Sample, check, kernel, launch};
 use std::process::ExitCode;
 
 const PTX: &str = sdk::ptx!(fast_walsh_transform_kernels);
 const FILTER_LEN: usize = 128;
 
-/// Convolves data with a filter, where indices combine by exclusive or in place of addition.
+/// Convolves data with a filter, where indices combine by exclusive or in place of addition. With
+/// --input it only transforms that, whose length is a power of two.
 #[derive(clap::Parser)]
+#[command(mut_arg("input", |it| it.conflicts_with_all(["log2n"])))]
 struct Args {
     /// The length of the data is 2 to this power [default: 23]
     #[arg(long, value_parser = sdk::count(LOW_BITS..=34))]
     log2n: Option<u32>,
+    #[command(flatten)]
+    files: Files,
 }
 
 fn main() -> ExitCode {
@@ -21,7 +31,10 @@ fn main() -> ExitCode {
 }
 
 fn fast_walsh_transform(args: Args, sample: &mut Sample) -> sdk::Result {
-    let gpu = sample.open_device()?;
+    let (input, gpu) = (args.files.open_list(usize::MAX)?, sample.open_device()?);
+    if let Some(input) = input {
+        return file::transform(&gpu, input, &args.files.output, sample);
+    }
     let (given, default) =
         (args.log2n.map(|bits| 1usize << bits), || 1 << sample.default_size(23, 12));
     let n = gpu.fit("--log2n", given, default, |n| (16 * n, 12 * n))?.max(1 << LOW_BITS);
@@ -34,23 +47,12 @@ fn fast_walsh_transform(args: Args, sample: &mut Sample) -> sdk::Result {
     let (result, spectrum) = (check::poisoned::<f32>(n)?, check::poisoned::<f32>(n)?);
 
     let (module, stream) = (gpu.load(PTX)?, gpu.stream());
-    let (low_bits, high_bits, modulate) =
-        (kernel!(module, low_bits)?, kernel!(module, high_bits)?, kernel!(module, modulate)?);
-    // The blocks and their size, for a thread to each 2^`each` values.
-    let shape = |each: u32| ((n >> each).div_ceil(128) as u32, (n >> each).min(128) as u32);
-    // SAFETY: all the buffers have `n` values, and each launch has the threads that its kernel asks for.
-    let transform = |from: DevicePointer<f32>, to: DevicePointer<f32>| unsafe {
-        let (blocks, threads) = shape(MAX_BITS);
-        launch!(low_bits<<<blocks, threads, 0, stream>>>(from, to))?;
-        (LOW_BITS..bits).step_by(MAX_BITS as usize).try_for_each(|lowest| {
-            let count = MAX_BITS.min(bits - lowest);
-            let (blocks, threads) = shape(count);
-            launch!(high_bits<<<blocks, threads, 0, stream>>>(to, lowest, count))
-        })
-    };
+    // SAFETY: all the buffers have `n` values.
+    let transform = unsafe { transformer(&gpu, &module, bits) }?;
+    let modulate = kernel!(module, modulate)?;
     // The transform turns a convolution into a pointwise product, and but for a factor of n it is
     // its own inverse.
-    let (output, (blocks, threads)) = (result.as_device_ptr(), shape(2));
+    let (output, (blocks, threads)) = (result.as_device_ptr(), shape(n >> 2));
     let time = gpu.time(|| {
         transform(inputs.0.as_device_ptr(), output)?;
         transform(inputs.1.as_device_ptr(), spectrum.as_device_ptr())?;
@@ -76,6 +78,35 @@ fn fast_walsh_transform(args: Args, sample: &mut Sample) -> sdk::Result {
     let sum = |values: &[f32]| values.iter().copied().map(f64::from).sum::<f64>();
     let expected = sum(&data) * sum(&filter);
     check::close("the result's sum", &[sum(&result)], &[expected], tolerance * (n as f64).sqrt())?;
+    args.files.output.write(&[n], &result)?;
     println!("Test passed");
     Ok(())
+}
+
+/// The blocks, and their size, for this many threads.
+fn shape(threads: usize) -> (u32, u32) {
+    (threads.div_ceil(128) as u32, threads.min(128) as u32)
+}
+
+/// What queues the transform of 2^`bits` values, from one address to another or the same.
+///
+/// # Safety
+/// It must be given only buffers of that length.
+unsafe fn transformer<'a>(
+    gpu: &'a Gpu,
+    module: &'a Module,
+    bits: u32,
+) -> sdk::Result<impl Fn(DevicePointer<f32>, DevicePointer<f32>) -> sdk::Result + 'a> {
+    let (low_bits, high_bits) = (kernel!(module, low_bits)?, kernel!(module, high_bits)?);
+    let stream = gpu.stream();
+    // SAFETY: as the caller promises, and each launch has the threads that its kernel asks for.
+    Ok(move |from: DevicePointer<f32>, to: DevicePointer<f32>| unsafe {
+        let (blocks, threads) = shape(1 << (bits - MAX_BITS));
+        launch!(low_bits<<<blocks, threads, 0, stream>>>(from, to))?;
+        (LOW_BITS..bits).step_by(MAX_BITS as usize).try_for_each(|lowest| {
+            let count = MAX_BITS.min(bits - lowest);
+            let (blocks, threads) = shape(1 << (bits - count));
+            launch!(high_bits<<<blocks, threads, 0, stream>>>(to, lowest, count))
+        })
+    })
 }

@@ -4,8 +4,11 @@ use crate::{
     device::Choice,
     film, galaxies,
     system::{Precision, State},
+    table,
     tipsy::Snapshot,
 };
+use arrays::{Output, Spelling};
+use picture::Animation;
 use sdk::{Error, Gpu, Sample};
 use std::path::PathBuf;
 
@@ -22,7 +25,12 @@ pub struct Args {
     /// Take the bodies from this tipsy file, in units where G is 1
     #[arg(long, value_name = "FILE")]
     pub tipsy: Option<PathBuf>,
-    /// The number of steps [default: 10; with --output, 2400]
+    /// Take them from this .npy, CSV or text file, whose columns are mass, x, y, z, vx, vy and vz
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["tipsy", "numbodies"])]
+    input: Option<PathBuf>,
+    #[command(flatten)]
+    spelling: Spelling,
+    /// The number of steps [default: 10; for a film, 2400]
     #[arg(long = "i", value_name = "STEPS", value_parser = sdk::count(1..=1_000_000_000u32))]
     pub steps: Option<u32>,
     /// The length of a step
@@ -52,12 +60,42 @@ pub struct Args {
     /// Check every body against the host, however long that takes
     #[arg(long, alias = "qatest")]
     pub compare: bool,
-    /// Film the simulation as this .gif file
+    /// Film the simulation as this .gif file, or write the bodies at its end to a .npy, .csv, .tsv, .txt or .mtx file
     #[arg(long, value_name = "FILE")]
-    pub output: Option<PathBuf>,
+    output: Option<PathBuf>,
 }
 
 impl Args {
+    /// Whether the bodies are the user's, and so may be in any units.
+    pub fn has_file(&self) -> bool {
+        self.tipsy.is_some() || self.input.is_some()
+    }
+
+    fn film(&self) -> Option<&PathBuf> {
+        self.output
+            .as_ref()
+            .filter(|path| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("gif")))
+    }
+
+    /// The film or the table, once it is known that it can be written.
+    pub fn outputs(&self) -> sdk::Result<(Option<Animation>, Output)> {
+        let inputs = [("--tipsy", self.tipsy.as_deref()), ("--input", self.input.as_deref())];
+        let Some(path) = self.film() else {
+            let table = Output::from(self.output.clone());
+            if let Some(path) = self.output.as_ref().filter(|_| !table.has_format()) {
+                return Err(Error::new(format!(
+                    "--output: cannot write {path:?}: it must end in .gif, .npy, .csv, .tsv, .txt or .mtx"
+                )));
+            }
+            return table.require_usable(&inputs).map(|()| (None, table));
+        };
+        let film = Animation::new(path.clone())?;
+        for (flag, input) in inputs {
+            input.map_or(Ok(()), |input| film.require_distinct(flag, input))?;
+        }
+        Ok((Some(film), Output::default()))
+    }
+
     /// With `--cpu` there are none.
     pub fn open_devices(&self, sample: &mut Sample) -> sdk::Result<Vec<Gpu>> {
         match self.numdevices {
@@ -84,6 +122,11 @@ impl Args {
         gpus: &[Gpu],
         sample: &Sample,
     ) -> sdk::Result<State<T>> {
+        if let Some(path) = &self.input {
+            return table::read(path, self.spelling, |n| {
+                self.fit::<T>("--input", Some(n), gpus, sample).map(drop)
+            });
+        }
         let Some(path) = &self.tipsy else {
             let n = self.fit::<T>("--numbodies", self.numbodies, gpus, sample)?;
             return Ok(galaxies::colliding(n, &mut sample.rng()));
@@ -119,7 +162,7 @@ impl Args {
         });
         // Each device has three arrays of vectors, and for the potentials a fourth and a number.
         let (number, film) =
-            (size_of::<T>() as u128, if self.output.is_some() { film::BYTES } else { 0 });
+            (size_of::<T>() as u128, if self.film().is_some() { film::BYTES } else { 0 });
         let (on_device, pinned) = if self.hostmem { (5, 12 * gpus.len() as u128) } else { (17, 0) };
         let bytes = |n| (on_device * number * n, ((20 + pinned) * number + 112) * n + film);
         gpus.iter().try_fold(n, |n, gpu| gpu.fit(flag, given, || n, bytes))

@@ -8,6 +8,7 @@ mod flags;
 mod galaxies;
 mod host;
 mod system;
+mod table;
 mod tipsy;
 mod verify;
 
@@ -38,10 +39,7 @@ fn main() -> ExitCode {
 }
 
 fn nbody<T: Precision>(args: Args, sample: &mut Sample) -> sdk::Result {
-    let film = args.output.clone().map(Animation::new).transpose()?;
-    if let (Some(film), Some(input)) = (&film, &args.tipsy) {
-        film.require_distinct("--tipsy", input)?;
-    }
+    let (film, output) = args.outputs()?;
     let gpus = args.open_devices(sample)?;
     if args.cpu {
         sdk::start_threads()?;
@@ -76,11 +74,15 @@ fn nbody<T: Precision>(args: Args, sample: &mut Sample) -> sdk::Result {
     println!("= {rate:.3} {precision}-precision GFLOP/s at {flops} flops per interaction");
 
     let at_rest = State { bodies: start.bodies.clone(), velocities: vec![Default::default(); n] };
-    // A file's bodies may be in any units.
-    let cap = if args.tipsy.is_some() { f64::INFINITY } else { verify::galaxies_tolerance::<T>(n) };
+    let cap = if args.has_file() { f64::INFINITY } else { verify::galaxies_tolerance::<T>(n) };
     let compared = verify::forces(&mut *system_of(&at_rest)?, &at_rest.bodies, args.compare, cap)?;
     println!("Compared with the host: {compared} bodies");
-    if args.benchmark { Ok(()) } else { simulate(&mut *system_of(&start)?, film, &args, sample) }
+    if args.benchmark {
+        return Ok(());
+    }
+    let mut system = system_of(&start)?;
+    simulate(&mut *system, film, &args, sample)?;
+    if output.is_wanted() { table::write::<T>(&output, &system.state()?) } else { Ok(()) }
 }
 
 /// Queues a step of the textbook kernel: a thread for each body of `span`, and in dynamic shared memory
@@ -116,7 +118,7 @@ fn simulate(
     let (steps, dt) =
         (args.steps.unwrap_or(if film.is_some() { FILM_STEPS } else { 10 }), args.timestep as f32);
     let view =
-        if args.tipsy.is_some() { View::around(&system.state()?.bodies) } else { View::COLLISION };
+        if args.has_file() { View::around(&system.state()?.bodies) } else { View::COLLISION };
     let (kinetic, potential) = system.energy()?;
     let mut progress = Progress::new("Simulating", steps.into());
     for step in 0..steps {

@@ -4,7 +4,7 @@ use nbody_kernels::{Number, Step, Vector};
 use std::time::Duration;
 
 /// What the host needs of `f32` and `f64`.
-pub trait Precision: Number + Send + Sync {
+pub trait Precision: Number + arrays::Number + Send + Sync {
     const NAME: &str;
     /// By custom an interaction counts as 20 operations, and as 30 in `f64`.
     const FLOPS: f64;

@@ -1,5 +1,6 @@
 //! Transposes a matrix with one of a ladder of kernels, and reports the rate.
 
+use arrays::{Files, Word};
 use cust::prelude::{DeviceBuffer, Module};
 use rand::RngExt;
 use sdk::{Error, Gpu, Rates, Sample, Steps, check, kernel, launch};
@@ -14,6 +15,7 @@ type Transpose = fn(&[f32], &[DeviceCell<f32>], Size);
 
 /// Transposes an f32 matrix, and reports the rate.
 #[derive(clap::Parser)]
+#[command(mut_arg("input", |it| it.conflicts_with_all(["rows", "columns"])))]
 struct Args {
     /// The width of the input [default: 1024]
     #[arg(long = "dimX", value_name = "N", value_parser = sdk::count(1..=u32::MAX as usize))]
@@ -24,6 +26,8 @@ struct Args {
     /// The step of the ladder to run
     #[arg(long, default_value = "tuned")]
     kernel: Steps<Step>,
+    #[command(flatten)]
+    files: Files,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -43,10 +47,10 @@ fn main() -> ExitCode {
 }
 
 fn transpose(args: Args, sample: &mut Sample) -> sdk::Result {
-    let gpu = sample.open_device()?;
+    let (file, gpu) = (args.files.open_matrix()?, sample.open_device()?);
     let [rows, columns] = gpu.fit(
-        "--dimX and --dimY",
-        [args.rows, args.columns],
+        "--dimX, --dimY and --input",
+        file.as_ref().map_or([args.rows, args.columns], |(_, sides)| sides.map(Some)),
         || sample.default_size([1024, 1024], [70, 133]),
         |[rows, columns]| (8 * rows * columns, 8 * rows * columns),
     )?;
@@ -54,7 +58,12 @@ fn transpose(args: Args, sample: &mut Sample) -> sdk::Result {
     println!("{gpu}\n\nMatrix size: {columns}x{rows}");
 
     let mut rng = sample.rng();
-    let matrix: Vec<f32> = (0..rows * columns).map(|_| rng.random()).collect();
+    // The kernels only move words, so a file's integers pass through them as they are.
+    let word = file.as_ref().map_or(Word::Float, |(file, _)| Word::of(file));
+    let matrix: Vec<f32> = match file {
+        Some((file, _)) => word.read(file)?.into_iter().map(f32::from_bits).collect(),
+        None => (0..rows * columns).map(|_| rng.random()).collect(),
+    };
     let input = DeviceBuffer::from_slice(&matrix)?;
     let mut output = check::poisoned(matrix.len())?;
     let expected = transposed(matrix, size);
@@ -64,7 +73,7 @@ fn transpose(args: Args, sample: &mut Sample) -> sdk::Result {
     for (step, name) in args.kernel.iter() {
         check::poison(&mut output)?;
         let time = run(&gpu, &module, step, &input, &mut output, size)?;
-        check::equal(&format!("{name}: output"), &output.as_host_vec()?, &expected)?;
+        check::same_bits(&format!("{name}: output"), &output.as_host_vec()?, &expected)?;
         rates.add(&name, time);
     }
 
@@ -77,6 +86,11 @@ fn transpose(args: Args, sample: &mut Sample) -> sdk::Result {
         fastest.seconds * 1e3,
         rows * columns
     );
+    word.write(
+        &args.files.output,
+        &[columns, rows],
+        expected.into_iter().map(f32::to_bits).collect(),
+    )?;
     println!("Test passed");
     Ok(())
 }

@@ -1,0 +1,79 @@
+//! The system to solve: a random one, or the user's.
+
+use arrays::{Input, Sparse, Spelling};
+use sdk::{Error, Gpu, Result, Sample};
+use std::path::Path;
+
+/// Rounding, in the program that saved a matrix, may have put this share between an entry and its mirror.
+const ASYMMETRY: f32 = 1e-5;
+
+pub struct System {
+    pub a: Sparse,
+    pub b: Vec<f32>,
+}
+
+impl System {
+    /// A symmetric matrix whose diagonal outweighs the rest of its row is positive definite.
+    pub fn random(gpu: &Gpu, n: Option<usize>, sample: &mut Sample) -> Result<Self> {
+        let n = gpu.fit("--n", n, || sample.default_size(1 << 20, 1501), |n| (48 * n, 48 * n))?;
+        let (diagonal, beside) = (sample.random(n, 2.5f32..4.0), sample.random(n, -1.0f32..1.0));
+        let (mut columns, mut values) = (Vec::with_capacity(3 * n), Vec::with_capacity(3 * n));
+        let mut row_starts = vec![0; n + 1];
+        for row in 0..n {
+            for column in row.saturating_sub(1)..n.min(row + 2) {
+                columns.push(column as u32);
+                values.push(if column == row { diagonal[row] } else { beside[row.min(column)] });
+            }
+            row_starts[row + 1] = columns.len() as u32;
+        }
+        Ok(Self { a: Sparse { row_starts, columns, values }, b: sample.random(n, 1.0f32..2.0) })
+    }
+
+    pub fn read(gpu: &Gpu, a: &Path, b: Option<&Path>, spelling: Spelling) -> Result<Self> {
+        let a = Input::open("--input", a, spelling)?;
+        let [n, columns] = a.sides()?;
+        if n != columns {
+            return Err(a.error(format!("it is {n} x {columns}, and must be square")));
+        }
+        let b = b.map(|path| Input::open_list("--rhs", path, spelling, None)).transpose()?;
+        if let Some(b) = b.as_ref().filter(|b| b.len() != n) {
+            return Err(b.error(format!("it has {} numbers, and A has {n} rows", b.len())));
+        }
+        let bytes = 8 * a.entries() as u128 + 24 * n as u128;
+        gpu.require_memory("--input", bytes, 2 * bytes)?;
+        let (a, b) = (a.read_sparse()?, b.map_or_else(|| Ok(vec![1f32; n]), Input::read)?);
+        if let Some(row) = b.iter().position(|it| !it.is_finite()) {
+            return Err(Error::new(format!(
+                "--rhs: row {} is {}, so there is no solution",
+                row + 1,
+                b[row]
+            )));
+        }
+        require_symmetric(&a).map_err(|why| Error::new(format!("--input: {why}")))?;
+        Ok(Self { a, b })
+    }
+}
+
+fn require_symmetric(
+    Sparse { row_starts, columns, values }: &Sparse,
+) -> std::result::Result<(), String> {
+    let span = |row: usize| row_starts[row] as usize..row_starts[row + 1] as usize;
+    let get = |row: usize, column: usize| {
+        columns[span(row)].binary_search(&(column as u32)).map_or(0.0, |at| values[span(row)][at])
+    };
+    for row in 0..row_starts.len() - 1 {
+        for (column, value) in span(row).map(|at| (columns[at] as usize, values[at])) {
+            let (i, j, mirror) = (row + 1, column + 1, get(column, row));
+            let scale = get(row, row).abs().sqrt() * get(column, column).abs().sqrt();
+            if !value.is_finite() {
+                return Err(format!("A({i}, {j}) is {value}, so there is no solution"));
+            }
+            if (value - mirror).abs() > ASYMMETRY * scale {
+                return Err(format!(
+                    "A must be symmetric, but A({i}, {j}) is {value} and A({j}, {i}) is {mirror}"
+                ));
+            }
+        }
+    }
+    Ok(())
+}
