@@ -14,6 +14,8 @@ use std::{
 
 /// What is read first, to tell the format and a table's dialect.
 const HEAD_BYTES: u64 = 1 << 18;
+/// It grows up to this, to have a few whole rows of a wide table.
+const MAX_HEAD_BYTES: usize = 1 << 24;
 
 /// An array in a file. Its shape and its type are known, and its numbers are yet to be converted.
 pub struct Input {
@@ -59,16 +61,11 @@ impl Origin {
     }
 }
 
-fn head_of(reader: &mut impl Read) -> Parsed<Vec<u8>> {
-    let mut head = Vec::new();
-    reader.take(HEAD_BYTES).read_to_end(&mut head)?;
-    Ok(head)
-}
-
 /// The format goes by the content, and a pipe will do.
 fn parse(path: &Path, spelling: Spelling, wanted: text::Wanted) -> Parsed<Contents> {
     let mut file = File::open(path)?;
-    let (metadata, head) = (file.metadata()?, head_of(&mut file)?);
+    let (metadata, mut head) = (file.metadata()?, Vec::new());
+    (&mut file).take(HEAD_BYTES).read_to_end(&mut head)?;
     match head[..] {
         [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => {
             return Npy::open(head, file, metadata.is_file().then_some(metadata.len()));
@@ -83,7 +80,13 @@ fn parse(path: &Path, spelling: Spelling, wanted: text::Wanted) -> Parsed<Conten
     }
     let mut decoder = DecodeReaderBytesBuilder::new();
     let mut rest = decoder.utf8_passthru(true).strip_bom(true).build(Cursor::new(head).chain(file));
-    let head = head_of(&mut rest)?;
+    let (mut head, mut is_partial) = (Vec::new(), true);
+    while is_partial
+        && head.len() < MAX_HEAD_BYTES
+        && head.iter().filter(|&&it| it == b'\n').nth(4).is_none()
+    {
+        is_partial = rest.by_ref().take(HEAD_BYTES).read_to_end(&mut head)? as u64 == HEAD_BYTES;
+    }
     if head.contains(&0) {
         return Err("it is neither .npy nor text".into());
     }
@@ -93,7 +96,7 @@ fn parse(path: &Path, spelling: Spelling, wanted: text::Wanted) -> Parsed<Conten
         .is_some_and(|it| it.eq_ignore_ascii_case(b"%%MatrixMarket"))
     {
         true => market::parse(head.chain(rest)),
-        false => text::parse(&head, head.len() as u64 == HEAD_BYTES, rest, spelling, wanted),
+        false => text::parse(&head, is_partial, rest, spelling, wanted),
     }
 }
 
@@ -111,27 +114,28 @@ impl Input {
         column: Option<&str>,
     ) -> Result<Self> {
         let number = column.and_then(|it| it.parse::<usize>().ok());
-        let is_wanted = |index: usize, name: Option<&str>| match (number, column) {
-            (Some(number), _) => number == index + 1,
-            (_, wanted) => name
-                .zip(wanted)
-                .is_some_and(|(name, wanted)| name.to_lowercase() == wanted.to_lowercase()),
-        };
+        let is_named =
+            |name: &String| column.is_some_and(|it| name.to_lowercase() == it.to_lowercase());
+        let is_wanted =
+            |text::Column { index, names, .. }: text::Column| match names.iter().any(is_named) {
+                true => is_named(&names[index]),
+                false => number == Some(index + 1),
+            };
         let mut input = Self::open_columns(flag, path, spelling, column.and(Some(&is_wanted)))?;
         let (Contents { layout, .. }, width) = (&input.contents, input.width());
-        if layout.may_have_decimal_commas && column.is_none() {
-            return Err(input.error("its commas may be decimal marks, or part two columns: say which with --decimal=comma or --decimal=point"));
+        if layout.may_have_decimal_commas {
+            return Err(input.error(text::DECIMAL_OR_NOT));
         }
         match column {
             None if layout.names.len() > 1 && input.len() > width => {
-                let names = text::shortened_list(&layout.names);
+                let names = text::quoted_list(&layout.names);
                 return Err(input.error(format!("it is a table, so choose a --column of: {names}")));
             }
             Some(column) if layout.is_selected && width > 1 => {
                 return Err(input.error(format!("it has {width} columns named {column:?}")));
             }
             Some(column) if !layout.is_selected => {
-                let index = (0..width).find(|&index| is_wanted(index, None));
+                let index = (0..width).find(|&index| number == Some(index + 1));
                 let missing = || {
                     input.error(format!(
                         "it has no column {column:?}: they are numbered from 1 to {width}"
@@ -230,13 +234,17 @@ impl Input {
                 None => at,
             };
             let (rounded, back) = round(value);
+            // Integers come by way of `f64`.
+            is_rounded |=
+                value.abs() >= 2f64.powi(53) && !matches!(contents.stored, Stored::Float(_));
             if back != value && (must_be_exact || !value.is_nan()) {
                 if must_be_exact || back.is_infinite() {
                     let column =
                         if width > 1 { format!(", column {}", at % width + 1) } else { "".into() };
                     return Err(format!(
-                        "{}{column}: {name} cannot hold {value:?}",
-                        origin.row(at / width)
+                        "{}{column}: {name} cannot hold {}",
+                        origin.row(at / width),
+                        format!("{value:?}").trim_end_matches(".0")
                     )
                     .into());
                 }

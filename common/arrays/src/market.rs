@@ -85,7 +85,7 @@ fn parse_numbers(line: &str, count: usize) -> Result<[f64; 3], String> {
         // Fortran writes a D for the exponent.
         let value = word.parse().or_else(|_| word.replace(['D', 'd'], "e").parse());
         numbers[found.min(2)] =
-            value.map_err(|_| format!("{:?} is not a number", crate::text::shortened(word)))?;
+            value.map_err(|_| format!("{} is not a number", crate::text::quoted(word)))?;
         found += 1;
     }
     if found == count {
@@ -142,7 +142,7 @@ fn sparse(
     sides: [usize; 2],
     listed: usize,
 ) -> Parsed<Vec<Entry>> {
-    let mut entries = Vec::new();
+    let (mut entries, mut is_lower) = (Vec::new(), None);
     for found in 0..listed {
         let numbers = lines.numbers(2 + usize::from(banner.has_values))?;
         let [row, column, value] = numbers.ok_or_else(|| cut_short(found))?;
@@ -155,6 +155,9 @@ fn sparse(
         }
         let (row, column) = (row as u32 - 1, column as u32 - 1);
         let across = banner.mirror.filter(|_| row != column);
+        if across.is_some() && *is_lower.get_or_insert(row > column) != (row > column) {
+            return Err(lines.error("a symmetric matrix must list only one of its triangles"));
+        }
         let across = across.map(|sign| Entry { row: column, column: row, value: sign * value });
         for entry in [Entry { row, column, value }].into_iter().chain(across) {
             grow(&mut entries)?;

@@ -12,6 +12,8 @@ use std::{
 };
 
 const BAND: usize = 16;
+const STRUCTURED: &str =
+    "it is a structured array: save one field, or use `structured_to_unstructured`";
 const CUT_SHORT: &str = "it is cut short";
 
 type Reader = BufReader<Chain<Cursor<Vec<u8>>, File>>;
@@ -26,6 +28,11 @@ pub struct Npy {
 impl Npy {
     /// `head` is what has been read of the file, and `bytes` its whole size if that is known.
     pub fn open(head: Vec<u8>, rest: File, bytes: Option<u64>) -> Parsed<Contents> {
+        // The header's parser takes time that is exponential in its depth, and a plain array's has no list.
+        let text = head.iter().skip(10).take_while(|&&it| it != b'\n');
+        if text.filter(|it| b"[({".contains(it)).count() > 4 {
+            return Err(STRUCTURED.into());
+        }
         let mut head = Cursor::new(head);
         let header = npyz::NpyHeader::from_reader(&mut head).map_err(|why| match why.kind() {
             io::ErrorKind::UnexpectedEof => CUT_SHORT.into(),
@@ -35,10 +42,7 @@ impl Npy {
             ),
         })?;
         let DType::Plain(element) = header.dtype() else {
-            return Err(
-                "it is a structured array: save one field, or use `structured_to_unstructured`"
-                    .into(),
-            );
+            return Err(STRUCTURED.into());
         };
         let bits = 8 * element.size_field().min(64) as u32;
         let stored =

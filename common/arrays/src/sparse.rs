@@ -41,10 +41,19 @@ impl Input {
             matrix.values.push(value);
         };
         if let Numbers::Sparse(entries) = &self.contents.numbers {
+            let is_too_large =
+                |it: &&Entry| it.value.is_finite() && (it.value as f32).is_infinite();
+            if let Some(Entry { row, column, value }) = entries.iter().find(is_too_large) {
+                return Err(self.error(format!(
+                    "({}, {}): f32 cannot hold {value:?}",
+                    row + 1,
+                    column + 1
+                )));
+            }
             entries
                 .iter()
                 .for_each(|it| push(it.row as usize, it.column as usize, it.value as f32));
-            println!("{}, with {} entries", self.summary(), entries.len());
+            println!("{}, with {} entries as f32", self.summary(), entries.len());
         } else {
             let dense = self.read::<f32>()?.into_iter().enumerate();
             dense

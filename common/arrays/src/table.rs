@@ -1,6 +1,10 @@
 //! A table whose columns each have a meaning.
 
-use crate::{Input, Spelling, input::Origin};
+use crate::{
+    Input, Spelling,
+    input::Origin,
+    text::{Column, quoted},
+};
 use sdk::{Error, Result};
 use std::{fmt::Display, path::Path};
 
@@ -13,12 +17,13 @@ pub struct Table {
     places: Vec<Option<usize>>,
 }
 
-/// "Strike price ($)" and "strike_price" are both `strike`, but "v_x" is `vx`.
+/// Units in a column's name that would change what its numbers mean.
+const SCALING_UNITS: [&str; 5] = ["%", "day", "week", "month", "bp"];
+
+/// "Strike price ($)" and "strike_price" are both `strikeprice`.
 fn is_called(name: &str, aliases: &[&str]) -> bool {
     let name = name.split(['(', '[']).next().unwrap_or_default().to_lowercase();
-    let words: Vec<&str> =
-        name.split(|c: char| !c.is_alphanumeric()).filter(|it| !it.is_empty()).collect();
-    aliases.contains(&&*words.concat()) || words.contains(&aliases[0]) && aliases[0].len() > 2
+    aliases.contains(&&*name.replace(|c: char| !c.is_alphanumeric(), ""))
 }
 
 impl Table {
@@ -32,8 +37,9 @@ impl Table {
         optional: &[&str],
         admit: impl FnOnce(usize) -> Result,
     ) -> Result<Self> {
-        let is_wanted = |_, name: Option<&str>| {
-            name.is_none_or(|name| columns.iter().any(|it| is_called(name, it)))
+        let is_wanted = |Column { index, names, names_rows }: Column| match names.get(index) {
+            Some(name) => columns.iter().any(|aliases| is_called(name, aliases)),
+            None => !names_rows,
         };
         let input = Input::open_columns(flag, path, spelling, Some(&is_wanted))?;
         let [rows, width] = match input.matrix()? {
@@ -74,7 +80,22 @@ impl Table {
                 "it has {width} column(s) and no header, and should have {layouts}"
             )));
         }
+        let is_scaled =
+            |name: &&String| SCALING_UNITS.iter().any(|unit| name.to_lowercase().contains(unit));
+        if let Some(name) = names.iter().find(is_scaled) {
+            return Err(input.error(format!(
+                "the unit of {} is not converted: write fractions or 5%, and years",
+                quoted(name)
+            )));
+        }
         admit(rows)?;
+        let source =
+            |place: usize| names.get(place).map_or(format!("column {}", place + 1), quoted);
+        let found = columns
+            .iter()
+            .zip(&places)
+            .filter_map(|(it, place)| Some(format!("{} from {}", it[0], source((*place)?))));
+        println!("Taking {}", Vec::from_iter(found).join(", "));
         Ok(Self { origin: input.origin(), values: input.read()?, width, places })
     }
 

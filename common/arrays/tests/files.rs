@@ -61,6 +61,12 @@ fn every_spelling_of_a_table_gives_the_same_matrix() {
         ",0,1,2\n0,1.5,-2,3\n1,4,5,0.25\n",
         "name,a,b,c\nfirst,1.5,-2,3\nsecond,4,5,0.25\n",
         "a,b,c\nm,s,-\n1.5,-2,3\n4,5,0.25\n",
+        "Gene 1\t1.5\t-2\t3\nGene 2\t4\t5\t0.25\n",
+        "day,a,b,c\nJan 1,1.5,-2,3\nJan 2,4,5,0.25\n",
+        "id,a,b,c\n#1001,1.5,-2,3\n#ff,4,5,0.25\n",
+        ",,a,b,c\n1,1,1.5,-2,3\n1,2,4,5,0.25\n",
+        " a b c\n0 1.5 -2 3\n1 4 5 0.25\n",
+        "\"\",\"1\",\"2\",\"3\"\n\"1\",1.5,-2,3\n\"2\",4,5,0.25\n",
         "first,1.5,-2,3\nsecond,4,5,0.25\n",
         "sep=;\nResults of 2024;;\n;;\n\"a\nin m\";b;c\n1,5;-2;3\n;;\n4;5;0,25\n",
         "Results of 2024\n\n1.5 -2 3\n4 5 0.25\n",
@@ -104,6 +110,9 @@ fn what_is_ambiguous_is_refused_until_a_flag_settles_it() {
     assert_refused(list("1,5\n2,25\n", None), "--decimal=comma");
     assert_eq!(matrix("1,5\n2,25\n", "--decimal=comma").unwrap(), ([2, 1], vec![1.5, 2.25]));
     assert_eq!(list("x\n1,5\n2\n2,25\n", None).unwrap(), [1.5, 2.0, 2.25]);
+    assert_eq!(list("Umsatz\n1.234,50\n2 345,5\n", None).unwrap(), [1234.5, 2345.5]);
+    assert_eq!(list(",0\n0,50\n1,7\n", None).unwrap(), [50.0, 7.0]);
+    assert_refused(matrix("a,b\n1,2\n", "--header=no"), "line 1");
     assert_eq!(list("1,5\n2,05\n", None).unwrap(), [1.5, 2.05]);
     assert_eq!(list("1,5\n2,-5\n", None).unwrap(), [1.0, 5.0, 2.0, -5.0]);
 }
@@ -119,6 +128,14 @@ fn a_mistake_is_named_by_its_line() {
         ("1x,2,3\n4,5,6\n7,8,9\n".into(), "line 1, column 1"),
         ("x\nabout 3\n4\n".into(), "line 2, column 1"),
         ("name,a,b\nx,?,1\ny,2,3\n".into(), "line 2, column 2"),
+        ("a,1\nb,2\nc,3\nd,\"4\ne,5\n".into(), "line 4 has a quote that is never closed"),
+        ("1\n#WERT!\n".into(), "line 2, column 1"),
+        ("1\n1e999\n".into(), "line 2, column 1"),
+        ("Preis netto\n1,5\n2,5\n".into(), "--decimal=comma"),
+        (
+            "%%MatrixMarket matrix coordinate real symmetric\n2 2 2\n2 1 1\n1 2 1\n".into(),
+            "line 4: a symmetric",
+        ),
         ("1.2.3\n4\n".into(), "line 1, column 1"),
         ("1\n#DIV/0!\n".into(), "line 2, column 1"),
         ("1.5;2\n2,5;3\n".into(), "line 2, column 1"),
@@ -140,6 +157,7 @@ fn a_mistake_is_named_by_its_line() {
         (npy("[('x', '<f4')]", false, "(1,)", &[0; 4]), "structured"),
         (npy("'|u1'", false, "(1, 1, 1)", &[0]), "3 axes"),
         (npy("'|u1'", false, "(0, 4)", &[]), "no numbers"),
+        (npy("'<f4'", false, &"[".repeat(40), &[]), "structured"),
         (npy("", false, "", &[]), "header is damaged"),
         (b"PK\x03\x04".into(), ".npz"),
     ] {
@@ -177,13 +195,18 @@ fn columns_are_found_by_name_or_by_place() {
     assert_refused(list(text, Some("spot")), "its own are \"id\", \"Kind\"");
 
     let table = |text| {
-        let columns: &[&[&str]] = &[&["strike"], &["rate"], &["time", "t"]];
+        let columns: &[&[&str]] = &[&["strike", "strikeprice"], &["rate"], &["time", "t"]];
         let table = with_file(text, |it| {
             Table::read("--input", it, Spelling::default(), columns, &["rate"], |_| Ok(()))
         })?;
         Result::Ok([0, 1, 2].map(|column| table.get(table.rows() - 1, column)))
     };
     assert_eq!(table(text).unwrap(), [Some(110.0), None, Some(2.0)]);
+    assert_eq!(
+        table("# time rate strike\n# made today\n2,0.1,110\n").unwrap(),
+        [Some(110.0), Some(0.1), Some(2.0)]
+    );
+    assert_refused(table("strike,time (days)\n1,2\n"), "is not converted");
     assert_eq!(table("110 2").unwrap(), [Some(110.0), None, Some(2.0)]);
     assert_eq!(table("110 0.1 2").unwrap(), [Some(110.0), Some(0.1), Some(2.0)]);
     assert_refused(table("1 2 3 4"), "should have strike, rate, time; or strike, time");
@@ -238,4 +261,12 @@ fn what_is_written_reads_back_to_the_bit() {
         Output::from(Some(folder.path().join("a.xlsx"))).require_usable(&[]),
         "must end in .npy",
     );
+}
+
+#[test]
+fn a_table_may_be_very_wide() {
+    let names: String = (0..30_000).map(|it| format!(",gene{it}")).collect();
+    let rows: String =
+        (0..3).map(|row| format!("{row}{}\n", ",0.123456789".repeat(30_000))).collect();
+    assert_eq!(open(format!("{names}\n{rows}"), "").unwrap().matrix().unwrap(), [3, 30_000]);
 }

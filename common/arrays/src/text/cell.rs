@@ -62,14 +62,20 @@ impl Cells {
 /// As programs write numbers.
 fn plain(text: &str) -> Option<Cell> {
     let is_integer = text.bytes().all(|it| it.is_ascii_digit() || it == b'-' || it == b'+');
-    text.parse().ok().map(if is_integer { Cell::Integer } else { Cell::Real })
+    let is_too_large =
+        |value: &f64| value.is_infinite() && text.ends_with(|c: char| c.is_ascii_digit());
+    text.parse().ok().filter(|value| !is_too_large(value)).map(if is_integer {
+        Cell::Integer
+    } else {
+        Cell::Real
+    })
 }
 
 /// As R and spreadsheets do too.
 fn spelled(text: &str, mark: Mark) -> Cell {
     match text {
         "" => return Cell::Empty,
-        "NA" | "<NA>" | "N/A" | "n/a" | "#N/A" => return Cell::Real(f64::NAN),
+        "NA" | "<NA>" | "N/A" | "n/a" | "#N/A" | "#NV" => return Cell::Real(f64::NAN),
         "TRUE" | "True" => return Cell::Integer(1.0),
         "FALSE" | "False" => return Cell::Integer(0.0),
         _ if !text.contains(['.', ','])

@@ -2,7 +2,8 @@
 
 use super::{
     cell::{Cell, Cells},
-    records::{Dialect, Record},
+    dialect::Dialect,
+    records::Record,
 };
 use crate::{Parsed, flags::Header};
 use std::collections::HashSet;
@@ -13,8 +14,10 @@ pub struct Preamble {
     pub first_line: u64,
     /// One for each cell of a row, or none.
     pub names: Vec<String>,
-    /// Whether the header itself shows that each row starts with a name.
-    pub has_nameless_column: bool,
+    /// How many of the first columns the header leaves without a name, since they name the rows.
+    pub nameless_columns: usize,
+    /// The last line that is above the table.
+    pub last_line: u64,
     pub has_title: bool,
     pub note: Option<String>,
 }
@@ -47,21 +50,31 @@ impl<'a> Row<'a> {
 
     /// Whether it has a name for each of a row's numbers.
     fn could_name(&self, row: &Self) -> bool {
+        let nameless = self.cells.iter().take_while(|&&cell| cell == Cell::Empty).count();
         let is_title = self.words() == 1 && row.cells.len() > 1 && self.cells[0] == Cell::Text;
         self.is_words()
             && !is_title
-            && self.words() + 1 >= row.words() + row.numbers()
+            && self.words() + nameless.max(1) >= row.words() + row.numbers()
             && (row.cells.len() - 1..=row.cells.len()).contains(&self.cells.len())
     }
 
-    /// Whether it counts up from 0 or a year, after an optional first cell, as default names do.
-    fn counts_up(&self) -> bool {
-        let rest = &self.cells[usize::from(!self.cells[0].is_number())..];
-        let Some(&Cell::Integer(first @ (0.0 | 1900.0..=2100.0))) = rest.first() else {
-            return false;
-        };
-        rest.iter().zip(0..).all(|(&cell, step)| cell == Cell::Integer(first + f64::from(step)))
+    /// Its numbers after an optional first cell, if they are rising integers.
+    fn rising(&self) -> Option<Vec<f64>> {
+        let rest = self.cells[usize::from(!self.cells[0].is_number())..].iter();
+        let integers: Vec<f64> = rest
+            .map(|&it| if let Cell::Integer(it) = it { Some(it) } else { None })
+            .collect::<Option<_>>()?;
+        (!integers.is_empty() && integers.is_sorted_by(|a, b| a < b)).then_some(integers)
     }
+}
+
+/// Whether rows start as those of R and pandas do: with words, or with whole numbers that differ.
+fn have_names(rows: &[Row]) -> bool {
+    let mut seen = HashSet::new();
+    rows.iter().all(|row| {
+        matches!(row.cells[0], Cell::Text | Cell::Integer(0.0..))
+            && seen.insert(&row.record.cells[0])
+    })
 }
 
 /// How many rows are titles, a header and units, and which of them is the header.
@@ -86,59 +99,91 @@ fn words_above(rows: &[Row], last: &Row, dialect: Dialect) -> (usize, Option<usi
 
 /// Whether a first row that has numbers is the header. A note says if it might have been.
 fn is_header(first: &Row, below: &[Row], note: &mut Option<String>) -> Parsed<bool> {
-    if !first.counts_up() || below.is_empty() {
-        return Ok(false);
-    }
+    let Some(numbers) = first.rising().filter(|_| !below.is_empty()) else { return Ok(false) };
     let (line, is_wide) = (first.record.line, first.cells.len() > 1);
     let are_reals_below =
         below.iter().flat_map(|row| &row.cells).any(|it| matches!(it, Cell::Real(_)));
-    if first.cells[0] == Cell::Empty {
-        return Ok(true);
-    }
-    if is_wide && (are_reals_below || first.cells[0] == Cell::Text) {
+    let counts_from =
+        |start: f64| numbers.iter().zip(0..).all(|(&it, step)| it == start + f64::from(step));
+    let are_usual_names =
+        counts_from(0.0) || numbers.iter().all(|it| (1900.0..=2100.0).contains(it));
+    let is_doubtful = match first.cells[0] {
+        Cell::Empty if counts_from(0.0) || counts_from(1.0) && have_names(below) => {
+            return Ok(true);
+        }
+        Cell::Empty | Cell::Text => (are_usual_names || are_reals_below) && numbers.len() > 1,
+        _ => is_wide && are_usual_names && are_reals_below,
+    };
+    if is_doubtful {
         return Err(format!(
             "line {line} may be numbers, or the names of the columns: say which with --header=no or --header=yes"
         )
         .into());
     }
-    *note = (is_wide || are_reals_below).then(|| {
+    *note = (are_usual_names && (is_wide || numbers[0] == 0.0)).then(|| {
         format!("line {line} is taken as numbers; if it names the columns, as in pandas, add --header=yes")
     });
     Ok(false)
 }
 
-/// One for each cell of the `rows`, or none.
-fn names_of(header: &Record, rows: &[Row]) -> Vec<String> {
+/// One for each cell of the `rows`, if the header has as many.
+fn names_in(header: &Record, rows: &[Row]) -> Option<Vec<String>> {
     let name =
         |cell| String::from_utf8_lossy(cell).trim().trim_start_matches('#').trim().to_owned();
     let (mut names, first) = (Vec::from_iter(header.cells.iter().map(name)), &rows[0].cells);
-    if header.is_comment() && names[0].is_empty() {
-        names.remove(0);
-    }
-    if names.len() + 1 == first.len() && !header.is_comment() {
-        // R leaves out the name of its row names: words, or whole numbers that differ.
-        let mut seen = HashSet::new();
-        let mut is_name = |row: &Row| {
-            matches!(row.cells[0], Cell::Text | Cell::Integer(1.0..))
-                && seen.insert(row.record.cells[0].to_vec())
-        };
+    if names.len() + 1 == first.len() {
         if first.last() == Some(&Cell::Empty) {
             names.push(String::new());
-        } else if rows.iter().all(&mut is_name) {
+        } else if have_names(rows) {
             names.insert(0, String::new());
         }
     }
-    if names.len() == first.len() { names } else { Vec::new() }
+    (names.len() == first.len()).then_some(names)
+}
+
+/// NumPy writes the header as a comment, with whatever delimiter its user chose.
+fn names_in_comment(comment: &Record, width: usize) -> Option<Vec<String>> {
+    let text = Vec::from_iter(comment.cells.iter().map(String::from_utf8_lossy)).join(",");
+    let text = text.trim().trim_start_matches(['#', '%']).rsplit(':').next()?;
+    if text.starts_with("sep=") || !text.contains(char::is_alphabetic) {
+        return None;
+    }
+    let split = |delimiters: &[char]| {
+        Vec::from_iter(
+            text.split(delimiters).map(str::trim).filter(|it| !it.is_empty()).map(String::from),
+        )
+    };
+    [split(&[',', ';']), split(&[',', ' ', '\t'])].into_iter().find(|names| names.len() == width)
 }
 
 impl Preamble {
     /// From a file's first records.
     pub fn of(sampled: &[Record], dialect: Dialect, given: Option<Header>) -> Parsed<Self> {
         let (mut cells, mut note) = (dialect.cells, None);
-        let rows = sampled.iter().filter(|record| !record.is_comment());
+        let rows = sampled.iter().filter(|record| !record.is_comment);
         let rows: Vec<Row> = rows.map(|record| Row::new(record, &mut cells)).collect();
-        let last = rows.iter().rfind(|row| row.numbers() > 0).ok_or("it has no numbers")?;
-        let (mut start, mut header) = words_above(&rows, last, dialect);
+        // The typical row, which a ragged one is not.
+        let mut typical: Vec<&Row> = rows.iter().filter(|row| row.numbers() > 0).collect();
+        typical.drain(..typical.len() / 4);
+        typical.sort_by_key(|row| row.cells.len());
+        let typical = typical.get(typical.len() / 2).ok_or_else(|| match rows.last() {
+            Some(last) => format!(
+                "it has no numbers, only text such as {}",
+                super::quoted(&last.record.cells[0])
+            ),
+            None => "it has no numbers".into(),
+        })?;
+        let (mut start, mut header) = if given == Some(Header::No) {
+            (0, None)
+        } else {
+            words_above(&rows, typical, dialect)
+        };
+        if let Some(units) = header.filter(|header| header + 1 < start) {
+            note = Some(format!(
+                "line {} has only words, and is skipped",
+                rows[units + 1].record.line
+            ));
+        }
         let has_header = match (given, &rows[start..]) {
             (None, [first, below @ ..]) if header.is_none() => is_header(first, below, &mut note)?,
             _ => given == Some(Header::Yes) && header.is_none(),
@@ -146,14 +191,21 @@ impl Preamble {
         if has_header {
             (start, header) = (start + 1, Some(start));
         }
-        let first_line = rows.get(start).ok_or("it has no numbers below its header")?.record.line;
-
-        // NumPy writes the header as a comment.
-        let above = sampled.iter().take_while(|record| record.line < first_line).last();
-        let record = header.map(|it| rows[it].record).or(above.filter(|it| it.is_comment()));
-        let names = record.map(|record| names_of(record, &rows[start..])).unwrap_or_default();
-        let has_nameless_column = names.len() > 1 && ["", "Unnamed: 0"].contains(&&*names[0]);
+        let first = rows.get(start).ok_or("it has no numbers below its header")?;
+        let (first_line, width) = (first.record.line, first.cells.len());
+        let comments = sampled
+            .iter()
+            .filter(|it| it.is_comment && it.line < first_line && given != Some(Header::No));
+        let names = match header {
+            Some(header) => names_in(rows[header].record, &rows[start..]),
+            None => comments.rev().find_map(|comment| names_in_comment(comment, width)),
+        };
+        let names = names.unwrap_or_default();
+        let nameless_columns =
+            names.iter().take_while(|name| ["", "Unnamed: 0"].contains(&name.as_str())).count()
+                % names.len().max(1);
         let has_title = start > usize::from(header.is_some() && !names.is_empty());
-        Ok(Self { first_line, names, has_nameless_column, has_title, note })
+        let last_line = start.checked_sub(1).map_or(0, |above| rows[above].record.line);
+        Ok(Self { first_line, last_line, names, nameless_columns, has_title, note })
     }
 }

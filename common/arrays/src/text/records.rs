@@ -1,37 +1,21 @@
-//! Cuts text into records, and finds the delimiter that does.
+//! Cuts text into records.
 
-use super::cell::{Cell, Cells};
-use crate::{Parsed, Spelling, flags::Mark};
+use super::{cell::Cell, dialect::Dialect};
+use crate::Parsed;
 use csv::{ByteRecord, ReaderBuilder, Terminator};
 use std::io::{Chain, Read};
 
 /// How many records show a file's dialect.
 const SAMPLED: usize = 200;
-/// What a spreadsheet writes for a formula that has failed, which is no comment.
-const ERRORS: [&str; 7] = ["#N/A", "#DIV/0", "#VALUE", "#REF!", "#NUM!", "#NAME?", "####"];
-
-#[derive(Clone, Copy)]
-pub struct Dialect {
-    /// A space stands for any run of spaces and tabs.
-    pub delimiter: u8,
-    terminator: u8,
-    pub cells: Cells,
-}
 
 #[derive(Clone, Default)]
 pub struct Record {
     pub cells: ByteRecord,
     /// Where it ends.
     pub line: u64,
-}
-
-impl Record {
-    pub fn is_comment(&self) -> bool {
-        let first = self.cells.get(0).unwrap_or_default().trim_ascii();
-        let is_error =
-            |it: &&str| first.starts_with(it.as_bytes()) && (*it != "####" || self.cells.len() > 1);
-        first.starts_with(b"%") || first.starts_with(b"#") && !ERRORS.iter().any(is_error)
-    }
+    pub is_comment: bool,
+    /// A line just above it that has delimiters and nothing else.
+    pub hollow_line: Option<u64>,
 }
 
 pub struct Records<R> {
@@ -53,6 +37,7 @@ impl<R: Read> Records<R> {
 
     /// Reads the next record that is not blank, if there is one.
     pub fn next(&mut self, record: &mut Record) -> Parsed<bool> {
+        record.hollow_line = None;
         while self.reader.read_byte_record(&mut record.cells)? {
             let position = self.reader.position();
             record.line = if self.dialect.terminator == b'\n' {
@@ -61,20 +46,39 @@ impl<R: Read> Records<R> {
                 position.record()
             };
             // pandas writes a lone missing value as "", and nothing else gives one cell with no bytes.
-            if record.cells.len() == 1 && record.cells[0].is_empty() {
-                return Ok(true);
-            }
-            if self.dialect.delimiter == b' ' {
+            let is_missing = record.cells.len() == 1 && record.cells[0].is_empty();
+            if self.dialect.delimiter == b' ' && !is_missing {
                 self.spare.clear();
                 let words = record.cells.iter().flat_map(|cell| cell.split(|&it| it == b'\t'));
                 self.spare.extend(words.filter(|word| !word.trim_ascii().is_empty()));
                 std::mem::swap(&mut self.spare, &mut record.cells);
             }
-            if record.cells.iter().any(|cell| !cell.trim_ascii().is_empty()) {
+            if is_missing || record.cells.iter().any(|cell| !cell.trim_ascii().is_empty()) {
+                record.is_comment = self.is_comment(&record.cells);
                 return Ok(true);
             }
+            record.hollow_line =
+                record.hollow_line.or((record.cells.len() > 1).then_some(record.line));
         }
         Ok(false)
+    }
+
+    /// Not a spreadsheet's error, such as #DIV/0!, nor a row with a name, such as `#ff0000,1`.
+    fn is_comment(&self, cells: &ByteRecord) -> bool {
+        // Excel's hint at the delimiter.
+        if cells[0].starts_with(b"sep=") {
+            return true;
+        }
+        let [mark @ (b'#' | b'%'), rest @ ..] = cells[0].trim_ascii() else { return false };
+        let is_error = *mark == b'#'
+            && rest.len() > 1
+            && rest[0].is_ascii_uppercase()
+            && rest.iter().all(|it| it.is_ascii_uppercase() || b"/0!?".contains(it));
+        let read = |cell| { self.dialect.cells }.read(cell);
+        let is_row = self.dialect.delimiter != b' '
+            && read(rest) == Cell::Text
+            && cells.iter().skip(1).any(|cell| read(cell).is_number());
+        !is_error && !is_row
     }
 }
 
@@ -84,72 +88,11 @@ pub fn sample(head: &[u8], is_partial: bool, dialect: Dialect) -> Parsed<Vec<Rec
         (Records::new(head, dialect), Record::default(), Vec::new());
     let mut rows = 0;
     while rows < SAMPLED && records.next(&mut record)? {
-        rows += usize::from(!record.is_comment());
+        rows += usize::from(!record.is_comment);
         sampled.push(record.clone());
     }
     if is_partial && (3..SAMPLED).contains(&rows) {
         sampled.pop();
     }
     Ok(sampled)
-}
-
-impl Dialect {
-    /// The one that finds the most numbers in a file's head.
-    pub fn of(head: &[u8], is_partial: bool, spelling: Spelling) -> Parsed<Self> {
-        let terminator =
-            if head.contains(&b'\n') || !head.contains(&b'\r') { b'\n' } else { b'\r' };
-        let mut best: Option<(usize, Self)> = None;
-        for delimiter in *b",;\t| " {
-            let presumed = if delimiter == b';' { Mark::Comma } else { Mark::Point };
-            let mut dialect =
-                Self { delimiter, terminator, cells: Cells { mark: spelling.decimal, presumed } };
-            let rows = sample(head, is_partial, dialect)?;
-            let rows: Vec<&Record> = rows.iter().filter(|it| !it.is_comment()).collect();
-            // A comma between digits may be a decimal mark, so what it would cut in two counts twice.
-            let mut worth = |cell: &[u8]| match dialect.cells.read(cell) {
-                Cell::Empty | Cell::Text => 0,
-                _ if delimiter == b',' => 2,
-                _ => 2 * cell.split(|&it| it == b',').count(),
-            };
-            let numbers: usize = rows.iter().flat_map(|it| &it.cells).map(&mut worth).sum();
-            let is_used = rows.last().is_some_and(|it| it.cells.len() > 1);
-            let score = match delimiter {
-                b',' if spelling.decimal == Some(Mark::Comma) && !head.contains(&b'"') => continue,
-                b',' if is_used && has_decimal_commas(&rows) && spelling.decimal.is_none() => {
-                    continue;
-                }
-                _ if is_used => numbers + 1,
-                // One column.
-                b'\t' => numbers,
-                _ => continue,
-            };
-            if best.is_none_or(|(most, _)| score > most) {
-                best = Some((score, dialect));
-            }
-        }
-        Ok(best.expect("a tab always does").1)
-    }
-}
-
-/// Whether every row that has a comma could be one number, cut in two at its decimal mark.
-pub fn could_be_cut(rows: &[&Record]) -> bool {
-    let is_digits = |it: &[u8]| !it.is_empty() && it.iter().all(u8::is_ascii_digit);
-    let is_cut = |row: &&Record| {
-        let fraction = row.cells.get(1).unwrap_or(b"0").trim_ascii_end();
-        let fraction = fraction.split(|it| b"eE".contains(it)).next().unwrap_or_default();
-        row.cells.len() <= 2 && !row.cells[0].contains(&b'.') && is_digits(fraction)
-    };
-    rows.iter().all(is_cut)
-}
-
-/// Whether they are: as in 1,05, or under a header of one name.
-fn has_decimal_commas(rows: &[&Record]) -> bool {
-    let is_name =
-        |cell: &[u8]| Cells { mark: None, presumed: Mark::Point }.read(cell) == Cell::Text;
-    let has_one_name =
-        rows[0].cells.len() == 1 && is_name(&rows[0].cells[0]) && !rows[0].cells[0].contains(&b' ');
-    let is_telling = |row: &&Record| {
-        row.cells.get(1).is_some_and(|it| it.trim_ascii().len() > 1 && it[0] == b'0')
-    };
-    could_be_cut(rows) && (has_one_name || rows.iter().any(is_telling))
 }
