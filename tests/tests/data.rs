@@ -88,6 +88,8 @@ fn a_list_keeps_its_type_through_sums_scans_and_sorts() {
     let folder = Folder::with(&[
         ("ints", "3\n-1\n16777217\n-5\n"),
         ("floats", "name;x\na;2,5\nb;NA\nc;-Inf\nd;-1\n"),
+        ("vast", "4000000000 4000000000 1"),
+        ("edge", "3e38 3e38 -3e38 -3e38"),
         ("huge", "2147483647\n1\n1\n"),
     ]);
     assert_eq!(folder.result("reduction --kernel=all --input=ints"), "16777214\n");
@@ -109,7 +111,9 @@ fn a_list_keeps_its_type_through_sums_scans_and_sorts() {
         );
     }
     folder.refuses("reduction --input=huge", "overflows an int: add --type=double");
-    folder.refuses("scan --input=huge", "the first 2 numbers add up to 2147483648");
+    assert_eq!(folder.result("scan --input=huge"), "0\n2147483647\n2147483648\n");
+    folder.refuses("scan --input=vast", "the first 2 numbers add up to 8000000000");
+    folder.refuses("reduction --kernel=all --input=edge --type=float", "overflows f32");
     folder.refuses("scan --input=floats", "line 2: i32 cannot hold 2.5");
 }
 
@@ -151,6 +155,24 @@ fn a_system_is_solved_or_the_reason_is_given() {
     );
 }
 
+/// -u'' = c on a line, whose solution is a parabola. In f32 alone the residual stays over the tolerance.
+#[test]
+fn a_poisson_problem_is_solved_at_any_scale() {
+    let n = 300;
+    let entries: String = (1..=n)
+        .map(|i| format!("{i} {i} 2.2\n"))
+        .chain((1..n).map(|i| format!("{} {i} -1.1\n", i + 1)))
+        .collect();
+    let a = format!(
+        "%%MatrixMarket matrix coordinate real symmetric\n{n} {n} {}\n{entries}",
+        2 * n - 1
+    );
+    let folder = Folder::with(&[("a", &a), ("b", &"1.1e25\n".repeat(n))]);
+    let x = numbers(&folder.result("conjugateGradientMultiBlockCG --input=a --rhs=b"));
+    let parabola = Vec::from_iter((1..=n).map(|i| 1e25 * (i * (n + 1 - i)) as f64 / 2.0));
+    assert_near(&x, &parabola, 1e25);
+}
+
 /// The prices are those of Hull's textbook example, and of a year's option at the money.
 #[test]
 fn a_table_of_contracts_is_priced() {
@@ -168,7 +190,12 @@ fn a_table_of_contracts_is_priced() {
         &[hull, [100.0, 100.0, 0.05, 0.2, 1.0, 10.4506, 5.5735]].concat(),
         1e-4,
     );
-    assert_near(&numbers(&folder.result("BlackScholes --input=bare --rate=10%")), &hull, 1e-4);
+    assert_near(
+        &numbers(&folder.result("BlackScholes --input=bare --rate=10% --volatility=0.2")),
+        &hull,
+        1e-4,
+    );
+    folder.refuses("BlackScholes --input=bare --rate=10%", "no column named volatility");
     folder.refuses("BlackScholes --input=percent", "line 2: the rate is 5");
 }
 
@@ -197,7 +224,7 @@ fn a_wrong_result_on_a_users_data_is_not_written_and_no_input_is_overwritten() {
     let folder = Folder::with(&[
         ("in.csv", "4 1\n1 3\n"),
         ("real.csv", "4.5,1\n1,3\n"),
-        ("book.csv", "42,40,0.5\n"),
+        ("book.csv", "42,40,0.1,0.2,0.5\n"),
         ("bodies.csv", "1,0,0,0,0,0,0\n1,1,0,0,0,0,0\n"),
     ]);
     let lists = [

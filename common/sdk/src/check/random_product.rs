@@ -1,7 +1,7 @@
 //! The inputs of a GEMM, random or the user's, with the [`Product`] that they must give.
 
 use super::{Product, Terms, close_at, places, sums};
-use crate::Result;
+use crate::{Error, Result};
 use rand::Rng;
 use std::iter::repeat_with;
 
@@ -103,12 +103,28 @@ impl<T: Copy + Into<f64>> RandomProduct<T> {
 
     fn check_given<S: Copy + Into<f64>>(&self, what: &str, c: Vec<S>) -> Result {
         let ([_, n, k], [a, b]) = (self.sizes, self.inputs());
-        let term = |at: usize, i| {
-            let pair = [a[at / n * k + i], b[self.layout_of_b.index([k, n], i, at % n)]];
-            pair.map(Into::<f64>::into).iter().product::<f64>()
+        let terms = |at: usize| {
+            let pairs = (0..k).map(|i| {
+                [a[at / n * k + i], b[self.layout_of_b.index([k, n], i, at % n)]]
+                    .map(Into::<f64>::into)
+            });
+            let mut overflows = false;
+            let terms = Terms::from_iter(pairs.map(|[a, b]| {
+                overflows |= (a * b).is_infinite() && a.is_finite() && b.is_finite();
+                a * b
+            }));
+            if overflows { Terms { magnitude: f64::INFINITY, ..terms } } else { terms }
         };
-        let elements =
-            self.places().map(|at| (at, c[at], Terms::from_iter((0..k).map(|i| term(at, i)))));
+        let elements: Vec<_> = self.places().map(|at| (at, c[at], terms(at))).collect();
+        if let Some((at, ..)) = elements
+            .iter()
+            .find(|(.., it)| self.epsilon == 0.0 && it.sum != f64::from(it.sum as i32))
+        {
+            return Err(Error::new(format!(
+                "{what}[{at}] overflows i32: use a floating-point type"
+            )));
+        }
+        let elements = elements.into_iter();
         match self.epsilon {
             0.0 => {
                 close_at(what, elements.map(|(at, got, terms)| (at, got.into(), terms.sum)), 0.0)

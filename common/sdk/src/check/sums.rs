@@ -1,7 +1,7 @@
 //! Checks floating-point sums of a user's own numbers, which may be of any size, infinite or NaN.
 
 use super::report;
-use crate::Result;
+use crate::{Error, Result};
 use std::fmt::Display;
 
 /// The terms of a sum, added up on the host.
@@ -28,7 +28,7 @@ impl FromIterator<f64> for Terms {
 
 /// Fails unless each value could be the sum of its terms, none of which went through more than this many
 /// `roundings`. A `T` of 8 bytes counts as `f64`, and any other as `f32`. NaN and infinity must be where
-/// the terms put them, unless the terms are so large that some order of adding them overflows.
+/// the terms put them. An overflow on the way to a sum is an error of its own.
 pub fn sums<T: Into<f64>, P: Display>(
     what: &str,
     values: impl IntoIterator<Item = (P, T, Terms)>,
@@ -38,16 +38,26 @@ pub fn sums<T: Into<f64>, P: Display>(
         8 => [f64::EPSILON, f64::MIN_POSITIVE, f64::MAX],
         _ => [f32::EPSILON, f32::MIN_POSITIVE, f32::MAX].map(f64::from),
     };
+    let mut overflowed = None;
     let wrong = values.into_iter().filter_map(|(position, got, Terms { sum, magnitude })| {
         let (got, tolerance): (f64, _) = (got.into(), roundings * (epsilon * magnitude + least));
-        let may_overflow = magnitude + tolerance > most;
-        let is_right = got == sum
-            || got.is_nan() && sum.is_nan()
-            || may_overflow && !(got.is_finite() && sum.is_finite())
-            || (got - sum).abs() <= tolerance;
-        (!is_right).then_some((position, (got, sum)))
+        let rounded = if sum.abs() > most { sum * f64::INFINITY } else { sum };
+        let is_close = (got - sum).abs() <= tolerance && tolerance.is_finite();
+        if got == rounded || got.is_nan() && sum.is_nan() || is_close {
+            return None;
+        }
+        if magnitude + tolerance > most {
+            overflowed.get_or_insert_with(|| position.to_string());
+        }
+        Some((position, (got, sum)))
     });
-    report(what, wrong)
+    report(what, wrong).map_err(|error| match overflowed {
+        Some(at) => Error::new(format!(
+            "{what}[{at}] overflows f{}: scale the input down, or use a wider type",
+            8 * size_of::<T>()
+        )),
+        None => error,
+    })
 }
 
 #[cfg(test)]
@@ -64,7 +74,8 @@ mod tests {
             (&[1.0, INF], INF, f32::NAN),
             (&[1.0, -INF], -INF, INF),
             (&[INF, -INF], f32::NAN, INF),
-            (&[3e38, 3e38, -3e38], INF, 1.0),
+            (&[3e38, 3e38, -3e38], 3e38, INF),
+            (&[3e38, 3e38], INF, f32::NAN),
         ] {
             let terms = terms.iter().map(|&it: &f32| it.into()).collect();
             let passes = |got: f32| super::sums("x", [(0, got, terms)], 2.0).is_ok();

@@ -3,20 +3,24 @@
 use arrays::{Input, Word};
 use sdk::Error;
 
+/// A file of floats will do if they are whole.
 pub fn read(file: Input) -> sdk::Result<(Word, Vec<u32>)> {
-    // A file of floats will do if they are whole.
-    let (word, name, range) = match Word::of(&file) {
-        Word::Unsigned => (Word::Unsigned, "u32", 0..=i64::from(u32::MAX)),
-        Word::Signed | Word::Float => (Word::Signed, "i32", i32::MIN.into()..=i32::MAX.into()),
+    let stored = if Word::of(&file) == Word::Unsigned { Word::Unsigned } else { Word::Signed };
+    let words = stored.read(file)?;
+    let value = |&word: &u32| {
+        if stored == Word::Signed { word.cast_signed().into() } else { i64::from(word) }
     };
-    let (words, mut sum) = (word.read(file)?, 0);
-    for (count, &value) in (1u64..).zip(&words[..words.len() - 1]) {
-        sum += if word == Word::Signed { value.cast_signed().into() } else { i64::from(value) };
-        if !range.contains(&sum) {
+    let (mut sum, mut least, mut most) = (0, 0, 0);
+    for (count, word) in (1u64..).zip(&words[..words.len() - 1]) {
+        sum += value(word);
+        (least, most) = (sum.min(least), sum.max(most));
+        if least < i32::MIN.into()
+            || most > if least < 0 { i32::MAX.into() } else { u32::MAX.into() }
+        {
             return Err(Error::new(format!(
-                "--input: the first {count} numbers add up to {sum}, which {name} cannot hold"
+                "--input: the first {count} numbers add up to {sum}, which overflows 32 bits"
             )));
         }
     }
-    Ok((word, words))
+    Ok((if most > i32::MAX.into() { Word::Unsigned } else { stored }, words))
 }

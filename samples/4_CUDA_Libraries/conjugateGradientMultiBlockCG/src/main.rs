@@ -2,8 +2,8 @@
 
 mod system;
 
-use arrays::{Output, Sparse, Spelling};
-use cust::prelude::DeviceBuffer;
+use arrays::{Output, Spelling};
+use cust::prelude::{CopyDestination, DeviceBuffer};
 use sdk::{Error, Sample, check, kernel, launch};
 use std::{path::PathBuf, process::ExitCode};
 use system::System;
@@ -12,6 +12,8 @@ const PTX: &str = sdk::ptx!(conjugate_gradient_kernels);
 const THREADS: u32 = 512;
 /// The most that one row of a random system may be off. Among millions of rows, a wrong one is lost in the residual.
 const ROW_TOLERANCE: f64 = 0.01;
+/// How often the solution of a user's system may be refined.
+const REFINEMENTS: usize = 8;
 
 /// Solves A x = b, for your own matrix or a random tridiagonal one, by conjugate gradients.
 #[derive(clap::Parser)]
@@ -28,7 +30,7 @@ struct Args {
     /// The most that the residual may be, as a share of b
     #[arg(long, default_value_t = 1e-5, value_parser = sdk::real(1e-7..=0.5))]
     tolerance: f64,
-    /// The most iterations
+    /// The most iterations of one launch
     #[arg(long, default_value_t = 1000, value_parser = sdk::count(1..=1_000_000_000u32))]
     iterations: u32,
     #[command(flatten)]
@@ -45,18 +47,18 @@ fn conjugate_gradient(args: Args, sample: &mut Sample) -> sdk::Result {
     args.output
         .require_usable(&[("--input", args.input.as_deref()), ("--rhs", args.rhs.as_deref())])?;
     let gpu = sample.open_device()?;
-    let System { a: Sparse { row_starts, columns, values }, b } = match &args.input {
+    let system = match &args.input {
         Some(path) => System::read(&gpu, path, args.rhs.as_deref(), args.spelling)?,
         None => System::random(&gpu, args.n, sample)?,
     };
-    let n = b.len();
+    let (System { a, b, .. }, n) = (&system, system.b.len());
     println!("{gpu}\n");
     let matrix = (
-        DeviceBuffer::from_slice(&row_starts)?,
-        DeviceBuffer::from_slice(&columns)?,
-        DeviceBuffer::from_slice(&values)?,
+        DeviceBuffer::from_slice(&a.row_starts)?,
+        DeviceBuffer::from_slice(&a.columns)?,
+        DeviceBuffer::from_slice(&a.values)?,
     );
-    let right_side = DeviceBuffer::from_slice(&b)?;
+    let mut right_side = DeviceBuffer::from_slice(b)?;
 
     let (module, stream) = (gpu.load(PTX)?, gpu.stream());
     let solve = kernel!(module, conjugate_gradient_kernels::solve)?.cooperative(&gpu)?;
@@ -66,25 +68,37 @@ fn conjugate_gradient(args: Args, sample: &mut Sample) -> sdk::Result {
     let mut barrier = check::poisoned::<u32>(2)?;
     // The residual that the kernel keeps drifts from the true one.
     let goal = args.tolerance as f32 / 10.0;
-    // SAFETY: the launch is cooperative, the sizes are as the kernel asks, and the barrier is cleared first.
-    let time = gpu.time(|| unsafe {
-        barrier.set_zero_async(stream)?;
-        launch!(solve<<<blocks, THREADS, 0, stream>>>(
-            &matrix.0, &matrix.1, &matrix.2, &right_side, &mut x, &mut scratch, &mut barrier,
-            goal, args.iterations,
-        ))
-    })?;
-    let (x, iterations) = (x.as_host_vec()?, barrier.as_host_vec()?[1]);
+    let mut solve_for = |b: &[f32]| {
+        right_side.copy_from(b)?;
+        // SAFETY: the launch is cooperative, the sizes are as the kernel asks, and the barrier is cleared first.
+        let time = gpu.time(|| unsafe {
+            barrier.set_zero_async(stream)?;
+            launch!(solve<<<blocks, THREADS, 0, stream>>>(
+                &matrix.0, &matrix.1, &matrix.2, &right_side, &mut x, &mut scratch, &mut barrier,
+                goal, args.iterations,
+            ))
+        })?;
+        sdk::Result::Ok((x.as_host_vec()?, barrier.as_host_vec()?[1], time))
+    };
+    let (first, mut iterations, mut time) = solve_for(b)?;
+    let mut x: Vec<f64> = first.into_iter().map(f64::from).collect();
+    let is_cut_short = iterations == args.iterations;
 
     // The host needs no solver of its own: it puts the answer back in.
-    let error = |row: usize| {
-        let term =
-            |at: u32| f64::from(values[at as usize]) * f64::from(x[columns[at as usize] as usize]);
-        f64::from(b[row]) - (row_starts[row]..row_starts[row + 1]).map(term).sum::<f64>()
-    };
-    let residual = ((0..n).map(|row| error(row).powi(2)).sum::<f64>()
-        / b.iter().map(|&it| f64::from(it).powi(2)).sum::<f64>().max(f64::MIN_POSITIVE))
-    .sqrt();
+    let mut errors = system.errors(&x);
+    // Iterative refinement: where f32 cannot come near enough, it can still solve for what is left.
+    for _ in (0..REFINEMENTS).filter(|_| args.input.is_some() && !is_cut_short) {
+        if !(args.tolerance..1.0).contains(&system.residual(&errors)) {
+            break;
+        }
+        let scale = system::scale_of(errors.iter().copied());
+        let (step, more, longer) =
+            solve_for(&Vec::from_iter(errors.iter().map(|it| (it / scale) as f32)))?;
+        x.iter_mut().zip(step).for_each(|(x, step)| *x += scale * f64::from(step));
+        (errors, iterations, time) =
+            (system.errors(&x), iterations.saturating_add(more), time + longer);
+    }
+    let residual = system.residual(&errors);
     println!(
         "{n} unknowns, {iterations} iterations, time on GPU: {:.4} ms",
         sample.milliseconds("time", time)
@@ -94,16 +108,14 @@ fn conjugate_gradient(args: Args, sample: &mut Sample) -> sdk::Result {
     sample.metric("residual", residual, "1");
     if args.input.is_none() {
         let most = ROW_TOLERANCE.max(args.tolerance * 1000.0);
-        check::close_at("b - A x", (0..n).map(|row| (row, error(row), 0.0)), most)?;
+        check::close_at("b - A x", (0..n).map(|row| (row, errors[row], 0.0)), most)?;
     }
     if residual <= args.tolerance {
-        return args.output.write(&[n], &x);
+        return args.output.write(&[n], &Vec::from_iter(x.iter().map(|it| it * system.unit)));
     }
-    let advice = match (args.input, iterations == args.iterations) {
+    let advice = match (args.input, is_cut_short) {
         (_, true) => ": allow more --iterations",
-        (Some(_), false) => {
-            ": A may not be positive definite, or f32 may need a larger --tolerance"
-        }
+        (Some(_), false) => ": A is not positive definite, or too ill-conditioned for f32",
         (None, false) => "",
     };
     Err(Error::new(format!(

@@ -10,12 +10,26 @@ const ASYMMETRY: f32 = 1e-5;
 pub struct System {
     pub a: Sparse,
     pub b: Vec<f32>,
+    /// What its solution is multiplied by, to give that of the system as it was before it was scaled.
+    pub unit: f64,
+}
+
+/// A power of two near the largest of some values, so that dividing by it rounds nothing.
+pub fn scale_of(values: impl Iterator<Item = f64>) -> f64 {
+    values.map(f64::abs).fold(f64::MIN_POSITIVE, f64::max).log2().floor().exp2()
+}
+
+/// Brings values near 1, where the kernel's sums of squares neither overflow nor vanish.
+fn normalise(values: &mut [f32]) -> f64 {
+    let scale = scale_of(values.iter().map(|&it| it.into()));
+    values.iter_mut().for_each(|value| *value = (f64::from(*value) / scale) as f32);
+    scale
 }
 
 impl System {
     /// A symmetric matrix whose diagonal outweighs the rest of its row is positive definite.
     pub fn random(gpu: &Gpu, n: Option<usize>, sample: &mut Sample) -> Result<Self> {
-        let n = gpu.fit("--n", n, || sample.default_size(1 << 20, 1501), |n| (48 * n, 48 * n))?;
+        let n = gpu.fit("--n", n, || sample.default_size(1 << 20, 1501), |n| (48 * n, 56 * n))?;
         let (diagonal, beside) = (sample.random(n, 2.5f32..4.0), sample.random(n, -1.0f32..1.0));
         let (mut columns, mut values) = (Vec::with_capacity(3 * n), Vec::with_capacity(3 * n));
         let mut row_starts = vec![0; n + 1];
@@ -26,7 +40,11 @@ impl System {
             }
             row_starts[row + 1] = columns.len() as u32;
         }
-        Ok(Self { a: Sparse { row_starts, columns, values }, b: sample.random(n, 1.0f32..2.0) })
+        Ok(Self {
+            a: Sparse { row_starts, columns, values },
+            b: sample.random(n, 1.0f32..2.0),
+            unit: 1.0,
+        })
     }
 
     pub fn read(gpu: &Gpu, a: &Path, b: Option<&Path>, spelling: Spelling) -> Result<Self> {
@@ -41,7 +59,7 @@ impl System {
         }
         let bytes = 8 * a.entries() as u128 + 24 * n as u128;
         gpu.require_memory("--input", bytes, 2 * bytes)?;
-        let (a, b) = (a.read_sparse()?, b.map_or_else(|| Ok(vec![1f32; n]), Input::read)?);
+        let (mut a, mut b) = (a.read_sparse()?, b.map_or_else(|| Ok(vec![1f32; n]), Input::read)?);
         if let Some(row) = b.iter().position(|it| !it.is_finite()) {
             return Err(Error::new(format!(
                 "--rhs: row {} is {}, so there is no solution",
@@ -50,7 +68,22 @@ impl System {
             )));
         }
         require_symmetric(&a).map_err(|why| Error::new(format!("--input: {why}")))?;
-        Ok(Self { a, b })
+        let unit = normalise(&mut b) / normalise(&mut a.values);
+        Ok(Self { a, b, unit })
+    }
+
+    /// b - A x.
+    pub fn errors(&self, x: &[f64]) -> Vec<f64> {
+        let Sparse { row_starts, columns, values } = &self.a;
+        let term = |at: u32| f64::from(values[at as usize]) * x[columns[at as usize] as usize];
+        let rows = row_starts.windows(2).map(|row| (row[0]..row[1]).map(term).sum::<f64>());
+        self.b.iter().zip(rows).map(|(&b, row)| f64::from(b) - row).collect()
+    }
+
+    /// The length of those, as a share of b's.
+    pub fn residual(&self, errors: &[f64]) -> f64 {
+        let of_b: f64 = self.b.iter().map(|&it| f64::from(it).powi(2)).sum();
+        (errors.iter().map(|it| it * it).sum::<f64>() / of_b.max(f64::MIN_POSITIVE)).sqrt()
     }
 }
 

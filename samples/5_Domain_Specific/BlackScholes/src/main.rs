@@ -37,7 +37,7 @@ fn black_scholes(args: Args, sample: &mut Sample) -> sdk::Result {
     args.output.require_usable(&[("--input", args.input.as_deref())])?;
     let (gpu, contract) = (sample.open_device()?, args.terms.over(Contract::EXAMPLE));
     if let Some(path) = &args.input {
-        let contracts = table::read(&gpu, path, args.spelling, contract)?;
+        let contracts = table::read(&gpu, path, args.spelling, args.terms)?;
         println!("{gpu}");
         let (prices, time) = price(&gpu, &table::rescaled(&contracts), 0.0, 1.0)?;
         return finish(contracts.len(), |at| contracts[at], prices, time, &args.output, sample);

@@ -1,16 +1,16 @@
 //! Contracts as a table, with a row for each.
 
 use arrays::{Output, Spelling, Table};
-use finance::Contract;
-use sdk::{Gpu, Result};
+use finance::{Contract, Terms};
+use sdk::{Error, Gpu, Result};
 use std::path::Path;
 
 const COLUMNS: [&[&str]; 5] = [
-    &["spot", "s", "s0", "price", "stock", "stockprice", "underlying"],
-    &["strike", "k", "x"],
-    &["rate", "r"],
-    &["volatility", "vol", "sigma", "v"],
-    &["time", "t", "years", "maturity", "expiry"],
+    &["spot", "spotprice", "s", "s0", "stock", "stockprice", "underlying", "underlyingprice"],
+    &["strike", "strikeprice", "k"],
+    &["rate", "r", "rf", "riskfree", "riskfreerate", "interest", "interestrate"],
+    &["volatility", "vol", "sigma", "iv", "impliedvol", "impliedvolatility"],
+    &["time", "t", "years", "maturity", "timetomaturity", "timetoexpiry"],
 ];
 
 pub fn terms(Contract { spot, strike, rate, volatility, time }: Contract) -> [f64; 5] {
@@ -22,18 +22,28 @@ pub fn has_price(contract: Contract) -> bool {
     terms(contract).iter().all(|term| term.is_finite())
 }
 
-/// A rate and a volatility that the table lacks are the `default`'s.
-pub fn read(
-    gpu: &Gpu,
-    path: &Path,
-    spelling: Spelling,
-    default: Contract,
-) -> Result<Vec<Contract>> {
+/// A rate and a volatility that the table lacks must come from the `flags`.
+pub fn read(gpu: &Gpu, path: &Path, spelling: Spelling, flags: Terms) -> Result<Vec<Contract>> {
     let admit = |n: usize| gpu.require_memory("--input", 20 * n as u128, 120 * n as u128);
     let table = Table::read("--input", path, spelling, &COLUMNS, &["rate", "volatility"], admit)?;
+    let given =
+        terms(flags.over(Contract { rate: f64::NAN, volatility: f64::NAN, ..Contract::EXAMPLE }));
+    for (column, name) in [(2, "rate"), (3, "volatility")] {
+        match (table.get(0, column).is_some(), given[column].is_finite()) {
+            (true, true) => {
+                return Err(Error::new(format!("--{name}: the --input has a {name} of its own")));
+            }
+            (false, false) => {
+                return Err(Error::new(format!(
+                    "--input has no column named {name}: give one with --{name}"
+                )));
+            }
+            _ => {}
+        }
+    }
     let contract = |row: usize| {
         let all @ [spot, strike, rate, volatility, time] =
-            std::array::from_fn(|column| table.get(row, column).unwrap_or(terms(default)[column]));
+            std::array::from_fn(|column| table.get(row, column).unwrap_or(given[column]));
         for ((value, range), names) in all.into_iter().zip(Contract::RANGES).zip(COLUMNS) {
             if !range.contains(&value) && value.is_finite() {
                 let (name, (least, most)) = (names[0], range.into_inner());
