@@ -74,8 +74,8 @@ impl Output {
     }
 
     fn write_named<T: Number>(&self, shape: &[usize], names: &[&str], values: &[T]) -> Result {
-        assert_eq!(shape.iter().product::<usize>(), values.len(), "the shape must fit the values");
         let Some((destination, format)) = self.destination()? else { return Ok(()) };
+        assert_eq!(shape.iter().product::<usize>(), values.len(), "the shape must fit the values");
         let columns = shape.iter().skip(1).product::<usize>().max(1);
         destination.write(|file| match format {
             Format::Npy => npy::write(file, shape, values),
