@@ -3,8 +3,9 @@
 use crate::{Error, Result};
 use std::{hint::black_box, io, thread};
 
-/// What must be left for the threads that have started, which abort if they cannot allocate.
-const HEADROOM: usize = 8 << 20;
+/// What must be left for the threads that have started, which abort if they cannot allocate. glibc maps
+/// a block of over 32 MiB afresh each time, so only such a one shows that addresses are left.
+const HEADROOM: usize = 33 << 20;
 
 /// Starts rayon's global thread pool, which would panic if it failed to start on its first use. Call it
 /// before any parallel iterator. It does nothing if the pool is running.
