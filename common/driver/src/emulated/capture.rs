@@ -11,6 +11,7 @@ use crate::sys::{
     CUresult as Code, CUstreamCaptureMode as Mode, CUstreamCaptureStatus as Status, *,
 };
 use std::{
+    cell::Cell,
     collections::HashMap,
     ptr,
     thread::{self, ThreadId},
@@ -18,6 +19,11 @@ use std::{
 
 const IMPLICIT: &str = "the default stream, which synchronous copies use too, would have to wait for a \
                         stream that is being captured";
+
+thread_local! {
+    /// Which captures forbid this thread to allocate.
+    static THREAD_MODE: Cell<Mode> = const { Cell::new(Mode::CU_STREAM_CAPTURE_MODE_GLOBAL) };
+}
 
 pub struct Capture {
     id: usize,
@@ -168,10 +174,11 @@ impl Machine {
 
     /// For an allocation or a free, which a replay would not repeat.
     pub(super) fn forbid_allocation(&self) -> Answer {
-        let is_hit = |capture: &Capture| match capture.mode {
-            Mode::CU_STREAM_CAPTURE_MODE_GLOBAL => true,
-            Mode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL => capture.thread == thread::current().id(),
-            _ => false,
+        let is_hit = |capture: &Capture| match (capture.mode, THREAD_MODE.get()) {
+            (Mode::CU_STREAM_CAPTURE_MODE_RELAXED, _)
+            | (_, Mode::CU_STREAM_CAPTURE_MODE_RELAXED) => false,
+            (Mode::CU_STREAM_CAPTURE_MODE_GLOBAL, Mode::CU_STREAM_CAPTURE_MODE_GLOBAL) => true,
+            _ => capture.thread == thread::current().id(),
         };
         let why = "memory cannot be allocated or freed while a stream is being captured";
         self.forbid(is_hit, Code::CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, why)
@@ -235,6 +242,12 @@ emulate! {
         let ended = machine.timeline(stream).and_then(|timeline| machine.end_capture(&timeline));
         let handle = ended.map(|captured| machine.graphs.insert(captured));
         graph.set(*handle.as_ref().unwrap_or(&ptr::null_mut())).and(handle.map(drop))
+    }
+    cuThreadExchangeStreamCaptureMode(mode: *mut CUstreamCaptureMode) {
+        // SAFETY: the driver's contract makes it null, or readable and writable.
+        let Some(mode) = (unsafe { mode.as_mut() }) else { return super::invalid("the mode is null") };
+        *mode = THREAD_MODE.replace(*mode);
+        Ok(())
     }
     cuStreamIsCapturing(stream: CUstream, status: CUstreamCaptureStatus => out) {
         let timeline = machine.timeline(stream)?;
