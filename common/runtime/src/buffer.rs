@@ -38,7 +38,7 @@ impl Gpu {
 }
 
 impl<T: Pod> Buffer<T> {
-    fn uninitialized(gpu: &Gpu, len: usize) -> Result<Self> {
+    pub(crate) fn uninitialized(gpu: &Gpu, len: usize) -> Result<Self> {
         const { assert!(align_of::<T>() <= ALIGNMENT, "a buffer is aligned to 256 bytes") };
         let too_long = || {
             Error::of(ErrorKind::OutOfMemory, format!("{len} elements are too many for a buffer"))

@@ -106,40 +106,50 @@ impl<'module, F> Kernel<'module, F> {
     }
 }
 
+impl<'module> Kernel<'module, ()> {
+    /// A kernel whose Rust function cannot be named.
+    #[doc(hidden)]
+    pub fn with_symbol(module: Loaded<'module>, symbol: &str) -> Result<Self> {
+        Ok(Self { entry: Entry::with_symbol(module, symbol)?, signature: PhantomData })
+    }
+}
+
 impl<'module> Entry<'module> {
     fn find(module: Loaded<'module>, rust_name: &str) -> Result<Self> {
-        let _entered = module.enter()?;
-        let (symbol, mut handle) = (symbol(rust_name), ptr::null_mut());
-        let name = CString::new(&*symbol).map_err(std::io::Error::from)?;
-        // SAFETY: the module is loaded, the name is terminated, and `handle` is an out-parameter.
-        match check(unsafe { sys::cuModuleGetFunction(&mut handle, module.handle, name.as_ptr()) })
-        {
-            Err(error) if error.code() == Some(Code::CUDA_ERROR_NOT_FOUND) => {
-                Err(Error::new(format!(
-                    "the module has no entry point `{symbol}`: is `{rust_name}` a #[kernel] of its crate?"
-                )))
-            }
-            found => found,
-        }?;
-        let notes = driver::kernel_notes(module.handle);
-        let contract = notes.iter().find_map(|note| Contract::parse(note, &symbol));
-        match &contract {
+        let symbol = symbol(rust_name);
+        let entry = Self::with_symbol(module, &symbol).map_err(|error| match error.code() {
+            Some(Code::CUDA_ERROR_NOT_FOUND) => Error::new(format!(
+                "the module has no entry point `{symbol}`: is `{rust_name}` a #[kernel] of its crate?"
+            )),
+            _ => error,
+        })?;
+        match &entry.contract {
             Some(Contract { path, .. }) if *path != rust_name.escape_default().to_string() => {
                 Err(Error::new(format!(
                     "the module's `{symbol}` is `{path}`, not `{rust_name}`: load the PTX of that kernel's crate"
                 )))
             }
-            _ => Ok(Self {
-                module,
-                handle,
-                #[cfg(feature = "cust")]
-                // SAFETY: the function's module stays loaded for `'module`.
-                function: unsafe { crate::interop::handles::wrap(handle) },
-                symbol,
-                contract,
-                is_cooperative: false,
-            }),
+            _ => Ok(entry),
         }
+    }
+
+    fn with_symbol(module: Loaded<'module>, symbol: &str) -> Result<Self> {
+        let _entered = module.enter()?;
+        let (name, mut handle) =
+            (CString::new(symbol).map_err(std::io::Error::from)?, ptr::null_mut());
+        // SAFETY: the module is loaded, the name is terminated, and `handle` is an out-parameter.
+        check(unsafe { sys::cuModuleGetFunction(&mut handle, module.handle, name.as_ptr()) })?;
+        let notes = driver::kernel_notes(module.handle);
+        Ok(Self {
+            module,
+            handle,
+            #[cfg(feature = "cust")]
+            // SAFETY: the function's module stays loaded for `'module`.
+            function: unsafe { crate::interop::handles::wrap(handle) },
+            symbol: symbol.into(),
+            contract: notes.iter().find_map(|note| Contract::parse(note, symbol)),
+            is_cooperative: false,
+        })
     }
 
     fn allow_shared_bytes(&self, bytes: u32) -> Result {

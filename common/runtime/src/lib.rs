@@ -37,6 +37,7 @@ pub mod launch;
 mod launch_bounds;
 mod load;
 mod module;
+mod slice;
 mod threads;
 mod variables;
 
@@ -51,6 +52,7 @@ pub use gpu::{AsGpu, Gpu};
 pub use interop::*;
 pub use kernel::Kernel;
 pub use module::Module;
+pub use slice::{Slice, SliceMut};
 pub use threads::start_threads;
 
 /// The PTX that the build script made from a kernel crate: `ptx!(vector_add_kernels)`.

@@ -30,7 +30,11 @@ pub(super) fn note_launch(module: Loaded, arguments: &[Passed]) {
         | Encoding::Output([address, _])
         | Encoding::Output2d([address, ..], _) => Some(address),
     });
-    let used = addresses.chain([module.handle.addr() as u64]);
+    note_uses(addresses.chain([module.handle.addr() as u64]));
+}
+
+/// Has the captures in progress depend on these allocations or modules.
+pub(super) fn note_uses(used: impl Iterator<Item = u64> + Clone) {
     CAPTURES.with_borrow_mut(|captures| {
         captures.iter_mut().for_each(|uses| uses.extend(used.clone().map(Watch::new)));
     });

@@ -3,6 +3,8 @@
 pub mod devices;
 mod graph;
 pub(crate) mod handles;
+#[doc(hidden)]
+pub mod library;
 mod mapped;
 mod pool;
 mod streams;

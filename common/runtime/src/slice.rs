@@ -1,0 +1,168 @@
+//! Borrowed parts of a buffer, which a library's functions take.
+
+use crate::{Buffer, context::Context};
+use std::{
+    marker::PhantomData,
+    ops::{Bound, RangeBounds},
+};
+
+/// Some neighbouring elements on a device, to be read. `&buffer` converts to one.
+#[derive(Debug)]
+pub struct Slice<'a, T> {
+    pub(crate) address: u64,
+    len: usize,
+    /// Where the allocation starts, by which a graph notices that it is gone.
+    #[cfg_attr(not(feature = "cust"), expect(dead_code))]
+    pub(crate) allocation: u64,
+    #[cfg_attr(not(feature = "cust"), expect(dead_code))]
+    pub(crate) context: Option<&'a Context>,
+    elements: PhantomData<&'a [T]>,
+}
+
+/// A [`Slice`] that may be written too. `&mut buffer` converts to one.
+#[derive(Debug)]
+pub struct SliceMut<'a, T>(Slice<'a, T>, PhantomData<&'a mut [T]>);
+
+impl<T> Buffer<T> {
+    /// Borrows a part of it.
+    ///
+    /// # Panics
+    /// If the range is out of bounds.
+    #[track_caller]
+    pub fn slice(&self, range: impl RangeBounds<usize>) -> Slice<'_, T> {
+        Slice::from(self).slice(range)
+    }
+
+    /// [`Buffer::slice`], to be written.
+    #[track_caller]
+    pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> SliceMut<'_, T> {
+        SliceMut::from(self).slice(range)
+    }
+}
+
+impl<'a, T> Slice<'a, T> {
+    /// For memory from elsewhere, such as a pool or another library.
+    ///
+    /// # Safety
+    /// The device must be able to read `len` elements at `address` for all of `'a`, and nothing may
+    /// write them meanwhile.
+    pub unsafe fn from_raw_parts(address: u64, len: usize) -> Self {
+        Self { address, len, allocation: address, context: None, elements: PhantomData }
+    }
+
+    /// A part of it.
+    ///
+    /// # Panics
+    /// If the range is out of bounds.
+    #[track_caller]
+    pub fn slice(self, range: impl RangeBounds<usize>) -> Self {
+        let bounds = (range.start_bound().cloned(), range.end_bound().cloned());
+        // Elements of no size take no memory, and the standard library words the panic.
+        let len = vec![(); self.len][bounds].len();
+        let start = match bounds.0 {
+            Bound::Included(start) => start,
+            Bound::Excluded(before) => before + 1,
+            Bound::Unbounded => 0,
+        };
+        Self { address: self.address + (start * size_of::<T>()) as u64, len, ..self }
+    }
+
+    /// How many elements it has.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether it has none.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+}
+
+impl<T> SliceMut<'_, T> {
+    /// [`Slice::from_raw_parts`], to be written.
+    ///
+    /// # Safety
+    /// The same, and the device may write the elements, and nothing else reads them meanwhile.
+    pub unsafe fn from_raw_parts(address: u64, len: usize) -> Self {
+        // SAFETY: as the caller promises.
+        Self(unsafe { Slice::from_raw_parts(address, len) }, PhantomData)
+    }
+
+    /// As [`Slice::slice`].
+    #[track_caller]
+    pub fn slice(self, range: impl RangeBounds<usize>) -> Self {
+        Self(self.0.slice(range), PhantomData)
+    }
+
+    /// The elements before `middle`, and the rest.
+    ///
+    /// # Panics
+    /// If `middle` is past the end.
+    #[track_caller]
+    pub fn split_at(self, middle: usize) -> (Self, Self) {
+        (Self(self.0.slice(..middle), PhantomData), self.slice(middle..))
+    }
+
+    /// How many elements it has.
+    pub fn len(&self) -> usize {
+        self.0.len
+    }
+
+    /// Whether it has none.
+    pub fn is_empty(&self) -> bool {
+        self.0.len == 0
+    }
+}
+
+impl<T> Clone for Slice<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Slice<'_, T> {}
+
+impl<'a, T> From<&'a Buffer<T>> for Slice<'a, T> {
+    fn from(buffer: &'a Buffer<T>) -> Self {
+        // SAFETY: the buffer owns its elements, and is borrowed.
+        let whole = unsafe { Self::from_raw_parts(buffer.address, buffer.len()) };
+        Self { context: Some(&buffer.context), ..whole }
+    }
+}
+
+impl<'a, T> From<&'a mut Buffer<T>> for SliceMut<'a, T> {
+    fn from(buffer: &'a mut Buffer<T>) -> Self {
+        Self(Slice::from(&*buffer), PhantomData)
+    }
+}
+
+impl<'a, T> From<&'a SliceMut<'_, T>> for Slice<'a, T> {
+    fn from(slice: &'a SliceMut<T>) -> Self {
+        slice.0
+    }
+}
+
+impl<'a, T> From<&'a mut SliceMut<'_, T>> for SliceMut<'a, T> {
+    fn from(slice: &'a mut SliceMut<T>) -> Self {
+        Self(slice.0, PhantomData)
+    }
+}
+
+#[cfg(feature = "cust")]
+mod of_cust {
+    use super::*;
+    use cust::memory::{DeviceBuffer, DeviceCopy};
+
+    impl<'a, T: DeviceCopy> From<&'a DeviceBuffer<T>> for Slice<'a, T> {
+        fn from(buffer: &'a DeviceBuffer<T>) -> Self {
+            // SAFETY: the buffer owns its elements, and is borrowed.
+            unsafe { Self::from_raw_parts(buffer.as_device_ptr().as_raw(), buffer.len()) }
+        }
+    }
+
+    impl<'a, T: DeviceCopy> From<&'a mut DeviceBuffer<T>> for SliceMut<'a, T> {
+        fn from(buffer: &'a mut DeviceBuffer<T>) -> Self {
+            Self(Slice::from(&*buffer), PhantomData)
+        }
+    }
+}
