@@ -91,6 +91,9 @@ basics() {
 }
 
 performance() {
+    for seed in 1 2 3; do passes properties --seed=$seed; done
+    is_clean properties --quick
+
     for shape in '1 1 1' '131 37 259' '1000 1000 1000'; do
         read -r m k n <<<"$shape"
         passes matrixMul --quick --kernel=all --precision=double -hA="$m" -wA="$k" -wB="$n"

@@ -15,6 +15,7 @@ const TOOLS: &[(&str, &str)] = &[
     ("runner", "run-all"),
     ("selftest", "tools/selftest"),
     ("mistakes", "tools/mistakes"),
+    ("properties", "tools/properties"),
     ("conformance", "tools/conformance"),
     ("bench", "tools/compare"),
     ("fuzz", "tools/replay"),

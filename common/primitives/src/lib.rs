@@ -1,51 +1,46 @@
-//! A sum, a scan and a sort at the speed of NVIDIA's libraries. Their kernels are in
-//! `kernels/primitives`.
+//! Device-wide reductions, scans, selections, transforms, histograms and sorts, as in CUB.
 //!
-//! Each owns its scratch memory, and queues its work on the stream of the [`Gpu`] that it was made for.
-//!
-//! ```no_run
-//! # fn total(gpu: &gpu_runtime::Gpu, values: &primitives::DeviceBuffer<f32>) -> gpu_runtime::Result<f32> {
-//! let primitives = primitives::Primitives::load(gpu)?;
-//! let mut sum = primitives::Sum::new(&primitives)?;
-//! sum.start(values)?;
-//! sum.total()
-//! # }
 //! ```
+//! use gpu_runtime::Gpu;
+//! use primitives::{Order, Primitives, Queue, op};
+//!
+//! # fn main() -> gpu_runtime::Result {
+//! let gpu = Gpu::emulated()?;
+//! let primitives = Primitives::load(&gpu)?;
+//! let mut queue = Queue::new(&primitives)?;
+//!
+//! let values = gpu.upload(&[30i64, -5, 12])?;
+//! assert_eq!(queue.reduce(&values, op::Sum)?, 37);
+//!
+//! let mut sorted = gpu.zeros(3)?;
+//! queue.sort(&values, Order::ASCENDING, &mut sorted)?;
+//! assert_eq!(sorted.download()?, [-5, 12, 30]);
+//! # Ok(()) }
+//! ```
+//!
+//! [`Queue`] has them all. Their kernels are in `kernels/algorithms`, whose `instances!` compiles them
+//! for your own types and operators.
 
-mod records;
+mod catalogue;
+mod histogram;
+mod order;
+mod queue;
+mod reduce;
 mod scan;
+mod scratch;
+mod segmented;
+mod select;
+mod single;
 mod sort;
-mod sum;
+mod transform;
 
-/// What they work on.
+pub use algorithms::op;
+pub use catalogue::Primitives;
+/// What [`Sum`], [`Scan`] and [`Sort`] work on.
 pub use cust::memory::DeviceBuffer;
+pub use gpu_runtime::{Slice, SliceMut};
+pub use order::{Order, SortKey};
 pub use primitives_kernels::{sort::Key, sum::Summand};
-pub use records::Records;
-pub use scan::Scan;
-pub use sort::Sort;
-pub use sum::Sum;
-
-use gpu_runtime::{AsGpu, Error, Gpu, Module, Result};
-
-/// The kernels, loaded on a device.
-#[derive(Debug)]
-pub struct Primitives<'gpu> {
-    gpu: &'gpu Gpu,
-    module: Module,
-}
-
-impl<'gpu> Primitives<'gpu> {
-    /// Compiles them for `gpu`.
-    pub fn load(gpu: &'gpu impl AsGpu) -> Result<Self> {
-        let gpu = gpu.as_gpu();
-        Ok(Self { gpu, module: gpu_runtime::module!(gpu, primitives_kernels)? })
-    }
-}
-
-/// The scratch memory was made for one length, so the buffers must have it.
-fn require_length(expected: usize, lengths: impl IntoIterator<Item = usize>) -> Result {
-    match lengths.into_iter().find(|&length| length != expected) {
-        Some(length) => Err(Error::new(format!("a buffer has {length} elements, not {expected}"))),
-        None => Ok(()),
-    }
-}
+pub use queue::Queue;
+pub use segmented::Offset;
+pub use single::{Records, Scan, Sort, Sum};

@@ -1,43 +1,63 @@
 //! Launches the scan.
 
-use crate::{Primitives, require_length};
-use cust::prelude::DeviceBuffer;
-use gpu_runtime::{Gpu, Kernel, Result, kernel, launch};
-use primitives_kernels::scan::{THREADS, TILE, scan};
+use crate::{
+    Queue, Slice, SliceMut,
+    op::Operator,
+    queue::{self, of_length},
+};
+use algorithms::{Algorithm, Global, Scan, Statuses};
+use bytemuck::Pod;
+use gpu_runtime::Result;
 
-type Signature = unsafe fn(&[u32], *mut u32, *mut u64);
-
-/// Computes exclusive prefix sums of `u32`s, which wrap.
-#[derive(Debug)]
-pub struct Scan<'a> {
-    kernel: Kernel<'a, Signature>,
-    gpu: &'a Gpu,
-    scratch: DeviceBuffer<u64>,
-    len: usize,
-}
-
-impl<'a> Scan<'a> {
-    /// The threads of each block.
-    pub const THREADS: usize = THREADS;
-
-    /// Makes the scratch memory for `len` numbers: under a byte for each thousand.
-    pub fn new(Primitives { gpu, module }: &'a Primitives, len: usize) -> Result<Self> {
-        let _entered = gpu.enter()?;
-        let kernel = kernel!(module, scan as Signature)?;
-        let scratch = DeviceBuffer::zeroed(1 + len.div_ceil(TILE).max(1))?;
-        Ok(Self { kernel, gpu, scratch, len })
+impl Queue<'_> {
+    /// Sets each `output` to the combination of the `input` up to and including that place.
+    pub fn inclusive_scan<'s, T: Pod, O: Operator<T>>(
+        &mut self,
+        input: impl Into<Slice<'s, T>>,
+        operator: O,
+        output: impl Into<SliceMut<'s, O::Output>>,
+    ) -> Result {
+        self.scan(input.into(), operator, output.into(), true)
     }
 
-    /// Queues the work that sets each `output` to the sum of the `input` before it.
-    pub fn start(&mut self, input: &DeviceBuffer<u32>, output: &mut DeviceBuffer<u32>) -> Result {
-        let Self { kernel, gpu, scratch, len } = self;
-        let (_entered, stream) = (gpu.enter()?, gpu.stream());
-        require_length(*len, [input.len(), output.len()])?;
-        let blocks = scratch.len() as u32 - 1;
-        // SAFETY: buffers are aligned, these have one length, and the stream clears the scratch first.
-        unsafe {
-            scratch.set_zero_async(stream)?;
-            launch!(kernel<<<blocks, THREADS as u32, 0, stream>>>(input, output, scratch))
-        }
+    /// Sets each `output` to the combination of the `input` before that place. The first is the
+    /// operator's identity.
+    pub fn exclusive_scan<'s, T: Pod, O: Operator<T>>(
+        &mut self,
+        input: impl Into<Slice<'s, T>>,
+        operator: O,
+        output: impl Into<SliceMut<'s, O::Output>>,
+    ) -> Result {
+        self.scan(input.into(), operator, output.into(), false)
+    }
+
+    fn scan<T: Pod, O: Operator<T>>(
+        &mut self,
+        input: Slice<T>,
+        operator: O,
+        output: SliceMut<O::Output>,
+        is_inclusive: bool,
+    ) -> Result {
+        let _entered = self.enter()?;
+        let input = queue::input(input)?;
+        let output = of_length("output", input.len, queue::output(output)?)?;
+        let tiles = input.len.div_ceil(Scan::<T, O>::TILE);
+        let (statuses, _) = self.statuses::<O::Output>(tiles, 0)?;
+        // SAFETY: the lengths agree, and each tile has a block and a cleared status.
+        unsafe { self.launch(tiles, Scan { input, output, statuses, is_inclusive, operator }) }
+    }
+
+    /// Cleared statuses for tiles whose aggregate is a `V`, and the address of some `more_bytes`.
+    pub(crate) fn statuses<V>(
+        &mut self,
+        tiles: usize,
+        more_bytes: usize,
+    ) -> Result<(Statuses, u64)> {
+        let words = if tiles > 1 { Statuses::words::<V>(tiles) } else { 0 };
+        let [statuses, more] = self.scratch([words * size_of::<u64>(), more_bytes])?;
+        let statuses = Global::new(statuses, words);
+        // SAFETY: it is a temporary.
+        unsafe { self.clear(statuses)? };
+        Ok((Statuses(statuses), more))
     }
 }

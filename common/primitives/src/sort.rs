@@ -1,84 +1,198 @@
-//! Launches the sort.
+//! Launches the radix sort, and the searches of its result.
 
-use crate::{Primitives, Records, require_length};
-use cust::prelude::DeviceBuffer;
-use gpu_runtime::{Error, Gpu, Kernel, Result, kernel, launch};
-use primitives_kernels::sort::{
-    COUNT_THREADS, DIGIT_BITS, DIGITS, Key, MAX_KEYS, PLACES, count_digits, sort_pass, tile,
+use crate::{
+    Order, Queue, Slice, SliceMut, SortKey,
+    queue::{self, of_length},
 };
+use algorithms::{
+    Algorithm, Global,
+    sort::{Bits, CountDigits, DIGITS, Encoding, Few, Gather, MAX_KEYS, Pass, Search},
+};
+use bytemuck::Pod;
+use gpu_runtime::{Error, Result};
 
-type Count<K> = unsafe fn(&[K], *mut u32);
-type Pass<K> = unsafe fn(&[K], *const u32, *mut K, *mut u32, u32, *const u32, *mut u32);
+/// Up to this many tiles each pass has statuses of its own, so that one fill clears them all.
+const FEW_TILES: usize = 128;
 
-/// Sorts records by their keys, and keeps the order of those whose keys are equal.
-#[derive(Debug)]
-pub struct Sort<'a, K: Key> {
-    count: Kernel<'a, Count<K>>,
-    count_blocks: u32,
-    pass: Kernel<'a, Pass<K>>,
-    gpu: &'a Gpu,
-    counts: DeviceBuffer<u32>,
-    scratch: DeviceBuffer<u32>,
-    spare: Records<K>,
+const NO_VALUES: Gather =
+    Gather { from: Global::NONE, to: Global::NONE, bytes: 0, indices: Global::NONE };
+
+impl Queue<'_> {
+    /// The most keys that a sort takes.
+    pub const MAX_KEYS: usize = MAX_KEYS;
+
+    /// Sorts `keys` into `sorted`.
+    pub fn sort<'s, K: SortKey>(
+        &mut self,
+        keys: impl Into<Slice<'s, K>>,
+        order: Order,
+        sorted: impl Into<SliceMut<'s, K>>,
+    ) -> Result {
+        let _entered = self.enter()?;
+        let keys = queue::input(keys)?;
+        let sorted = of_length("sorted", keys.len, queue::output(sorted)?)?;
+        self.start_sort(job(keys, order, sorted, NO_VALUES)?)
+    }
+
+    /// [`Queue::sort`], in which each key takes along a value of any type.
+    pub fn sort_pairs<'s, K: SortKey, V: Pod>(
+        &mut self,
+        keys: impl Into<Slice<'s, K>>,
+        values: impl Into<Slice<'s, V>>,
+        order: Order,
+        sorted_keys: impl Into<SliceMut<'s, K>>,
+        sorted_values: impl Into<SliceMut<'s, V>>,
+    ) -> Result {
+        let _entered = self.enter()?;
+        let keys = queue::input(keys)?;
+        let values = Gather {
+            from: of_length("values", keys.len, queue::input(values)?)?.cast(),
+            to: of_length("sorted_values", keys.len, queue::output(sorted_values)?)?.cast(),
+            bytes: size_of::<V>(),
+            indices: Global::NONE,
+        };
+        let sorted_keys = of_length("sorted_keys", keys.len, queue::output(sorted_keys)?)?;
+        self.start_sort(job(keys, order, sorted_keys, values)?)
+    }
+
+    /// Sets `indices` to the places in `keys` of the first key in that order, the second, and so on.
+    pub fn argsort<'s, K: SortKey>(
+        &mut self,
+        keys: impl Into<Slice<'s, K>>,
+        order: Order,
+        indices: impl Into<SliceMut<'s, u32>>,
+    ) -> Result {
+        let _entered = self.enter()?;
+        let keys = queue::input(keys)?;
+        let indices = of_length("indices", keys.len, queue::output(indices)?)?;
+        self.start_sort(job(keys, order, Global::NONE, Gather { indices, ..NO_VALUES })?)
+    }
+
+    /// For each of the `values`, the first of the `positions` where it could go among keys that are
+    /// `sorted` in that order.
+    pub fn lower_bound<'s, K: SortKey>(
+        &mut self,
+        sorted: impl Into<Slice<'s, K>>,
+        order: Order,
+        values: impl Into<Slice<'s, K>>,
+        positions: impl Into<SliceMut<'s, u64>>,
+    ) -> Result {
+        self.search(sorted.into(), order, values.into(), positions.into(), false)
+    }
+
+    /// As [`Queue::lower_bound`], but the last position: after any equal keys.
+    pub fn upper_bound<'s, K: SortKey>(
+        &mut self,
+        sorted: impl Into<Slice<'s, K>>,
+        order: Order,
+        values: impl Into<Slice<'s, K>>,
+        positions: impl Into<SliceMut<'s, u64>>,
+    ) -> Result {
+        self.search(sorted.into(), order, values.into(), positions.into(), true)
+    }
+
+    fn search<K: SortKey>(
+        &mut self,
+        sorted: Slice<K>,
+        order: Order,
+        values: Slice<K>,
+        positions: SliceMut<u64>,
+        goes_after: bool,
+    ) -> Result {
+        let _entered = self.enter()?;
+        let (sorted, values) = (queue::input(sorted)?.cast(), queue::input(values)?.cast());
+        let positions = of_length("positions", values.len, queue::output(positions)?)?;
+        let search =
+            Search { sorted, values, positions, encoding: order.encoding::<K>(), goes_after };
+        // SAFETY: each value has a position and a thread.
+        unsafe { self.launch(values.len.div_ceil(Search::<K::Bits>::TILE), search) }
+    }
+
+    fn start_sort<B: Bits>(&mut self, job: Few<B>) -> Result {
+        match job.values.bytes {
+            // SAFETY: the lengths agree, and one block takes them all.
+            _ if job.keys.len <= Few::<B>::TILE => unsafe { self.launch(job.keys.len.min(1), job) },
+            0 if job.values.indices.len == 0 => self.onesweep::<B, ()>(job),
+            8 => self.onesweep::<B, u64>(job),
+            _ => self.onesweep::<B, u32>(job),
+        }
+    }
+
+    /// Sorts in passes that carry a `V`: the values if they have its size, and else the keys' indices.
+    fn onesweep<B: Bits, V: Pod>(&mut self, job: Few<B>) -> Result {
+        let Few { keys, values, encoding, .. } = job;
+        let (len, passes) = (keys.len, job.passes as usize);
+        let (carries_values, gathers) = match values.bytes {
+            bytes if bytes == size_of::<V>() => (true, false),
+            bytes => (false, bytes > 0),
+        };
+        let tiles = len.div_ceil(Pass::<B, V>::TILE);
+        let (count_words, status_words) = (size_of::<B>() * DIGITS, (1 + tiles) * DIGITS);
+        let sets = if tiles <= FEW_TILES { passes } else { 1 };
+        let copy = |is_needed: bool, size: usize| if is_needed { len * size } else { 0 };
+        let [tables, spare_keys, spare_values, own_keys, own_indices] = self.scratch([
+            (count_words + sets * status_words) * size_of::<u32>(),
+            copy(passes > 1, size_of::<B>()),
+            copy(passes > 1, size_of::<V>()),
+            copy(job.sorted_keys.len == 0, size_of::<B>()),
+            copy(gathers, size_of::<u32>()),
+        ])?;
+        let table =
+            |first: usize, words: usize| Global::<u32>::new(tables + 4 * first as u64, words);
+
+        let indices = if gathers { Global::new(own_indices, len) } else { values.indices };
+        let spare = (Global::new(spare_keys, len), Global::new(spare_values, len));
+        let sorted = (
+            if job.sorted_keys.len == 0 { Global::new(own_keys, len) } else { job.sorted_keys },
+            if carries_values { values.to.cast() } else { indices.cast() },
+        );
+        let mut from = (keys, if carries_values { values.from.cast() } else { Global::NONE });
+
+        let blocks = self.looping_blocks::<CountDigits<B>>(len)?;
+        // SAFETY: every array has `len` elements, each tile has a block, and each table is cleared first.
+        unsafe {
+            self.clear(table(0, count_words + sets * status_words))?;
+            self.launch(blocks, CountDigits { keys, counts: table(0, count_words), encoding })?;
+            for place in 0..passes {
+                let statuses = table(count_words + place % sets * status_words, status_words);
+                if place >= sets {
+                    self.clear(statuses)?;
+                }
+                // The passes go to and fro, so that the last one ends in the output.
+                let to = if (passes - place) % 2 == 1 { sorted } else { spare };
+                let encoding_if = |is_end| if is_end { encoding } else { Encoding::unsigned() };
+                let pass = Pass::<B, V> {
+                    keys: from.0,
+                    values: from.1,
+                    sorted_keys: to.0,
+                    sorted_values: to.1,
+                    counts: table(place * DIGITS, DIGITS),
+                    statuses,
+                    reading: encoding_if(place == 0),
+                    writing: encoding_if(place == passes - 1),
+                    place: place as u32,
+                };
+                self.launch(tiles, pass)?;
+                from = to;
+            }
+            match gathers {
+                true => self.launch(len.div_ceil(Gather::TILE), Gather { indices, ..values }),
+                false => Ok(()),
+            }
+        }
+    }
 }
 
-impl<'a, K: Key> Sort<'a, K> {
-    /// The most records that it takes.
-    pub const MAX_KEYS: usize = MAX_KEYS;
-    #[doc(hidden)]
-    pub const MOST_KEYS: usize = MAX_KEYS;
-
-    /// Makes the scratch memory for records `like` these: as much again, and a thirtieth more.
-    pub fn new(Primitives { gpu, module }: &'a Primitives, like: &Records<K>) -> Result<Self> {
-        const { assert!(K::IS_BUILT_IN, "`Sort` has kernels for `u32` and `f32` keys only") };
-        let _entered = gpu.enter()?;
-        let (len, has_values) = (like.keys.len(), like.values.is_some());
-        if len > MAX_KEYS {
-            return Err(Error::new(format!("{len} keys are too many: the limit is {MAX_KEYS}")));
-        }
-        let count = kernel!(module, count_digits::<K> as Count<K>)?;
-        let resident = gpu.resident_blocks(&count, COUNT_THREADS as u32)?;
-        Ok(Self {
-            count,
-            count_blocks: resident.min(len.div_ceil(8 * COUNT_THREADS) as u32),
-            pass: match has_values {
-                true => kernel!(module, sort_pass::<K, true> as Pass<K>)?,
-                false => kernel!(module, sort_pass::<K, false> as Pass<K>)?,
-            },
-            gpu,
-            counts: DeviceBuffer::zeroed(PLACES * DIGITS)?,
-            scratch: DeviceBuffer::zeroed((1 + len.div_ceil(tile(has_values))) * DIGITS)?,
-            spare: like.blank_copy()?,
-        })
+/// The arguments of the sort by one block, which describe a larger one too.
+fn job<K: SortKey>(
+    keys: Global<K>,
+    order: Order,
+    sorted: Global<K>,
+    values: Gather,
+) -> Result<Few<K::Bits>> {
+    if keys.len > MAX_KEYS {
+        return Err(Error::new(format!("{} keys are too many: the limit is {MAX_KEYS}", keys.len)));
     }
-
-    /// Queues the work that sorts `input` into `output`. The keys differ only in their low `bits`.
-    pub fn start(&mut self, input: &Records<K>, output: &mut Records<K>, bits: u32) -> Result {
-        let Self { count, count_blocks, pass, gpu, counts, scratch, spare } = self;
-        let (_entered, stream) = (gpu.enter()?, gpu.stream());
-        let values = |records: &Records<K>| records.values.as_ref().map_or(0, |it| it.len());
-        require_length(spare.keys.len(), [input.keys.len(), output.keys.len()])?;
-        require_length(values(spare), [values(input), values(output)])?;
-        if input.keys.is_empty() {
-            return Ok(());
-        }
-        // SAFETY: a buffer is aligned, and the stream clears the counts first.
-        unsafe {
-            counts.set_zero_async(stream)?;
-            launch!(count<<<*count_blocks, COUNT_THREADS as u32, 0, stream>>>(&input.keys, &mut *counts))?;
-        }
-        let passes = bits.clamp(1, u32::BITS).div_ceil(DIGIT_BITS);
-        let tiles = (scratch.len() / DIGITS - 1) as u32;
-        Records::in_passes(passes, (input, output, spare), |place, from, to| {
-            let of_place = counts.index(place as usize * DIGITS..);
-            let (from_values, to_values) = (from.values_pointer(), to.values_pointer());
-            // SAFETY: the lengths have been checked, and the stream clears the scratch first.
-            unsafe {
-                scratch.set_zero_async(stream)?;
-                launch!(pass<<<tiles, DIGITS as u32, 0, stream>>>(
-                    &from.keys, from_values, &mut to.keys, to_values, place, &of_place, &mut *scratch
-                ))
-            }
-        })
-    }
+    let (encoding, passes) = (order.encoding::<K>(), order.passes::<K>());
+    Ok(Few { keys: keys.cast(), sorted_keys: sorted.cast(), values, encoding, passes })
 }

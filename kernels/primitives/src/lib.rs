@@ -1,10 +1,41 @@
-//! The tuned [`sum`], [`scan`] and [`sort`]: the last steps of their samples' ladders, and building
-//! blocks for others. The `primitives` crate launches them.
+//! The [`algorithms`], compiled for the built-in numbers and operators. The `primitives` crate launches
+//! them, and has the driver compile only those that a program uses.
 //!
-//! Each is memory-bound, so each reads its input as few times as it can, and keeps many reads
-//! in flight.
+//! [`sum`], [`scan`] and [`sort`] are three of them as plain kernels, to launch yourself.
 #![no_std]
 
 pub mod scan;
 pub mod sort;
 pub mod sum;
+
+use algorithms::{
+    instances,
+    op::{Affine, ArgExtreme, Axpy, Compare, Even, Extreme, Sum},
+    sort::{CountDigits, Few, Gather, Pass, Search},
+};
+
+macro_rules! numbers {
+    ($($T:ty),*) => {$(
+        instances! {
+            Reduce<$T, Sum>, Reduce<$T, Extreme>, Reduce<$T, ArgExtreme>,
+            SegmentedReduce<$T, Sum>, SegmentedReduce<$T, Extreme>, SegmentedReduce<$T, ArgExtreme>,
+            Scan<$T, Sum>, Scan<$T, Extreme>,
+            SegmentedScan<$T, Sum>, SegmentedScan<$T, Extreme>,
+            Select<$T, Compare<$T>>, Find<$T, Compare<$T>>,
+            Transform<$T, Affine<$T>>, Zip<$T, $T, Axpy<$T>>,
+            Histogram<$T, Even<$T>>,
+        }
+    )*};
+}
+
+numbers!(u32, i32, u64, i64, f32, f64);
+instances!(Histogram<u8, Even<u8>>, Histogram<u16, Even<u16>>);
+
+macro_rules! sorts {
+    ($($B:ty),*) => {$(
+        instances!(@types CountDigits<$B>, Pass<$B, ()>, Pass<$B, u32>, Pass<$B, u64>, Few<$B>, Search<$B>);
+    )*};
+}
+
+sorts!(u32, u64);
+instances!(@types Gather);

@@ -20,3 +20,17 @@ pub fn byte(word: u32, index: u32) -> usize {
     }
     byte as usize
 }
+
+/// The low word, whose origin the compiler forgets. It would otherwise turn each comparison with it
+/// into one of 64 bits, which takes two instructions.
+#[doc(hidden)]
+#[gpu_only]
+#[inline(always)]
+pub fn narrow(wide: usize) -> u32 {
+    let mut word = wide as u32;
+    // SAFETY: it does nothing.
+    unsafe {
+        core::arch::asm!("mov.b32 {0}, {0};", inout(reg32) word, options(pure, nomem, nostack))
+    };
+    word
+}

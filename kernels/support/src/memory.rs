@@ -69,6 +69,26 @@ pub unsafe fn store_array<T: Copy, const N: usize>(to: *mut T, values: [T; N]) {
     }
 }
 
+/// The pointer to an address that has reached a kernel as a number. The compiler then knows which
+/// memory it is in, and writes `ld.global` for it, and not the generic `ld`.
+///
+/// # Safety
+/// If anything is accessed through it, it must be in global memory.
+#[doc(hidden)]
+#[inline(always)]
+pub unsafe fn global<T>(address: usize) -> *mut T {
+    #[cfg(target_os = "cuda")]
+    {
+        unsafe extern "C" {
+            fn __link_global(address: usize) -> *mut u8;
+        }
+        // SAFETY: as the caller promises.
+        unsafe { __link_global(address).cast() }
+    }
+    #[cfg(not(target_os = "cuda"))]
+    core::ptr::with_exposed_provenance_mut(address)
+}
+
 /// A place in shared memory as the hardware numbers it, which is what some instructions take.
 /// Adding to it moves on by bytes.
 #[derive(Clone, Copy, Debug)]

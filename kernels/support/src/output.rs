@@ -1,6 +1,6 @@
 //! Outputs that give each element to exactly one thread, so that no two can race for it.
 
-use crate::grid;
+use crate::{grid, memory::global};
 use core::{hint::assert_unchecked, iter, marker::PhantomData, ptr::NonNull};
 use cuda_std::thread;
 
@@ -107,19 +107,11 @@ impl<'a, T> Output2d<'a, T> {
     }
 }
 
-/// A pointer inside a struct reaches a kernel as a plain number. Told where it points, the compiler
-/// writes `st.global` for it, and not the generic `st`.
+/// A pointer inside a struct reaches a kernel as a plain number.
 #[inline(always)]
 fn in_global_memory<T>(start: NonNull<T>) -> *mut T {
-    #[cfg(target_os = "cuda")]
-    let start = {
-        unsafe extern "C" {
-            fn __link_global(address: usize) -> *mut u8;
-        }
-        // SAFETY: only the host makes an output, and all that it can point a kernel at is global.
-        unsafe { NonNull::new_unchecked(__link_global(start.as_ptr().expose_provenance()).cast()) }
-    };
-    known_non_null(start)
+    // SAFETY: only the host makes an output, and all that it can point a kernel at is global.
+    known_non_null(unsafe { NonNull::new_unchecked(global(start.as_ptr().expose_provenance())) })
 }
 
 /// Unless the optimiser is told this, a test for `None` becomes a test of the element's address.

@@ -8,7 +8,7 @@ use primitives_kernels::sum::{Summand, THREADS, TILE, sum};
 
 type Signature<T> = unsafe fn(&[T], *mut T, *mut u32, *mut T);
 
-/// Sums `i32`s, `f32`s or `f64`s, in their own type.
+/// Sums integers or floats of 32 or 64 bits, in their own type.
 #[derive(Debug)]
 pub struct Sum<'a, T: Summand> {
     kernel: Kernel<'a, Signature<T>>,
@@ -23,10 +23,10 @@ impl<'a, T: Summand> Sum<'a, T> {
     pub const THREADS: usize = THREADS;
 
     /// Makes the scratch memory, which serves any length.
-    pub fn new(Primitives { gpu, module }: &'a Primitives) -> Result<Self> {
-        const { assert!(T::IS_BUILT_IN, "`Sum` has kernels for `i32`, `f32` and `f64` only") };
+    pub fn new(primitives @ Primitives { gpu, .. }: &'a Primitives) -> Result<Self> {
+        const { assert!(T::IS_BUILT_IN, "`Sum` has kernels for the built-in numbers only") };
         let _entered = gpu.enter()?;
-        let kernel = kernel!(module, sum::<T> as Signature<T>)?;
+        let kernel = kernel!(primitives.module_of(sum::<T>)?, sum::<T> as Signature<T>)?;
         let blocks = gpu.resident_blocks(&kernel, THREADS as u32)? as usize;
         Ok(Self {
             kernel,

@@ -1,0 +1,133 @@
+//! A scan in one pass. A tile stays in registers while its block [looks back](crate::look_back), so each
+//! element is read once and written once.
+
+use crate::{
+    Algorithm, Global, Statuses,
+    chunk::Chunk,
+    how_many,
+    monoid::{Monoid, Of, Words},
+    op::Operator,
+};
+use bytemuck::Pod;
+use support::{Unroll, warp};
+
+const WARPS: usize = 4;
+/// A warp's part of a tile is rows, in each of which a lane has a chunk of neighbouring elements.
+const MOST_ROWS: usize = 24;
+const MOST_ITEMS: usize = 4;
+
+type Inputs<T, O> = Chunk<T, <O as Operator<T>>::Output, MOST_ITEMS>;
+type Outputs<T, O> = Chunk<<O as Operator<T>>::Output, T, MOST_ITEMS>;
+
+/// An inclusive or exclusive scan of `T`s with an [`Operator`].
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Scan<T, O: Operator<T>> {
+    #[doc(hidden)]
+    pub input: Global<T>,
+    /// As long as the input.
+    #[doc(hidden)]
+    pub output: Global<O::Output>,
+    #[doc(hidden)]
+    pub statuses: Statuses,
+    #[doc(hidden)]
+    pub is_inclusive: bool,
+    #[doc(hidden)]
+    pub operator: O,
+}
+
+impl<T: Pod, O: Operator<T>> Scan<T, O> {
+    const ITEMS: usize = Inputs::<T, O>::ITEMS;
+    /// A block reads nothing while it looks back, so the more of the registers hold data, the better.
+    /// Wider values need more of them for the arithmetic.
+    const ROWS: usize = match size_of::<Words<O::Output>>() {
+        4 => MOST_ROWS,
+        bytes => how_many(Self::ITEMS * bytes, 320, MOST_ROWS),
+    };
+    const ROW: usize = 32 * Self::ITEMS;
+}
+
+/// There is a block for each tile.
+impl<T: Pod, O: Operator<T>> Algorithm for Scan<T, O> {
+    const THREADS: usize = 32 * WARPS;
+    const TILE: usize = WARPS * Self::ROWS * Self::ROW;
+    const MIN_BLOCKS: usize = 3;
+
+    #[inline(always)]
+    unsafe fn run(self) {
+        let (Self { input, output, .. }, monoid) = (self, Of::new(self.operator));
+        // SAFETY: the whole block is here.
+        let tile = unsafe { self.statuses.take_tile() };
+        let start = tile * Self::TILE
+            + warp::index() as usize * Self::ROWS * Self::ROW
+            + warp::lane() as usize * Self::ITEMS;
+        let left = input.left(start, Self::TILE);
+        // All of this thread's chunks are whole, or it goes element by element.
+        let is_whole = left as usize >= (Self::ROWS - 1) * Self::ROW + Self::ITEMS;
+        let is_inside = |row: usize, item: usize| ((row * Self::ROW + item) as u32) < left;
+        let index = |row: usize, item: usize| start + row * Self::ROW + item;
+
+        let mut values = [[monoid.identity(); MOST_ITEMS]; MOST_ROWS];
+        let is_aligned = (input.address() as usize).is_multiple_of(Inputs::<T, O>::ALIGNMENT);
+        // SAFETY: what is read is inside the input, and a chunk is aligned as the array is.
+        unsafe {
+            if is_whole && is_aligned {
+                for row in (0..Self::ROWS).unroll() {
+                    let chunk = Inputs::<T, O>::load(input.at(index(row, 0)));
+                    for item in (0..Self::ITEMS).unroll() {
+                        values[row][item] = monoid.lift(chunk.get(item), index(row, item));
+                    }
+                }
+            } else {
+                for at in (0..Self::ROWS * Self::ITEMS).unroll() {
+                    let (row, item) = (at / Self::ITEMS, at % Self::ITEMS);
+                    if is_inside(row, item) {
+                        values[row][item] =
+                            monoid.lift(*input.at(index(row, item)), index(row, item));
+                    }
+                }
+            }
+        }
+        let of_chunk = |row: usize| {
+            let later = (1..Self::ITEMS).unroll().map(|item| values[row][item]);
+            later.fold(values[row][0], |earlier, later| monoid.combine(earlier, later))
+        };
+
+        // Where the order does not matter, the lanes' shares meet only once.
+        let mut of_warp = monoid.identity();
+        for row in (0..Self::ROWS).unroll() {
+            let of_row =
+                if O::IS_COMMUTATIVE { of_chunk(row) } else { monoid.reduce_warp(of_chunk(row)) };
+            of_warp = monoid.combine(of_warp, of_row);
+        }
+        let of_warp = if O::IS_COMMUTATIVE { monoid.reduce_warp(of_warp) } else { of_warp };
+        // SAFETY: the whole block is here.
+        let mut before_row =
+            unsafe { self.statuses.before_warp::<_, WARPS>(monoid, tile, of_warp) };
+
+        let is_aligned = (output.address() as usize).is_multiple_of(Outputs::<T, O>::ALIGNMENT);
+        for row in (0..Self::ROWS).unroll() {
+            let (in_row, of_row) = monoid.scan_warp(of_chunk(row));
+            let (mut before, mut chunk) =
+                (monoid.combine(before_row, in_row), Outputs::<T, O>::EMPTY);
+            before_row = monoid.combine(before_row, of_row);
+            for item in (0..Self::ITEMS).unroll() {
+                let through = monoid.combine(before, values[row][item]);
+                chunk.set(item, if self.is_inclusive { through.0 } else { before.0 });
+                before = through;
+            }
+            // SAFETY: the places are inside the output, and are this thread's alone.
+            unsafe {
+                if is_aligned && is_inside(row, Self::ITEMS - 1) {
+                    chunk.store(output.at(index(row, 0)));
+                } else {
+                    for item in (0..Self::ITEMS).unroll() {
+                        if is_inside(row, item) {
+                            *output.at(index(row, item)) = chunk.get(item);
+                        }
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Holds each primitive to a host reference, on seeded inputs of many types, lengths and offsets.
+//!
+//! As a program it runs on any device. Its tests run the same properties on the sanitizing emulator.
+
+mod elementwise;
+mod folds;
+#[cfg(test)]
+mod look_back;
+#[cfg(test)]
+mod queues;
+mod sorts;
+mod trial;
+
+use primitives::{Primitives, Queue};
+use sdk::{Result, runtime::Gpu};
+use std::process::ExitCode;
+use trial::Trial;
+
+/// Compares the primitives with the host.
+#[derive(clap::Parser)]
+struct Args {
+    /// The longest input [default: 3000000]
+    #[arg(long, value_parser = sdk::count(1..=1usize << 28))]
+    n: Option<usize>,
+}
+
+fn main() -> ExitCode {
+    sdk::run(|args: Args, sample| {
+        let gpu = sample.open_device()?;
+        let longest = args.n.unwrap_or_else(|| sample.default_size(3_000_000, EMULATED_LONGEST));
+        println!("{gpu}\n");
+        for (name, property) in PROPERTIES {
+            println!("{name}");
+            hold(&gpu, *property, sample.seed(), longest)?;
+        }
+        Ok(())
+    })
+}
+
+/// More than two of the largest tile.
+const EMULATED_LONGEST: usize = 26_000;
+
+type Property = fn(&mut Trial) -> Result;
+
+fn hold(gpu: &Gpu, property: Property, seed: u64, longest: usize) -> Result {
+    let primitives = Primitives::load(gpu)?.with(sdk::ptx!(properties_kernels));
+    property(&mut Trial::new(gpu, Queue::new(&primitives)?, seed, longest))
+}
+
+macro_rules! properties {
+    ($($module:ident::$name:ident,)*) => {
+        const PROPERTIES: &[(&str, Property)] = &[$((stringify!($name), $module::$name)),*];
+        $(
+            #[test]
+            fn $name() -> Result {
+                hold(&Gpu::emulated()?, $module::$name, 1234, EMULATED_LONGEST)
+            }
+        )*
+    };
+}
+
+properties! {
+    folds::sums,
+    folds::extremes,
+    folds::own_operators,
+    folds::look_back_over_many_tiles,
+    elementwise::select_and_find,
+    elementwise::blocks_that_loop,
+    elementwise::comparisons_at_the_edges,
+    elementwise::transforms,
+    elementwise::histograms,
+    sorts::keys,
+    sorts::pairs,
+    sorts::low_bits,
+    sorts::bounds,
+}

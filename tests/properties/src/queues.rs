@@ -1,0 +1,193 @@
+//! What a queue does apart from arithmetic: streams, graphs, scratch memory, compiling, and refusals.
+
+use cust::prelude::{DeviceBuffer, Stream};
+use primitives::{
+    Order, Primitives, Queue, Records, Slice,
+    op::{Compare, Even, Max, Sum},
+};
+use properties_kernels::Product;
+use sdk::{ErrorKind, Graph, Result, StreamExt, runtime::Gpu};
+
+#[track_caller]
+fn says<T>(outcome: Result<T>, text: &str) {
+    let message = outcome.err().expect("it was not refused").to_string();
+    assert!(message.contains(text), "{message}");
+}
+
+#[test]
+fn only_the_kernels_that_are_used_are_compiled() -> Result {
+    let gpu = Gpu::emulated()?;
+    let primitives = Primitives::load(&gpu)?;
+    assert!(format!("{primitives:?}").contains("compiled: []"));
+    assert_eq!(
+        Queue::new(&primitives)?.reduce(&gpu.upload(&[1u64 << 40, 2])?, Sum)?,
+        (1 << 40) + 2
+    );
+    assert!(format!("{primitives:?}").contains(r#"compiled: ["primitive_Reduce_u64_Sum"]"#));
+    Ok(())
+}
+
+#[test]
+fn a_graph_needs_no_warm_up_and_replays_on_new_data() -> Result {
+    let gpu = Gpu::emulated()?;
+    let (primitives, stream) = (Primitives::load(&gpu)?, Stream::non_blocking()?);
+    let len = 14_000;
+    let values: Vec<i32> = (0..len).map(|it| it * 7919 % len).collect();
+    let (mut a, mut b) = (gpu.upload(&values)?, gpu.zeros(values.len())?);
+    let mut greatest = gpu.zeros(1)?;
+    gpu.synchronize()?;
+    // SAFETY: nothing else touches the buffers until the stream has been waited for.
+    let mut queue = unsafe { Queue::on(&primitives, &stream)? };
+    // Each call needs more scratch memory than the one before it.
+    let graph = Graph::capture(&stream, || {
+        queue.reduce_async(&a, Max, &mut greatest)?;
+        queue.sort(&a, Order::DESCENDING, &mut b)?;
+        queue.inclusive_scan(&b, Sum, &mut a)
+    })?;
+    let replay = graph.instantiate()?;
+    replay.launch(&stream)?;
+    replay.launch(&stream)?;
+    stream.synchronize()?;
+    drop((replay, graph));
+
+    let (mut expected, mut most) = (values, 0);
+    for _ in 0..2 {
+        expected.sort_by(|a, b| b.cmp(a));
+        most = expected[0];
+        (1..expected.len())
+            .for_each(|at| expected[at] = expected[at].wrapping_add(expected[at - 1]));
+    }
+    assert!(a.download()? == expected && greatest.download()? == [most]);
+    Ok(())
+}
+
+#[test]
+fn a_graph_refuses_what_it_cannot_hold() -> Result {
+    let gpu = Gpu::emulated()?;
+    let primitives = Primitives::load(&gpu)?;
+    let (values, mut total) = (gpu.upload(&[1.0f32, 2.0, 3.0])?, gpu.zeros(1)?);
+    let mut safe = Queue::new(&primitives)?;
+    says(
+        Graph::capture(gpu.stream(), || safe.reduce_async(&values, Sum, &mut total)),
+        "`Queue::on`",
+    );
+    // SAFETY: the device's own stream is in order with the default one.
+    let mut queue = unsafe { Queue::on(&primitives, gpu.stream())? };
+    says(
+        Graph::capture(gpu.stream(), || queue.reduce(&values, Sum).map(drop)),
+        "use `reduce_async`",
+    );
+
+    let work = || queue.reduce_async(values.slice(1..), Sum, &mut total);
+    Graph::capture(gpu.stream(), work)?.instantiate()?.launch(gpu.stream())?;
+    assert_eq!(total.download()?, [5.0]);
+    Ok(())
+}
+
+#[test]
+fn scratch_memory_is_kept_and_is_little_more_than_a_copy() -> Result {
+    let gpu = Gpu::emulated()?;
+    let primitives = Primitives::load(&gpu)?;
+    let (mut queue, len) = (Queue::new(&primitives)?, 40_000);
+    let (keys, mut sorted) = (gpu.zeros::<u32>(len)?, gpu.zeros(len)?);
+    queue.sort(keys.slice(..7680), Order::ASCENDING, sorted.slice_mut(..7680))?;
+    queue.exclusive_scan(keys.slice(..12288), Sum, sorted.slice_mut(..12288))?;
+    assert_eq!(queue.scratch_bytes(), 0, "one block needs none");
+    queue.sort(&keys, Order::ASCENDING, &mut sorted)?;
+    let bytes = queue.scratch_bytes();
+    assert!((4 * len..5 * len).contains(&bytes), "{bytes}");
+    queue.exclusive_scan(&keys, Sum, &mut sorted)?;
+    assert_eq!(queue.scratch_bytes(), bytes);
+    Ok(())
+}
+
+#[test]
+fn bad_arguments_are_named_and_nothing_runs() -> Result {
+    let (elsewhere, gpu) = (Gpu::emulated()?, Gpu::emulated()?);
+    let primitives = Primitives::load(&gpu)?;
+    let mut queue = Queue::new(&primitives)?;
+    let (three, mut two) = (gpu.upload(&[1u32, 2, 3])?, gpu.zeros::<u32>(2)?);
+    says(queue.inclusive_scan(&three, Sum, &mut two), "`output` needs a length of 3, not 2");
+    says(queue.reduce_async(&three, Sum, &mut two), "`result` needs a length of 1, not 2");
+    says(queue.argsort(&three, Order::ASCENDING, &mut two), "`indices` needs a length of 3");
+    says(queue.segmented_reduce(&three, three.slice(..0), Sum, &mut two), "`offsets` is empty");
+    says(queue.reduce(&elsewhere.upload(&[1u32])?, Sum), "on another device");
+    says(queue.reduce(&three, Product), "`algorithms::instances!(Reduce<u32, Product>);`");
+    // SAFETY: both are refused before anything is read.
+    let (odd, vast) = unsafe {
+        (
+            Slice::<u64>::from_raw_parts(260, 1),
+            primitives::SliceMut::<u32>::from_raw_parts(256, 1 << 32),
+        )
+    };
+    says(queue.reduce(odd, Sum), "must start at a multiple of 8 bytes");
+    // SAFETY: as above.
+    let keys = unsafe { Slice::<u32>::from_raw_parts(256, 1 << 32) };
+    says(queue.sort(keys, Order::ASCENDING, vast), "the limit is 4000000000");
+    assert_eq!(two.download()?, [0, 0]);
+    says(queue.select(&three, Compare::greater(0), &mut two), "a length of at least 3, not 2");
+    Ok(())
+}
+
+#[test]
+fn offsets_that_fall_or_pass_the_end_are_a_panic() -> Result {
+    for offsets in [[0, 2, 1], [0, 1, 4], [-1, 1, 2]] {
+        let gpu = Gpu::emulated()?;
+        let primitives = Primitives::load(&gpu)?;
+        let (values, offsets, mut sums) =
+            (gpu.zeros::<f32>(3)?, gpu.upload(&offsets)?, gpu.zeros(2)?);
+        let mut queue = Queue::new(&primitives)?;
+        queue.segmented_reduce(&values, &offsets, Sum, &mut sums)?;
+        let error = sums.download().unwrap_err();
+        assert!(
+            error.kind() == ErrorKind::KernelFault && error.to_string().contains("segmented.rs"),
+            "{error}"
+        );
+    }
+    Ok(())
+}
+
+#[test]
+#[should_panic = "a finite width above zero"]
+fn bins_without_a_width_are_refused() {
+    Even::new(0.0, 0.0);
+}
+
+#[test]
+#[should_panic = "out of range"]
+fn a_slice_stays_inside_its_buffer() {
+    Gpu::emulated().unwrap().zeros::<u8>(4).unwrap().slice(1..).slice(..4);
+}
+
+#[test]
+fn the_objects_for_one_job_agree_with_the_host() -> Result {
+    let gpu = Gpu::emulated()?;
+    let (primitives, len) = (Primitives::load(&gpu)?, 13_001);
+    let values: Vec<u32> = (0..len).map(|it| it * 7919 % 1000).collect();
+
+    let mut sum = primitives::Sum::new(&primitives)?;
+    sum.start(&DeviceBuffer::from_slice(&vec![1u64 << 40; values.len()])?)?;
+    assert_eq!(sum.total()?, u64::from(len) << 40);
+
+    let (input, mut output) =
+        (DeviceBuffer::from_slice(&values)?, DeviceBuffer::zeroed(values.len())?);
+    let mut scan = primitives::Scan::new(&primitives, values.len())?;
+    scan.start(&input, &mut output)?;
+    let before = values.iter().scan(0, |sum, value| Some(std::mem::replace(sum, *sum + value)));
+    assert!(output.as_host_vec()?.into_iter().eq(before));
+
+    let keys: Vec<f32> = values.iter().map(|&it| it as f32 - 500.0).collect();
+    let mut order = Vec::from_iter(0..len);
+    for values in [None, Some(DeviceBuffer::from_slice(&order)?)] {
+        let input = Records { keys: DeviceBuffer::from_slice(&keys)?, values };
+        let (mut output, mut sort) =
+            (input.blank_copy()?, primitives::Sort::new(&primitives, &input)?);
+        sort.start(&input, &mut output, 32)?;
+        order.sort_by(|&a, &b| keys[a as usize].total_cmp(&keys[b as usize]));
+        assert!(
+            output.keys.as_host_vec()?.into_iter().eq(order.iter().map(|&at| keys[at as usize]))
+        );
+        assert!(output.values.is_none_or(|values| values.as_host_vec().unwrap() == order));
+    }
+    Ok(())
+}
