@@ -209,6 +209,7 @@ functions! {
     cuStreamBeginCapture_v2() {}
     cuStreamEndCapture() {}
     cuStreamIsCapturing() {}
+    cuThreadExchangeStreamCaptureMode() {}
     cuGraphCreate() {}
     cuGraphAddChildGraphNode() {}
     cuGraphInstantiateWithFlags() {}
