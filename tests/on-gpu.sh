@@ -112,6 +112,13 @@ performance() {
     for sample in reduction scan histogram transpose radixSortThrust; do is_clean $sample --quick --kernel=all; done
     is_clean radixSortThrust --quick --keysonly --float --n=30001
 
+    for n in 1 12289 30000001; do
+        passes cubDeviceTransform --quick --n=$n
+        passes cubDeviceFind --quick --n=$n --queries=$n --position=$((n - 1))
+        for segments in 1 1000 5000001; do passes cubDeviceSegmentedScan --quick --n=$n --segments=$segments; done
+    done
+    for sample in cubDevice{Transform,Find,SegmentedScan}; do is_clean $sample --quick; done
+
     # Odd sides, thin ones, and more tiles than there are persistent blocks.
     for sample in {cuda,bf16,tf32,dmma,imma}TensorCoreGemm; do
         for shape in '1 1 1' '257 1001 131' '3 5 200001' '4099 2301 70'; do
@@ -142,10 +149,11 @@ ratio_over() {
 }
 
 features() {
-    # These two are about time, so nothing else runs beside them.
+    # These are about time, so nothing else runs beside them.
     wait
     expect 'is enough' ratio_over 1.3 one_stream streams simpleStreams
     expect 'is enough' ratio_over 1 'one by one' 'captured graph' simpleCudaGraphs
+    expect 'is enough' ratio_over 1.5 'find, no match time' 'find, a match time' cubDeviceFind
 
     for sample in simplePrintf simpleTemplates inlinePTX clock fp16ScalarProduct scalarProd alignedTypes \
         simpleAtomicIntrinsics simpleVoteIntrinsics warpAggregatedAtomicsCG threadFenceReduction \
