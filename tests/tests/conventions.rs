@@ -64,7 +64,7 @@ fn a_kernel_that_writes_nothing_fails_the_check() {
         ("matrixMul", "C[0] is NaN"),
         ("matrixMul --kernel=all", "naive: C[0] is NaN"),
         ("matrixMul --precision=double --compare-cpu", "C[0] is NaN"),
-        ("reduction", "tuned: the sum[0] is 0"),
+        ("reduction", "tuned: the sum[0] is -1"),
         ("reduction --kernel=0 --type=float", "interleaved: the sum[0] is NaN"),
         ("scan", "look-back: output[0] is 4294967295"),
         ("histogram", "per-lane: counts[0] is 0"),

@@ -1,7 +1,8 @@
 //! A file that has been opened, and the conversion of its numbers.
 
 use crate::{
-    Number, Parsed, Spelling, Stored, market, npy::Npy, require_within_limit, sparse::Entry, text,
+    Number, Parsed, Spelling, Stored, Value, list::List, market, npy::Npy, require_within_limit,
+    sparse::Entry, text,
 };
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use sdk::{Error, Result};
@@ -44,7 +45,7 @@ pub(crate) struct Contents {
 pub(crate) enum Numbers {
     Npy(Npy),
     /// Row by row.
-    Dense(Vec<f64>),
+    Dense(List),
     Sparse(Vec<Entry>),
 }
 
@@ -213,7 +214,10 @@ impl Input {
 
     /// Its numbers, row by row. A float is rounded, and an integer must be exact.
     pub fn read<T: Number>(self) -> Result<Vec<T>> {
-        self.read_with(&T::TYPE.to_string(), !matches!(T::TYPE, Stored::Float(_)), T::round)
+        self.convert(&T::TYPE.to_string(), !T::IS_FLOAT, |value| {
+            let cast = T::cast(value);
+            (cast, cast.value())
+        })
     }
 
     /// [`Input::read`] for a type of another `name`. `round` gives a value of it, and that as an `f64`.
@@ -223,10 +227,22 @@ impl Input {
         must_be_exact: bool,
         round: impl Fn(f64) -> (T, f64),
     ) -> Result<Vec<T>> {
+        self.convert(name, must_be_exact, |value| {
+            let (rounded, back) = round(value.real());
+            (rounded, Value::Real(back))
+        })
+    }
+
+    fn convert<T: Copy>(
+        self,
+        name: &str,
+        must_be_exact: bool,
+        round: impl Fn(Value) -> (T, Value),
+    ) -> Result<Vec<T>> {
         self.require_dense()?;
         let (len, width, summary) = (self.len(), self.width(), self.summary());
         let Self { origin, contents, column } = self;
-        let (mut values, mut is_rounded) = (vec![round(0.0).0; len], false);
+        let (mut values, mut is_rounded) = (vec![round(Value::Integer(0)).0; len], false);
         let stored = contents.numbers.for_each(width, &mut |at, value| {
             let index = match column {
                 Some(column) if at % width != column => return Ok(()),
@@ -234,19 +250,12 @@ impl Input {
                 None => at,
             };
             let (rounded, back) = round(value);
-            // Integers come by way of `f64`.
-            is_rounded |=
-                value.abs() >= 2f64.powi(53) && !matches!(contents.stored, Stored::Float(_));
-            if back != value && (must_be_exact || !value.is_nan()) {
-                if must_be_exact || back.is_infinite() {
+            if back != value && (must_be_exact || !value.real().is_nan()) {
+                if must_be_exact || back.real().is_infinite() {
                     let column =
                         if width > 1 { format!(", column {}", at % width + 1) } else { "".into() };
-                    return Err(format!(
-                        "{}{column}: {name} cannot hold {}",
-                        origin.row(at / width),
-                        format!("{value:?}").trim_end_matches(".0")
-                    )
-                    .into());
+                    let row = origin.row(at / width);
+                    return Err(format!("{row}{column}: {name} cannot hold {value}").into());
                 }
                 is_rounded = true;
             }
@@ -277,16 +286,14 @@ impl Numbers {
     pub fn for_each(
         self,
         width: usize,
-        take: &mut dyn FnMut(usize, f64) -> Parsed<()>,
+        take: &mut dyn FnMut(usize, Value) -> Parsed<()>,
     ) -> Parsed<()> {
         match self {
             Self::Npy(npy) => npy.for_each(take),
-            Self::Dense(values) => {
-                values.into_iter().enumerate().try_for_each(|(at, it)| take(at, it))
-            }
+            Self::Dense(list) => (0..list.len()).try_for_each(|at| take(at, list.get(at))),
             Self::Sparse(entries) => {
                 entries.into_iter().try_for_each(|Entry { row, column, value }| {
-                    take(row as usize * width + column as usize, value)
+                    take(row as usize * width + column as usize, Value::Real(value))
                 })
             }
         }

@@ -14,6 +14,7 @@
 
 mod flags;
 mod input;
+mod list;
 mod market;
 mod npy;
 mod number;
@@ -25,7 +26,7 @@ mod words;
 
 pub use flags::{Factors, Files, Spelling};
 pub use input::Input;
-pub use number::{Number, Stored};
+pub use number::{Number, Stored, Value};
 pub use output::Output;
 pub use sparse::Sparse;
 pub use table::Table;

@@ -1,10 +1,12 @@
 //! Matrix Market files: dense ones, which go column by column, and sparse ones.
 
 use crate::{
-    MAX_NUMBERS, Number, Parsed, Stored, grow,
+    MAX_NUMBERS, Number, Parsed, Stored, Value, grow,
     input::{Contents, Numbers},
+    list::List,
     require_within_limit,
     sparse::Entry,
+    text::Layout,
 };
 use std::io::{self, BufRead, BufReader, Read, Write};
 
@@ -64,7 +66,7 @@ impl<R: Read> Lines<R> {
     }
 
     /// The numbers of the next line that is no comment, which must have `count` of them.
-    fn numbers(&mut self, count: usize) -> Parsed<Option<[f64; 3]>> {
+    fn numbers(&mut self, count: usize) -> Parsed<Option<[Value; 3]>> {
         let outcome = loop {
             let Some(line) = self.next()? else { return Ok(None) };
             if !line.starts_with('%') {
@@ -79,13 +81,15 @@ impl<R: Read> Lines<R> {
     }
 }
 
-fn parse_numbers(line: &str, count: usize) -> Result<[f64; 3], String> {
-    let (mut numbers, mut found) = ([1.0; 3], 0);
+fn parse_numbers(line: &str, count: usize) -> Result<[Value; 3], String> {
+    let (mut numbers, mut found) = ([Value::Integer(1); 3], 0);
     for word in line.split_whitespace() {
         // Fortran writes a D for the exponent.
-        let value = word.parse().or_else(|_| word.replace(['D', 'd'], "e").parse());
+        let real = || word.parse().or_else(|_| word.replace(['D', 'd'], "e").parse()).ok();
+        let value =
+            Value::parse_integer(word).map(Value::Integer).or_else(|| real().map(Value::Real));
         numbers[found.min(2)] =
-            value.map_err(|_| format!("{} is not a number", crate::text::quoted(word)))?;
+            value.ok_or_else(|| format!("{} is not a number", crate::text::quoted(word)))?;
         found += 1;
     }
     if found == count {
@@ -100,6 +104,7 @@ pub fn parse(file: impl Read) -> Parsed<Contents> {
     let banner = Banner::parse(&lines.next()?.unwrap_or_default())?;
     let sizes =
         lines.numbers(2 + usize::from(banner.is_sparse))?.ok_or("it has no line of sizes")?;
+    let sizes = sizes.map(Value::real);
     if sizes.iter().any(|size| size.fract() != 0.0 || *size < 0.0) {
         return Err(lines.error("the sizes must be whole numbers"));
     }
@@ -113,22 +118,35 @@ pub fn parse(file: impl Read) -> Parsed<Contents> {
     if banner.mirror.is_some() && rows != columns {
         return Err(lines.error("a symmetric matrix must be square"));
     }
-    let (stored, numbers) = if banner.is_sparse {
+    let (stored, note, numbers) = if banner.is_sparse {
         let entries =
             sparse(&mut lines, &banner, [rows, columns], require_within_limit(listed as u128)?)?;
-        (
-            Stored::of_text(entries.iter().map(|it| it.value), banner.are_integers),
-            Numbers::Sparse(entries),
-        )
+        let (stored, note) = type_of_entries(&entries, banner.are_integers);
+        (stored, note, Numbers::Sparse(entries))
     } else {
         require_within_limit(rows as u128 * columns as u128)?;
         let values = dense(&mut lines, &banner, [rows, columns])?;
-        (Stored::of_text(values.iter().copied(), banner.are_integers), Numbers::Dense(values))
+        (values.stored(), values.note(), Numbers::Dense(values))
     };
     if !matches!(lines.numbers(0), Ok(None)) {
         return Err(lines.error("there are more entries than the line of sizes says"));
     }
-    Ok(Contents { shape: vec![rows, columns], stored, numbers, layout: Default::default() })
+    let layout = Layout { notes: Vec::from_iter(note), ..Layout::default() };
+    Ok(Contents { shape: vec![rows, columns], stored, numbers, layout })
+}
+
+/// A sparse matrix's entries are held as `f64`s. A note says if its integers are too large for that.
+fn type_of_entries(entries: &[Entry], are_integers: bool) -> (Stored, Option<String>) {
+    let values = entries.iter().map(|entry| entry.value as i128);
+    let (least, most) = (values.clone().fold(0, i128::min), values.fold(0, i128::max));
+    match Stored::holding(least, most) {
+        _ if !are_integers => (Stored::Float(64), None),
+        Some(stored) if -(1 << 53) < least && most < 1 << 53 => (stored, None),
+        _ => (
+            Stored::Float(64),
+            Some("a sparse file's integers beyond 2^53 are rounded to f64".into()),
+        ),
+    }
 }
 
 fn cut_short(found: usize) -> String {
@@ -145,7 +163,7 @@ fn sparse(
     let (mut entries, mut is_lower) = (Vec::new(), None);
     for found in 0..listed {
         let numbers = lines.numbers(2 + usize::from(banner.has_values))?;
-        let [row, column, value] = numbers.ok_or_else(|| cut_short(found))?;
+        let [row, column, value] = numbers.ok_or_else(|| cut_short(found))?.map(Value::real);
         let is_inside =
             |index: f64, side| index.fract() == 0.0 && (1.0..=side as f64).contains(&index);
         if !is_inside(row, sides[0]) || !is_inside(column, sides[1]) {
@@ -178,29 +196,39 @@ fn dense(
     lines: &mut Lines<impl Read>,
     banner: &Banner,
     [rows, columns]: [usize; 2],
-) -> Parsed<Vec<f64>> {
+) -> Parsed<List> {
     // A symmetric matrix lists its lower triangle, and a skew-symmetric one leaves out the diagonal.
-    let first_row =
-        |column: usize| banner.mirror.map_or(0, |sign| column + usize::from(sign < 0.0));
-    let places =
-        || (0..columns).flat_map(|column| (first_row(column)..rows).map(move |row| (row, column)));
-    let mut listed = Vec::new();
-    for _ in places() {
-        grow(&mut listed)?;
-        listed.push(lines.numbers(1)?.ok_or_else(|| cut_short(listed.len()))?[0]);
-    }
-    let mut values = vec![0.0; rows * columns];
-    for ((row, column), value) in places().zip(listed) {
-        if let Some(sign) = banner.mirror {
-            values[column * columns + row] = sign * value;
+    let is_skew = banner.mirror.is_some_and(|sign| sign < 0.0);
+    let first_row = |column: usize| banner.mirror.map_or(0, |_| column + usize::from(is_skew));
+    let (mut listed, mut column_starts) = (List::default(), Vec::new());
+    for column in (0..columns).take_while(|_| rows > 0) {
+        grow(&mut column_starts)?;
+        column_starts.push(listed.len() as u32);
+        for _ in first_row(column)..rows {
+            let [value, ..] = lines.numbers(1)?.ok_or_else(|| cut_short(listed.len()))?;
+            listed.push(if banner.are_integers { value } else { Value::Real(value.real()) })?;
         }
-        values[row * columns + column] = value;
+    }
+    let get = |row: usize, column: usize| {
+        listed.get(column_starts[column] as usize + row - first_row(column))
+    };
+    let mut values = listed.successor();
+    for (row, column) in (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column))) {
+        values.push(match () {
+            _ if row >= first_row(column) => get(row, column),
+            _ if row == column => Value::Integer(0),
+            _ => match get(column, row) {
+                Value::Integer(integer) if is_skew => Value::Integer(-integer),
+                Value::Real(real) if is_skew => Value::Real(-real),
+                value => value,
+            },
+        })?;
     }
     Ok(values)
 }
 
 pub fn write<T: Number>(file: &mut dyn Write, columns: usize, values: &[T]) -> io::Result<()> {
-    let field = if matches!(T::TYPE, Stored::Float(_)) { "real" } else { "integer" };
+    let field = if T::IS_FLOAT { "real" } else { "integer" };
     writeln!(
         file,
         "%%MatrixMarket matrix array {field} general\n{} {columns}",

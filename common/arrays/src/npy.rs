@@ -1,7 +1,7 @@
 //! NumPy's `.npy` files.
 
 use crate::{
-    Number, Parsed, Stored,
+    Number, Parsed, Stored, Value,
     input::{Contents, Numbers},
     require_within_limit,
 };
@@ -69,37 +69,37 @@ impl Npy {
         Ok(Contents { shape, stored, numbers: Numbers::Npy(npy), layout: Default::default() })
     }
 
-    pub fn for_each(self, take: &mut dyn FnMut(usize, f64) -> Parsed<()>) -> Parsed<()> {
+    pub fn for_each(self, take: &mut dyn FnMut(usize, Value) -> Parsed<()>) -> Parsed<()> {
         match self.stored {
-            _ if self.is_boolean => self.each::<bool>(f64::from, take),
-            Stored::Signed(8) => self.each::<i8>(f64::from, take),
-            Stored::Signed(16) => self.each::<i16>(f64::from, take),
-            Stored::Signed(32) => self.each::<i32>(f64::from, take),
-            Stored::Signed(_) => self.each::<i64>(|it| it as f64, take),
-            Stored::Unsigned(8) => self.each::<u8>(f64::from, take),
-            Stored::Unsigned(16) => self.each::<u16>(f64::from, take),
-            Stored::Unsigned(32) => self.each::<u32>(f64::from, take),
-            Stored::Unsigned(_) => self.each::<u64>(|it| it as f64, take),
-            Stored::Float(16) => self.each::<f16>(f64::from, take),
-            Stored::Float(32) => self.each::<f32>(f64::from, take),
-            Stored::Float(_) => self.each::<f64>(|it| it, take),
+            _ if self.is_boolean => self.each::<bool>(|it| u8::from(it).value(), take),
+            Stored::Signed(8) => self.each::<i8>(Number::value, take),
+            Stored::Signed(16) => self.each::<i16>(Number::value, take),
+            Stored::Signed(32) => self.each::<i32>(Number::value, take),
+            Stored::Signed(_) => self.each::<i64>(Number::value, take),
+            Stored::Unsigned(8) => self.each::<u8>(Number::value, take),
+            Stored::Unsigned(16) => self.each::<u16>(Number::value, take),
+            Stored::Unsigned(32) => self.each::<u32>(Number::value, take),
+            Stored::Unsigned(_) => self.each::<u64>(Number::value, take),
+            Stored::Float(16) => self.each::<f16>(|it| Value::Real(it.into()), take),
+            Stored::Float(32) => self.each::<f32>(Number::value, take),
+            Stored::Float(_) => self.each::<f64>(Number::value, take),
         }
     }
 
-    fn each<T: Deserialize>(
+    fn each<T: Deserialize + Copy>(
         self,
-        widen: fn(T) -> f64,
-        take: &mut dyn FnMut(usize, f64) -> Parsed<()>,
+        widen: impl Fn(T) -> Value,
+        take: &mut dyn FnMut(usize, Value) -> Parsed<()>,
     ) -> Parsed<()> {
         let (shape, order) = (self.file.shape().to_vec(), self.file.order());
         let mut values = self.file.data::<T>()?.map(|value| {
-            value.map(widen).map_err(|why| match why.kind() {
+            value.map_err(|why| match why.kind() {
                 io::ErrorKind::UnexpectedEof => CUT_SHORT.into(),
                 _ => why.to_string(),
             })
         });
         let (Order::Fortran, &[rows, _, ..]) = (order, &shape[..]) else {
-            return values.enumerate().try_for_each(|(at, value)| take(at, value?));
+            return values.enumerate().try_for_each(|(at, value)| take(at, widen(value?)));
         };
         // A band of columns at a time, so that each visit to a row fills a cache line of it.
         let (rows, len) = (rows as usize, shape.iter().product::<u64>() as usize);
@@ -118,7 +118,7 @@ impl Npy {
                 starts
                     .iter()
                     .zip(values)
-                    .try_for_each(|(start, &value)| take(start + offset, value))?;
+                    .try_for_each(|(start, &value)| take(start + offset, widen(value)))?;
             }
         }
         Ok(())

@@ -1,4 +1,4 @@
-//! 32-bit numbers of any type as plain words, for kernels that only move, add or compare them.
+//! 32-bit numbers of any type as plain words, for kernels that only move or compare them.
 
 use crate::{Input, Output, Stored};
 use sdk::Result;

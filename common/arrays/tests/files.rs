@@ -170,6 +170,11 @@ fn a_file_keeps_its_type_and_a_conversion_loses_no_integer() {
     for (text, stored) in [
         ("-1 2", Stored::Signed(32)),
         ("4000000000", Stored::Unsigned(32)),
+        ("-1 4000000000", Stored::Signed(64)),
+        ("1 9223372036854775808", Stored::Unsigned(64)),
+        ("-1 9223372036854775808", Stored::Float(64)),
+        ("18446744073709551616", Stored::Float(64)),
+        ("1 -0", Stored::Float(64)),
         ("1 2.0", Stored::Float(64)),
     ] {
         assert_eq!(open(text, "").unwrap().stored(), stored);
@@ -182,6 +187,38 @@ fn a_file_keeps_its_type_and_a_conversion_loses_no_integer() {
     let special = matrix("nan,inf,NA\n-Inf,,#N/A\n", "").unwrap().1;
     assert_eq!(format!("{special:?}"), "[NaN, inf, NaN, -inf, NaN, NaN]");
     assert_eq!(format!("{:?}", list("x\n1\n\"\"\n2\n", None).unwrap()), "[1.0, NaN, 2.0]");
+}
+
+#[test]
+fn integers_of_64_bits_are_exact_in_every_format() {
+    fn round_trip<T: arrays::Number + PartialEq>(values: [T; 4]) {
+        let folder = tempfile::tempdir().unwrap();
+        for name in ["a.npy", "a.csv", "a.tsv", "a.txt", "a.mtx"] {
+            let path = folder.path().join(name);
+            Output::from(Some(path.clone())).write(&[2, 2], &values).unwrap();
+            let input = Input::open("--input", &path, Spelling::default()).unwrap();
+            assert_eq!(
+                (input.stored(), input.read().unwrap()),
+                (T::TYPE, values.to_vec()),
+                "{name}"
+            );
+        }
+    }
+    round_trip([i64::MAX, i64::MIN, (1 << 53) + 1, -1]);
+    round_trip([7, u64::MAX, (1 << 53) + 1, 1 << 63]);
+
+    let read = |text| open(text, "").unwrap();
+    assert_eq!(read("9,007,199,254,740,993\t-1").read::<i64>().unwrap(), [(1 << 53) + 1, -1]);
+    assert_eq!(
+        read("-3 18446744073709551615 0.5").read::<f64>().unwrap(),
+        [-3.0, 2f64.powi(64), 0.5]
+    );
+    assert_refused(
+        read("9223372036854775808").read::<i64>(),
+        "i64 cannot hold 9223372036854775808",
+    );
+    assert_refused(read("9223372036854775808.0").read::<i64>(), "i64 cannot hold 9.22");
+    assert_refused(read("-1").read::<u64>(), "u64 cannot hold -1");
 }
 
 #[test]

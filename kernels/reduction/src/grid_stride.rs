@@ -8,7 +8,7 @@ use cuda_std::thread;
 use support::{DeviceCell, grid, kernel};
 
 /// Sums each block's share of the values, with any number of blocks.
-#[kernel(instances(<i32>, <f32>, <f64>))]
+#[kernel(instances(<i32>, <u32>, <i64>, <u64>, <f32>, <f64>))]
 pub fn grid_stride<T: Number>(values: &[T], block_sums: &[DeviceCell<T>]) {
     // Neighbouring threads load neighbouring values, which is coalesced, and then the whole grid moves on.
     let own = (grid::thread_index() as usize..values.len()).step_by(grid::thread_count() as usize);

@@ -1,7 +1,7 @@
 //! The kernels of `reduction`, a file for each step of the ladder.
 //!
 //! Read them in this order: [`interleaved`], [`sequential`], [`shuffle`], [`grid_stride`], and then
-//! the tuned step, `sum.rs` in `kernels/primitives`.
+//! the tuned step, `kernels/algorithms/src/reduce.rs`.
 //!
 //! Every kernel takes `(values, block_sums)`, and each block writes one sum. The host launches it
 //! again on those sums, until one is left. A block's size is a power of two from 32 to 1024, and but

@@ -8,7 +8,7 @@ use cuda_std::thread;
 use support::{DeviceCell, dynamic_shared_cells, grid, kernel};
 
 /// Sums each block's values.
-#[kernel(shared_bytes_per_thread = size_of::<T>(), instances(<i32>, <f32>, <f64>))]
+#[kernel(shared_bytes_per_thread = size_of::<T>(), instances(<i32>, <u32>, <i64>, <u64>, <f32>, <f64>))]
 pub fn sequential<T: Number>(values: &[T], block_sums: &[DeviceCell<T>]) {
     let (sums, tid) = (dynamic_shared_cells::<T>(), thread::thread_idx_x());
     let own = &sums[tid as usize];

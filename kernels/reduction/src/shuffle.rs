@@ -8,7 +8,7 @@ use cuda_std::thread;
 use support::{DeviceCell, Unroll, grid, kernel, shared_cells, warp};
 
 /// Sums each block's values.
-#[kernel(instances(<i32>, <f32>, <f64>))]
+#[kernel(instances(<i32>, <u32>, <i64>, <u64>, <f32>, <f64>))]
 pub fn shuffle<T: Number>(values: &[T], block_sums: &[DeviceCell<T>]) {
     let sum = block_sum(values.get(grid::thread_index() as usize).copied().unwrap_or_default());
     if thread::thread_idx_x() == 0 {

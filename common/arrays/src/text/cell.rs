@@ -1,10 +1,10 @@
 //! What one cell of a table says.
 
-use crate::flags::Mark;
+use crate::{Value, flags::Mark};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Cell {
-    Integer(f64),
+    Integer(i128),
     Real(f64),
     Empty,
     Text,
@@ -61,14 +61,12 @@ impl Cells {
 
 /// As programs write numbers.
 fn plain(text: &str) -> Option<Cell> {
-    let is_integer = text.bytes().all(|it| it.is_ascii_digit() || it == b'-' || it == b'+');
+    if let Some(integer) = Value::parse_integer(text) {
+        return Some(Cell::Integer(integer));
+    }
     let is_too_large =
         |value: &f64| value.is_infinite() && text.ends_with(|c: char| c.is_ascii_digit());
-    text.parse().ok().filter(|value| !is_too_large(value)).map(if is_integer {
-        Cell::Integer
-    } else {
-        Cell::Real
-    })
+    text.parse().ok().filter(|value| !is_too_large(value)).map(Cell::Real)
 }
 
 /// As R and spreadsheets do too.
@@ -76,8 +74,8 @@ fn spelled(text: &str, mark: Mark) -> Cell {
     match text {
         "" => return Cell::Empty,
         "NA" | "<NA>" | "N/A" | "n/a" | "#N/A" | "#NV" => return Cell::Real(f64::NAN),
-        "TRUE" | "True" => return Cell::Integer(1.0),
-        "FALSE" | "False" => return Cell::Integer(0.0),
+        "TRUE" | "True" => return Cell::Integer(1),
+        "FALSE" | "False" => return Cell::Integer(0),
         _ if !text.contains(['.', ','])
             && let Some(cell) = plain(text) =>
         {
@@ -114,14 +112,14 @@ mod tests {
     #[test]
     fn numbers_are_read_as_people_spell_them() {
         for (text, expected) in [
-            (" +12 ", Integer(12.0)),
+            (" +12 ", Integer(12)),
             ("-1.5e-3", Real(-0.0015)),
             ("1.0D+02", Real(100.0)),
             ("\u{2212}2,5", Real(-2.5)),
             ("1,234.5", Real(1234.5)),
             ("1.234.567,5", Real(1_234_567.5)),
-            ("1\u{a0}234", Integer(1234.0)),
-            ("-$1,234,567", Integer(-1_234_567.0)),
+            ("1\u{a0}234", Integer(1234)),
+            ("-$1,234,567", Integer(-1_234_567)),
             ("7.1%", Real(0.071)),
             ("0,125", Real(0.125)),
             ("1.234", Real(1.234)),

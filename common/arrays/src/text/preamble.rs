@@ -59,9 +59,9 @@ impl<'a> Row<'a> {
     }
 
     /// Its numbers after an optional first cell, if they are rising integers.
-    fn rising(&self) -> Option<Vec<f64>> {
+    fn rising(&self) -> Option<Vec<i128>> {
         let rest = self.cells[usize::from(!self.cells[0].is_number())..].iter();
-        let integers: Vec<f64> = rest
+        let integers: Vec<i128> = rest
             .map(|&it| if let Cell::Integer(it) = it { Some(it) } else { None })
             .collect::<Option<_>>()?;
         (!integers.is_empty() && integers.is_sorted_by(|a, b| a < b)).then_some(integers)
@@ -72,8 +72,7 @@ impl<'a> Row<'a> {
 fn have_names(rows: &[Row]) -> bool {
     let mut seen = HashSet::new();
     rows.iter().all(|row| {
-        matches!(row.cells[0], Cell::Text | Cell::Integer(0.0..))
-            && seen.insert(&row.record.cells[0])
+        matches!(row.cells[0], Cell::Text | Cell::Integer(0..)) && seen.insert(&row.record.cells[0])
     })
 }
 
@@ -103,12 +102,10 @@ fn is_header(first: &Row, below: &[Row], note: &mut Option<String>) -> Parsed<bo
     let (line, is_wide) = (first.record.line, first.cells.len() > 1);
     let are_reals_below =
         below.iter().flat_map(|row| &row.cells).any(|it| matches!(it, Cell::Real(_)));
-    let counts_from =
-        |start: f64| numbers.iter().zip(0..).all(|(&it, step)| it == start + f64::from(step));
-    let are_usual_names =
-        counts_from(0.0) || numbers.iter().all(|it| (1900.0..=2100.0).contains(it));
+    let counts_from = |start: i128| numbers.iter().zip(start..).all(|(&it, count)| it == count);
+    let are_usual_names = counts_from(0) || numbers.iter().all(|it| (1900..=2100).contains(it));
     let is_doubtful = match first.cells[0] {
-        Cell::Empty if counts_from(0.0) || counts_from(1.0) && have_names(below) => {
+        Cell::Empty if counts_from(0) || counts_from(1) && have_names(below) => {
             return Ok(true);
         }
         Cell::Empty | Cell::Text => (are_usual_names || are_reals_below) && numbers.len() > 1,
@@ -120,7 +117,7 @@ fn is_header(first: &Row, below: &[Row], note: &mut Option<String>) -> Parsed<bo
         )
         .into());
     }
-    *note = (are_usual_names && (is_wide || numbers[0] == 0.0)).then(|| {
+    *note = (are_usual_names && (is_wide || numbers[0] == 0)).then(|| {
         format!("line {line} is taken as numbers; if it names the columns, as in pandas, add --header=yes")
     });
     Ok(false)

@@ -8,8 +8,9 @@ use super::{
     records::Record,
 };
 use crate::{
-    Parsed, Stored, grow,
+    Parsed, Value,
     input::{Contents, Numbers},
+    list::List,
 };
 use std::{collections::BTreeMap, ops::Range};
 
@@ -24,8 +25,7 @@ pub struct Rows {
     /// If rows start with a name only because the first does: what is wrong with it as a number, and by how
     /// many the words in that column outnumber the numbers.
     doubtful_names: Option<(String, i64)>,
-    values: Vec<f64>,
-    are_integers: bool,
+    values: List,
     previous_line: u64,
     /// What the user should know of, each with its first line and how often it occurs.
     oddities: BTreeMap<&'static str, (u64, u64)>,
@@ -91,8 +91,7 @@ impl Rows {
             kept,
             has_row_names: numbers_start > start,
             doubtful_names: is_doubtful.then(|| (not_a_number(first, 0), 0)),
-            values: Vec::new(),
-            are_integers: true,
+            values: List::default(),
             previous_line: 0,
             oddities: BTreeMap::new(),
             layout: Layout { names, is_selected: wanted.is_some(), ..Layout::default() },
@@ -130,8 +129,7 @@ impl Rows {
         }
         for index in 0..self.kept.len() {
             let value = self.number(record, self.kept[index])?;
-            grow(&mut self.values)?;
-            self.values.push(value);
+            self.values.push(value)?;
         }
         Ok(())
     }
@@ -175,14 +173,13 @@ impl Rows {
         }
     }
 
-    fn number(&mut self, record: &Record, column: usize) -> Parsed<f64> {
-        let cell = self.cells.read(&record.cells[column]);
-        self.are_integers &= matches!(cell, Cell::Integer(_));
-        let why = match cell {
-            Cell::Integer(value) | Cell::Real(value) => return Ok(value),
+    fn number(&mut self, record: &Record, column: usize) -> Parsed<Value> {
+        let why = match self.cells.read(&record.cells[column]) {
+            Cell::Integer(integer) => return Ok(Value::Integer(integer)),
+            Cell::Real(real) => return Ok(Value::Real(real)),
             Cell::Empty => {
                 self.note("an empty cell is taken as NaN", record.line);
-                return Ok(f64::NAN);
+                return Ok(Value::Real(f64::NAN));
             }
             Cell::Text if record.line == self.first_line && self.layout.names.is_empty() => {
                 not_a_number(record, column) + "; if that line names the columns, add --header=yes"
@@ -217,6 +214,7 @@ impl Rows {
         };
         self.layout.notes =
             preamble.note.into_iter().chain(self.oddities.into_iter().map(note)).collect();
+        self.layout.notes.extend(self.values.note());
         let parts = [
             (preamble.has_title, "a title"),
             (!preamble.names.is_empty(), "a header"),
@@ -229,7 +227,7 @@ impl Rows {
             self.layout.skipped = format!(", besides {}", parts.join(" and "));
         }
         let shape = vec![self.values.len() / self.kept.len(), self.kept.len()];
-        let stored = Stored::of_text(self.values.iter().copied(), self.are_integers);
+        let stored = self.values.stored();
         Ok(Contents { shape, stored, numbers: Numbers::Dense(self.values), layout: self.layout })
     }
 }

@@ -1,8 +1,9 @@
 //! The steps of the ladder, and the memory that each needs.
 
 use crate::number::{self, Number};
+use algorithms::{Algorithm, Reduce};
 use cust::prelude::{DeviceBuffer, Module};
-use primitives::{Primitives, Sum};
+use primitives::{Primitives, Queue, op::Sum};
 use reduction_kernels::{grid_stride, interleaved, sequential, shuffle};
 use sdk::{Gpu, Kernel, check, kernel};
 use support::DeviceCell;
@@ -51,7 +52,8 @@ pub struct Ladder<'a, T: Number> {
     settings: Settings,
     /// In the order of [`Step`].
     kernels: [Kernel<'a, Pass<T>>; 4],
-    tuned: Sum<'a, T>,
+    /// Launches the tuned step.
+    queue: Queue<'a>,
     /// What each launch writes, and the next one reads.
     levels: Vec<DeviceBuffer<T>>,
 }
@@ -69,18 +71,24 @@ impl<'a, T: Number> Ladder<'a, T> {
             kernel!(module, shuffle::shuffle::<T> as Pass<T>)?,
             kernel!(module, grid_stride::grid_stride::<T> as Pass<T>)?,
         ];
-        Ok(Self { gpu, settings, kernels, tuned: Sum::new(primitives)?, levels: Vec::new() })
+        Ok(Self { gpu, settings, kernels, queue: Queue::new(primitives)?, levels: Vec::new() })
     }
 
     pub fn threads(&self, step: Step) -> u32 {
-        if step == Step::Tuned { Sum::<T>::THREADS as u32 } else { self.settings.threads }
+        if step == Step::Tuned { Reduce::<T, Sum>::THREADS as u32 } else { self.settings.threads }
     }
 
-    /// Makes the memory that `step` needs for `len` values.
-    pub fn prepare(&mut self, step: Step, mut len: usize) -> sdk::Result {
+    /// Makes the memory that `step` needs for these values.
+    pub fn prepare(&mut self, step: Step, values: &DeviceBuffer<T>) -> sdk::Result {
         let Settings { threads, maxblocks, cpufinal, cputhresh } = self.settings;
         self.levels.clear();
-        let Some(kernel) = self.kernels.get(step as usize) else { return Ok(()) };
+        let Some(kernel) = self.kernels.get(step as usize) else {
+            // A queue's first call compiles the kernel and allocates scratch memory, so it is not timed.
+            self.queue.reduce(values, Sum)?;
+            self.levels.push(check::poisoned(1)?);
+            return Ok(());
+        };
+        let mut len = values.len();
         let resident = self.gpu.resident_blocks(kernel, threads)? as usize;
         while self.levels.is_empty() || (len > cputhresh && !cpufinal) {
             len = len.div_ceil(threads as usize);
@@ -96,12 +104,10 @@ impl<'a, T: Number> Ladder<'a, T> {
     /// The most additions that one of `len` values goes through: those of a thread's own loop, of the
     /// trees, and of the host.
     pub fn longest_chain(&self, step: Step, len: usize) -> usize {
-        let sizes = self
-            .levels
-            .first()
-            .zip(self.levels.last())
-            .map(|(first, last)| (first.len(), last.len()));
-        let (blocks, left) = sizes.unwrap_or((self.gpu.info().multiprocessors as usize, 0));
+        let (blocks, left) = match step {
+            Step::Tuned => (self.gpu.info().multiprocessors as usize, 0),
+            _ => (self.levels[0].len(), self.last_level().len()),
+        };
         (len / blocks + blocks * usize::from(step == Step::GridStride))
             / self.threads(step) as usize
             + 64
@@ -110,16 +116,18 @@ impl<'a, T: Number> Ladder<'a, T> {
 
     /// Queues the sum of `values`, for which the step has been prepared.
     pub fn start(&mut self, step: Step, values: &DeviceBuffer<T>) -> sdk::Result {
-        let Some(kernel) = self.kernels.get(step as usize) else { return self.tuned.start(values) };
-        crate::reduce(kernel, self.settings.threads, values, &mut self.levels)
+        match self.kernels.get(step as usize) {
+            Some(kernel) => crate::reduce(kernel, self.settings.threads, values, &mut self.levels),
+            None => self.queue.reduce_async(values, Sum, &mut self.levels[0]),
+        }
     }
 
     /// Waits for the sum, and adds up whatever the device has left to the host.
-    pub fn total(&self, step: Step) -> sdk::Result<T> {
-        self.gpu.stream().synchronize()?;
-        match self.levels.last() {
-            Some(sums) if step != Step::Tuned => Ok(number::sum(&sums.as_host_vec()?)),
-            _ => self.tuned.total(),
-        }
+    pub fn total(&self) -> sdk::Result<T> {
+        Ok(number::sum(&self.last_level().as_host_vec()?))
+    }
+
+    fn last_level(&self) -> &DeviceBuffer<T> {
+        self.levels.last().expect("a step has been prepared")
     }
 }

@@ -1,13 +1,15 @@
 //! Sums an array with one of a ladder of kernels, and reports the rate.
 
+mod file;
 mod ladder;
 mod number;
 mod verify;
 
-use arrays::{Files, Input};
+use arrays::Files;
 use cust::prelude::DeviceBuffer;
+use file::Type;
 use ladder::{Ladder, Pass, Settings, Step};
-use number::{Number, Type};
+use number::Number;
 use primitives::Primitives;
 use sdk::{Gpu, Kernel, Rates, Sample, Steps, check, launch};
 use std::process::ExitCode;
@@ -38,47 +40,33 @@ struct Args {
 }
 
 fn main() -> ExitCode {
-    sdk::run(|args: Args, sample| {
-        let input = args.files.open_list(usize::MAX)?;
-        match args.element.or(input.as_ref().map(Type::holding)).unwrap_or(Type::Int) {
-            Type::Int => reduction::<i32>(args, input, sample),
-            Type::Float => reduction::<f32>(args, input, sample),
-            Type::Double => reduction::<f64>(args, input, sample),
-        }
-    })
+    sdk::run(file::run)
 }
 
-fn reduction<T: Number>(args: Args, input: Option<Input>, sample: &mut Sample) -> sdk::Result {
-    let gpu = sample.open_device()?;
-    // The blocks' sums take up to a sixteenth as much as the input.
-    let need = |n| n * size_of::<T>() as u128 * 17 / 16;
-    let default = || sample.default_size(1 << 24, 20_001);
-    let n =
-        gpu.fit("--n and --input", input.as_ref().map(Input::len).or(args.n), default, |n| {
-            (need(n), need(n))
-        })?;
-    let bytes = (n * size_of::<T>()) as u128;
-    println!("{gpu}\n\nReducing array of type {}\n\n{n} elements", T::NAME);
+/// `file::run` chooses the type and gets the numbers.
+fn reduction<T: Number>(
+    args: &Args,
+    sample: &mut Sample,
+    gpu: &Gpu,
+    values: &[T],
+    expected: Expected<T>,
+) -> sdk::Result {
+    let n = values.len();
+    println!("Reducing array of type {}\n\n{n} elements", T::NAME);
 
-    let (mut rng, is_random) = (sample.rng(), input.is_none());
-    let values: Vec<T> = match input {
-        Some(input) => input.read()?,
-        None => (0..n).map(|_| T::random(&mut rng)).collect(),
-    };
-    let expected = Expected::new(&values, is_random)?;
-    let (module, primitives) = (gpu.load(PTX)?, Primitives::load(&gpu)?);
-    let mut ladder = Ladder::new(&gpu, &module, &primitives, args.settings)?;
+    let (module, primitives) = (gpu.load(PTX)?, Primitives::load(gpu)?);
+    let mut ladder = Ladder::new(gpu, &module, &primitives, args.settings)?;
     if args.shmoo {
-        shmoo(&gpu, &mut ladder, &args.kernel, &values)?;
+        shmoo(gpu, &mut ladder, &args.kernel, values)?;
     }
 
-    let on_device = DeviceBuffer::from_slice(&values)?;
-    let mut rates = Rates::of_memory(&gpu, bytes)?;
+    let on_device = DeviceBuffer::from_slice(values)?;
+    let mut rates = Rates::of_memory(gpu, size_of_val(values) as u128)?;
     let (mut total, mut workgroups) = (T::default(), Vec::new());
     for (step, name) in args.kernel.iter() {
-        ladder.prepare(step, n)?;
+        ladder.prepare(step, &on_device)?;
         rates.add(&name, gpu.time(|| ladder.start(step, &on_device))?);
-        total = ladder.total(step)?;
+        total = ladder.total()?;
         expected.check(&name, total, ladder.longest_chain(step, n))?;
         workgroups.push(ladder.threads(step));
     }
@@ -126,10 +114,10 @@ fn shmoo<T: Number>(
         let (on_device, expected) = (DeviceBuffer::from_slice(values)?, number::sum(values));
         print!("{}", values.len());
         for (step, name) in steps.iter() {
-            ladder.prepare(step, values.len())?;
+            ladder.prepare(step, &on_device)?;
             let timer = gpu.timer().within(std::time::Duration::from_millis(10));
             let time = timer.median(|| ladder.start(step, &on_device))?;
-            check::equal(&format!("{name}: the sum"), &[ladder.total(step)?], &[expected])?;
+            check::equal(&format!("{name}: the sum"), &[ladder.total()?], &[expected])?;
             print!(", {:.4}", size_of_val(values) as f64 / time.as_secs_f64() / 1e9);
         }
         println!();
