@@ -1,8 +1,8 @@
 //! The kernels of `scan`, a file for each step of the ladder. Each output is the wrapping sum of the
 //! inputs before it.
 //!
-//! Read them in this order: [`blocks`], [`warps`], and then the one-pass step, `scan.rs` in
-//! `kernels/primitives`.
+//! Read them in this order: [`blocks`], [`warps`], and then the one-pass step, `scan.rs` and
+//! `look_back.rs` in `kernels/algorithms/src`.
 //!
 //! # The launch contract
 //!

@@ -1,26 +1,66 @@
-//! A user's numbers. Sums of words that wrap are right for signed numbers too, until they overflow.
+//! Scans a user's numbers in their own type, or in a wider one if their sums need it.
 
-use arrays::{Input, Word};
-use sdk::Error;
+use crate::{Args, Number, fit, ladder::Step, scan};
+use arrays::{Input, Stored, Value};
+use sdk::{Error, Gpu, Sample};
 
-/// A file of floats will do if they are whole.
-pub fn read(file: Input) -> sdk::Result<(Word, Vec<u32>)> {
-    let stored = if Word::of(&file) == Word::Unsigned { Word::Unsigned } else { Word::Signed };
-    let words = stored.read(file)?;
-    let value = |&word: &u32| {
-        if stored == Word::Signed { word.cast_signed().into() } else { i64::from(word) }
+/// A type of fewer than 32 bits is scanned in 32.
+pub fn run(args: &Args, sample: &mut Sample, gpu: &Gpu, file: Input) -> sdk::Result {
+    let run = match file.stored() {
+        Stored::Signed(..=32) => run_as::<i32, i64>,
+        Stored::Unsigned(..=32) => run_as::<u32, u64>,
+        Stored::Signed(_) => run_as::<i64, i64>,
+        Stored::Unsigned(_) => run_as::<u64, u64>,
+        Stored::Float(..=32) => run_as::<f32, f32>,
+        _ => run_as::<f64, f64>,
     };
-    let (mut sum, mut least, mut most) = (0, 0, 0);
-    for (count, word) in (1u64..).zip(&words[..words.len() - 1]) {
-        sum += value(word);
-        (least, most) = (sum.min(least), sum.max(most));
-        if least < i32::MIN.into()
-            || most > if least < 0 { i32::MAX.into() } else { u32::MAX.into() }
-        {
-            return Err(Error::new(format!(
-                "--input: the first {count} numbers add up to {sum}, which overflows 32 bits"
-            )));
-        }
+    run(args, sample, gpu, file)
+}
+
+fn run_as<T: Number, Wide: Number + From<T>>(
+    args: &Args,
+    sample: &mut Sample,
+    gpu: &Gpu,
+    file: Input,
+) -> sdk::Result {
+    let n = fit::<T>(gpu, sample, Some(file.len()))?;
+    println!("{gpu}\n\nScanning {n} elements");
+    let values: Vec<T> = file.read()?;
+    let Some(why) = overflow(&values) else {
+        return scan(args, sample, gpu, steps::<T>(args)?, values);
+    };
+    if T::TYPE == Wide::TYPE {
+        return Err(Error::new(format!("--input: {why}: save them as floats, whose sums round")));
     }
-    Ok((if most > i32::MAX.into() { Word::Unsigned } else { stored }, words))
+    // A file has fewer than 2^32 numbers, so 64 bits hold any sum of 32-bit ones.
+    eprintln!("note: --input: {why}, so the sums are {}", Wide::TYPE);
+    fit::<Wide>(gpu, sample, Some(n))?;
+    scan(args, sample, gpu, steps::<Wide>(args)?, values.into_iter().map(Wide::from).collect())
+}
+
+/// Describes the first sum of integers that their type cannot hold. The last number is in no sum.
+fn overflow<T: Number>(values: &[T]) -> Option<String> {
+    if T::IS_FLOAT {
+        return None;
+    }
+    let mut sum = 0;
+    let last = values[..values.len() - 1].iter().position(|it| {
+        sum += it.value().integer();
+        T::cast(Value::Integer(sum)).value().integer() != sum
+    })?;
+    Some(format!("the first {} numbers add up to {sum}, which overflows {}", last + 1, T::TYPE))
+}
+
+/// The chosen steps that can scan a `T`. One that cannot is an error, unless it came with `all`.
+fn steps<T: Number>(args: &Args) -> sdk::Result<Vec<(Step, String)>> {
+    let (able, unable): (Vec<_>, Vec<_>) =
+        args.kernel.iter().partition(|(step, _)| step.takes::<T>());
+    for (_, name) in unable {
+        let why = format!("the {name} step takes only 32-bit integers, and not {}", T::TYPE);
+        if able.is_empty() {
+            return Err(Error::new(format!("{why}: use --kernel=look-back")));
+        }
+        println!("Skipped: {why}");
+    }
+    Ok(able)
 }

@@ -1,9 +1,14 @@
 //! The steps of the ladder, and their scratch memory. The first step's launches are in `main.rs`.
 
-use cust::prelude::{DeviceBuffer, Module, Stream};
-use primitives::{Primitives, Scan};
+use crate::Number;
+use algorithms::{Algorithm, Scan};
+use cust::{
+    memory::DeviceSlice,
+    prelude::{DeviceBuffer, Module, Stream},
+};
+use primitives::{Primitives, Queue, op::Sum};
 use scan_kernels::{THREADS, TILE, blocks, warps};
-use sdk::{Gpu, Kernel, kernel, launch};
+use sdk::{Gpu, Kernel, check, kernel, launch};
 
 /// The values of `--kernel`.
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -18,14 +23,20 @@ pub enum Step {
 
 impl Step {
     pub fn threads(self) -> usize {
-        if matches!(self, Self::LookBack) { Scan::THREADS } else { THREADS }
+        if matches!(self, Self::LookBack) { Scan::<u32, Sum>::THREADS } else { THREADS }
+    }
+
+    /// The earlier steps add 32-bit words, which is right for `i32` as well as `u32`.
+    pub fn takes<T: Number>(self) -> bool {
+        matches!(self, Self::LookBack) || size_of::<T>() == 4 && !T::IS_FLOAT
     }
 }
 
 pub struct Ladder<'a> {
     kernels: Kernels<'a>,
     levels: Vec<Level>,
-    look_back: Scan<'a>,
+    /// Launches the last step.
+    queue: Queue<'a>,
 }
 
 type ScanTiles = unsafe fn(&[u32], *mut u32, *mut u32);
@@ -69,28 +80,51 @@ impl<'a> Ladder<'a> {
             let zeros = || DeviceBuffer::zeroed(tiles);
             levels.push(Level { sums: zeros()?, offsets: zeros()? });
         }
-        Ok(Self { kernels, levels, look_back: Scan::new(primitives, len)? })
+        Ok(Self { kernels, levels, queue: Queue::new(primitives)? })
     }
 
-    pub fn start(
+    /// Does what is not to be timed, and leaves the output poisoned.
+    pub fn prepare<T: Number>(
         &mut self,
         step: Step,
-        input: &DeviceBuffer<u32>,
-        output: &mut DeviceBuffer<u32>,
+        input: &DeviceBuffer<T>,
+        output: &mut DeviceBuffer<T>,
     ) -> sdk::Result {
+        if let Step::LookBack = step {
+            // A queue's first call compiles the kernel and allocates scratch memory.
+            self.start(step, input, output)?;
+        }
+        check::poison(output)
+    }
+
+    /// Queues a step that [takes](Step::takes) this type.
+    pub fn start<T: Number>(
+        &mut self,
+        step: Step,
+        input: &DeviceBuffer<T>,
+        output: &mut DeviceBuffer<T>,
+    ) -> sdk::Result {
+        let Self { kernels, levels, queue } = self;
         match step {
-            Step::Blocks => crate::by_blocks(&self.kernels, input, output, &mut self.levels),
-            Step::Warps => self.kernels.by_warps(input, output, &mut self.levels),
-            Step::LookBack => self.look_back.start(input, output),
+            Step::Blocks => crate::by_blocks(kernels, &words(input), &mut words(output), levels),
+            Step::Warps => kernels.by_warps(&words(input), &mut words(output), levels),
+            Step::LookBack => queue.exclusive_scan(input, Sum, output),
         }
     }
+}
+
+/// Numbers of 32 bits as plain words.
+fn words<T: Number>(buffer: &DeviceBuffer<T>) -> DeviceSlice<u32> {
+    assert_eq!(size_of::<T>(), 4);
+    // SAFETY: each element is one word.
+    unsafe { DeviceSlice::from_raw_parts(buffer.as_device_ptr().cast(), buffer.len()) }
 }
 
 impl Kernels<'_> {
     fn by_warps(
         &self,
-        input: &DeviceBuffer<u32>,
-        output: &mut DeviceBuffer<u32>,
+        input: &DeviceSlice<u32>,
+        output: &mut DeviceSlice<u32>,
         levels: &mut [Level],
     ) -> sdk::Result {
         let [Level { sums, offsets }, above @ ..] = levels else { return Ok(()) };

@@ -2,15 +2,17 @@
 
 mod file;
 mod ladder;
+mod verify;
 
-use arrays::{Files, Input, Word};
-use cust::prelude::DeviceBuffer;
+use arrays::Files;
+use cust::memory::{CopyDestination, DeviceBuffer, DeviceCopy, DeviceSlice};
 use ladder::{Kernels, Ladder, Level, Step};
-use primitives::Primitives;
+use primitives::{Primitives, Queue, op};
 use rand::RngExt;
 use scan_kernels::THREADS;
-use sdk::{Rates, Sample, Steps, check, launch};
+use sdk::{Gpu, Rates, Sample, Steps, check, launch};
 use std::process::ExitCode;
+use verify::Expected;
 
 const PTX: &str = sdk::ptx!(scan_kernels);
 
@@ -28,41 +30,60 @@ struct Args {
     files: Files,
 }
 
+/// What the last step can scan: integers and floats of 32 or 64 bits.
+trait Number: op::Number + arrays::Number + DeviceCopy + Default {}
+
+impl<T: op::Number + arrays::Number + DeviceCopy + Default> Number for T {}
+
 fn main() -> ExitCode {
-    sdk::run(scan)
+    sdk::run(|args: Args, sample| {
+        let (file, gpu) = (args.files.open_list(usize::MAX)?, sample.open_device()?);
+        if let Some(file) = file {
+            return file::run(&args, sample, &gpu, file);
+        }
+        let (n, mut rng) = (fit::<u32>(&gpu, sample, args.n)?, sample.rng());
+        println!("{gpu}\n\nScanning {n} elements");
+        if args.files.output.is_wanted() {
+            eprintln!("note: the sums of the random numbers wrap at 2^32");
+        }
+        let values: Vec<u32> = (0..n).map(|_| rng.random()).collect();
+        scan(&args, sample, &gpu, args.kernel.iter().collect(), values)
+    })
 }
 
-fn scan(args: Args, sample: &mut Sample) -> sdk::Result {
-    let (file, gpu) = (args.files.open_list(usize::MAX)?, sample.open_device()?);
+/// The `given` length if there is room for it, or else the default.
+fn fit<T: Number>(gpu: &Gpu, sample: &Sample, given: Option<usize>) -> sdk::Result<usize> {
+    let (size, on_host) = (size_of::<T>() as u128, if T::IS_FLOAT { 3 } else { 2 });
     let default = || sample.default_size(13 << 19, 40_003);
-    let n = gpu.fit("--n and --input", file.as_ref().map(Input::len).or(args.n), default, |n| {
-        (8 * n + n / 64, 8 * n)
-    })?;
-    println!("{gpu}\n\nScanning {n} elements");
+    gpu.fit("--n and --input", given, default, |n| (2 * size * n + n / 64, on_host * size * n))
+}
 
-    let mut rng = sample.rng();
-    let (word, mut values) = match file {
-        Some(file) => file::read(file)?,
-        None => (Word::Unsigned, (0..n).map(|_| rng.random()).collect()),
-    };
-    let input = DeviceBuffer::from_slice(&values)?;
-    let mut output = check::poisoned(n)?;
+fn scan<T: Number>(
+    args: &Args,
+    sample: &mut Sample,
+    gpu: &Gpu,
+    steps: Vec<(Step, String)>,
+    values: Vec<T>,
+) -> sdk::Result {
+    let (n, mut input) = (values.len(), DeviceBuffer::from_slice(&values)?);
+    let (mut output, expected) = (check::poisoned(n)?, Expected::new(values));
 
-    // The host's scan, in place. The sums wrap, which makes them exact in any order.
-    let mut sum = 0u32;
-    for value in &mut values {
-        (*value, sum) = (sum, sum.wrapping_add(*value));
-    }
-
-    let (module, primitives) = (gpu.load(PTX)?, Primitives::load(&gpu)?);
+    let (module, primitives) = (gpu.load(PTX)?, Primitives::load(gpu)?);
     // The least that any scan can do is to read each number once and write it once.
-    let mut rates = Rates::of_memory(&gpu, 2 * size_of_val(&values[..]) as u128)?;
-    for (step, name) in args.kernel.iter() {
+    let mut rates = Rates::of_memory(gpu, (2 * n * size_of::<T>()) as u128)?;
+    let mut sums = vec![T::zeroed(); n];
+    for (step, name) in &steps {
         // Made afresh, so that no step passes on the tile sums that another has left.
-        let mut ladder = Ladder::new(&gpu, &module, &primitives, n)?;
-        check::poison(&mut output)?;
-        rates.add(&name, gpu.time(|| ladder.start(step, &input, &mut output))?);
-        check::equal(&format!("{name}: output"), &output.as_host_vec()?, &values)?;
+        let mut ladder = Ladder::new(gpu, &module, &primitives, n)?;
+        ladder.prepare(*step, &input, &mut output)?;
+        rates.add(name, gpu.time(|| ladder.start(*step, &input, &mut output))?);
+        output.copy_to(&mut sums)?;
+        expected.check(name, &sums)?;
+    }
+    if T::IS_FLOAT {
+        drop(expected);
+        let mut queue = Queue::new(&primitives)?;
+        verify::second_scan(&mut queue, &mut input, &mut output, &mut sample.rng())?;
     }
 
     let sdk::Rate { seconds, index, .. } = rates.report(sample)?;
@@ -70,17 +91,17 @@ fn scan(args: Args, sample: &mut Sample) -> sdk::Result {
         "scan, Throughput = {:.4} MElements/s, Time = {seconds:.5} s, Size = {n} Elements, \
          NumDevsUsed = 1, Workgroup = {}",
         n as f64 / seconds / 1e6,
-        args.kernel.iter().nth(index).map_or(0, |(step, _)| step.threads())
+        steps[index].0.threads()
     );
-    word.write(&args.files.output, &[n], values) // which every step has given
+    args.files.output.write(&[n], &sums)
 }
 
 /// Queues the first step. A block can scan only its own tile. What it lacks is the sum of the tiles
 /// before it, and that is a scan again, of the tiles' sums.
 fn by_blocks(
     kernels: &Kernels,
-    input: &DeviceBuffer<u32>,
-    output: &mut DeviceBuffer<u32>,
+    input: &DeviceSlice<u32>,
+    output: &mut DeviceSlice<u32>,
     levels: &mut [Level],
 ) -> sdk::Result {
     let [Level { sums, offsets }, above @ ..] = levels else { return Ok(()) };
