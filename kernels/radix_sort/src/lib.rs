@@ -2,7 +2,7 @@
 //!
 //! A radix sort orders the keys by one digit at a time, lowest first. Each pass keeps the order of keys
 //! with equal digits, so after the last pass they are sorted. Read the steps in this order: [`split`],
-//! [`digits`], and then the one-sweep step, `sort/` in `kernels/primitives`.
+//! [`digits`], and then the one-sweep step, `kernels/algorithms/src/sort/`.
 //!
 //! # The launch contract
 //!
@@ -15,25 +15,37 @@ pub mod split;
 
 use cust_core::DeviceCopy;
 
+/// What a key's 32 bits stand for.
+#[derive(Clone, Copy, Debug, DeviceCopy)]
+#[repr(u32)]
+pub enum Kind {
+    /// A `u32`.
+    Unsigned,
+    /// An `i32`.
+    Signed,
+    /// An `f32`.
+    Float,
+}
+
 /// Which part of the keys a pass goes by.
 #[derive(Clone, Copy, Debug, DeviceCopy)]
 #[repr(C)]
 pub struct Pass {
     /// The digit's lowest bit.
     pub shift: u32,
-    /// Whether the keys are `f32`s.
-    pub is_float: bool,
+    /// The keys' type.
+    pub kind: Kind,
 }
 
 impl Pass {
     /// The key from this pass's digit up.
     #[inline(always)]
     fn bits(self, key: u32) -> u32 {
-        // Floats sort as whole numbers do once the negative ones are reversed and put first.
-        let flipped = match (self.is_float, key >> 31) {
-            (false, _) => 0,
-            (true, 0) => 1 << 31,
-            (true, _) => u32::MAX,
+        // Keys sort as unsigned integers do once the negative ones are put first, and of floats reversed.
+        let flipped = match (self.kind, key >> 31) {
+            (Kind::Unsigned, _) => 0,
+            (Kind::Signed, _) | (Kind::Float, 0) => 1 << 31,
+            (Kind::Float, _) => u32::MAX,
         };
         (key ^ flipped) >> self.shift
     }

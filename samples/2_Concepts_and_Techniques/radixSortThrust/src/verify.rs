@@ -1,48 +1,21 @@
 //! Checks a sort without sorting: the records must be in order, and must be the input's.
 
-use primitives::{Key, Records};
+use crate::{keys::Key, records::Records};
 use sdk::Error;
-use std::cmp::Ordering;
-
-/// The host's own view of a key, so that a fault in the kernels' `to_ordered` cannot pass.
-pub trait Ordered: Key {
-    fn bits(self) -> u32;
-    fn compare(self, other: Self) -> Ordering;
-}
-
-impl Ordered for u32 {
-    fn bits(self) -> u32 {
-        self
-    }
-
-    fn compare(self, other: Self) -> Ordering {
-        self.cmp(&other)
-    }
-}
-
-impl Ordered for f32 {
-    fn bits(self) -> u32 {
-        self.to_bits()
-    }
-
-    fn compare(self, other: Self) -> Ordering {
-        self.total_cmp(&other)
-    }
-}
 
 /// A sum of hashes, which does not depend on the order of the records.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Fingerprint(u64);
 
 impl Fingerprint {
-    pub fn of<K: Ordered>(keys: &[K], values: Option<&[u32]>) -> Self {
+    pub fn of<K: Key>(keys: &[K], values: Option<&[u32]>) -> Self {
         // The mixing step of SplitMix64.
         let hash = |mut word: u64| {
             word = (word ^ word >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
             word = (word ^ word >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
             word ^ word >> 31
         };
-        let record = |at: usize| u64::from(keys[at].bits()) << 32 | u64::from(value(values, at));
+        let record = |at: usize| hash(keys[at].bits()) ^ u64::from(value(values, at));
         Self((0..keys.len()).map(|at| hash(record(at))).fold(0, u64::wrapping_add))
     }
 }
@@ -52,13 +25,13 @@ fn value(values: Option<&[u32]>, at: usize) -> u32 {
 }
 
 /// Checks the `output` of the step called `name`.
-pub fn sorted<K: Ordered>(name: &str, output: &Records<K>, input: Fingerprint) -> sdk::Result {
+pub fn sorted<K: Key>(name: &str, output: &Records<K>, input: Fingerprint) -> sdk::Result {
     let values = output.values.as_ref().map(|values| values.as_host_vec()).transpose()?;
     judge(&output.keys.as_host_vec()?, values.as_deref(), input)
         .map_err(|why| Error::new(format!("{name}: {why}")))
 }
 
-fn judge<K: Ordered>(keys: &[K], values: Option<&[u32]>, input: Fingerprint) -> Result<(), String> {
+fn judge<K: Key>(keys: &[K], values: Option<&[u32]>, input: Fingerprint) -> Result<(), String> {
     // The values rose in the input, so after a stable sort they rise among equal keys.
     let order =
         |i: usize, j: usize| keys[i].compare(keys[j]).then(value(values, i).cmp(&value(values, j)));
