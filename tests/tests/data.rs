@@ -1,6 +1,6 @@
 //! The samples on a user's own numbers: each result is one that was worked out apart from them.
 
-use std::fs;
+use std::{fs, mem::replace};
 use tempfile::TempDir;
 use tests::{Ended, Machine};
 
@@ -11,6 +11,16 @@ impl Folder {
         let folder = TempDir::new().unwrap();
         files.iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
         Self(folder)
+    }
+
+    /// Adds a `.npy` file of one axis.
+    fn save<const N: usize>(&self, name: &str, descr: &str, values: &[[u8; N]]) {
+        let len = values.len();
+        let header =
+            format!("{{'descr': '{descr}', 'fortran_order': False, 'shape': ({len},), }}\n");
+        let size = (header.len() as u16).to_le_bytes();
+        let parts = [b"\x93NUMPY\x01\x00", &size[..], header.as_bytes(), values.as_flattened()];
+        fs::write(self.0.path().join(name), parts.concat()).unwrap();
     }
 
     fn run(&self, machine: &Machine, line: &str) -> Ended {
@@ -88,7 +98,6 @@ fn a_list_keeps_its_type_through_sums_scans_and_sorts() {
     let folder = Folder::with(&[
         ("ints", "3\n-1\n16777217\n-5\n"),
         ("floats", "name;x\na;2,5\nb;NA\nc;-Inf\nd;-1\n"),
-        ("vast", "4000000000 4000000000 1"),
         ("edge", "3e38 3e38 -3e38 -3e38"),
         ("huge", "2147483647\n1\n1\n"),
     ]);
@@ -110,11 +119,135 @@ fn a_list_keeps_its_type_through_sums_scans_and_sorts() {
             "{sort}"
         );
     }
-    folder.refuses("reduction --input=huge", "overflows an int: add --type=double");
-    assert_eq!(folder.result("scan --input=huge"), "0\n2147483647\n2147483648\n");
-    folder.refuses("scan --input=vast", "the first 2 numbers add up to 8000000000");
     folder.refuses("reduction --kernel=all --input=edge --type=float", "overflows f32");
-    folder.refuses("scan --input=floats", "line 2: i32 cannot hold 2.5");
+    folder.save("edge.npy", "<f4", &[3e38, 3e38, -3e38, -3e38, 0.0].map(f32::to_le_bytes));
+    folder.refuses("scan --input=edge.npy", "overflows f32");
+}
+
+#[test]
+fn integers_of_64_bits_are_exact() {
+    let folder = Folder::with(&[
+        ("signed", "9007199254740993\n-9223372036854775807\n9007199254740992\n-1\n"),
+        ("unsigned", "18446744073709551612\n1\n2\n"),
+    ]);
+    let signed = [(1 << 53) + 1, -i64::MAX, 1 << 53, -1];
+    folder.save("signed.npy", "<i8", &signed.map(i64::to_le_bytes));
+    folder.save("unsigned.npy", "<u8", &[u64::MAX - 3, 1, 2].map(u64::to_le_bytes));
+    for ending in ["", ".npy"] {
+        let of =
+            |sample, file| folder.result(&format!("{sample} --kernel=all --input={file}{ending}"));
+        assert_eq!(of("reduction", "signed"), "-9205357638345293823\n");
+        assert_eq!(of("reduction", "unsigned"), "18446744073709551615\n");
+        assert_eq!(
+            of("scan", "signed"),
+            "0\n9007199254740993\n-9214364837600034814\n-9205357638345293822\n"
+        );
+        assert_eq!(of("scan", "unsigned"), "0\n18446744073709551612\n18446744073709551613\n");
+        assert_eq!(
+            of("radixSortThrust", "signed"),
+            "-9223372036854775807\n-1\n9007199254740992\n9007199254740993\n"
+        );
+        assert_eq!(of("radixSortThrust", "unsigned"), "1\n2\n18446744073709551612\n");
+    }
+}
+
+#[test]
+fn a_sum_that_overflows_is_widened_or_refused() {
+    let folder = Folder::with(&[
+        ("i32", "-2147483648\n-1\n-1\n"),
+        ("u32", "4000000000 4000000000 1"),
+        ("i64", "9223372036854775807\n1\n1\n"),
+        ("back", "9223372036854775807\n1\n-2\n"),
+    ]);
+    assert_eq!(folder.result("reduction --kernel=all --input=i32"), "-2147483650\n");
+    assert_eq!(folder.result("reduction --kernel=all --input=u32"), "8000000001\n");
+    assert_eq!(folder.result("reduction --kernel=all --input=back"), "9223372036854775806\n");
+    assert_eq!(folder.result("scan --kernel=all --input=i32"), "0\n-2147483648\n-2147483649\n");
+    assert_eq!(folder.result("scan --input=u32"), "0\n4000000000\n8000000000\n");
+    folder
+        .run(&Machine::bare(), "scan --input=u32 --device=cpu")
+        .exits(0)
+        .complains("the sums are u64");
+    folder.refuses("reduction --input=i32 --type=int", "overflows i32: add --type=long");
+    folder
+        .refuses("reduction --input=i64", "9223372036854775809, overflows i64: add --type=double");
+    folder.refuses(
+        "scan --input=i64",
+        "2 numbers add up to 9223372036854775808, which overflows i64",
+    );
+}
+
+#[test]
+fn doubles_keep_their_precision_and_nan_sorts_last() {
+    let folder = Folder::with(&[
+        ("near", "1.0000000000000004\n-1e300\n1.0000000000000002\n1e-300\n"),
+        ("fine", "1\n9.094947017729282e-13\n0.5\n"), // 2^-40
+        ("odd", "0.5\ninf\n1\n-inf\n2\n"),
+    ]);
+    assert_eq!(
+        folder.result("radixSortThrust --input=near"),
+        "-1e300\n1e-300\n1.0000000000000002\n1.0000000000000004\n"
+    );
+    assert_eq!(folder.result("reduction --input=fine"), "1.5000000000009095\n");
+    assert_eq!(folder.result("scan --input=fine"), "0.0\n1.0\n1.0000000000009095\n");
+    assert_eq!(folder.result("scan --input=odd"), "0.0\n0.5\ninf\ninf\nNaN\n");
+    let special = [-f32::NAN, 0.0, f32::INFINITY, -0.0, -2.5];
+    folder.save("f32.npy", "<f4", &special.map(f32::to_le_bytes));
+    folder.save("f64.npy", "<f8", &special.map(|it| f64::from(it).to_le_bytes()));
+    for file in ["f32.npy", "f64.npy"] {
+        let sorted = folder.result(&format!("radixSortThrust --kernel=all --input={file}"));
+        assert_eq!(sorted, "-2.5\n-0.0\n0.0\ninf\nNaN\n");
+    }
+}
+
+#[test]
+fn a_step_for_32_bits_is_refused_alone_and_skipped_among_all() {
+    let folder = Folder::with(&[("real", "0.5\n1.5\n")]);
+    for (sample, step, why) in [
+        ("scan", "warps", "the warps step takes only 32-bit integers, and not f64"),
+        ("radixSortThrust", "split", "the split step takes only 32-bit keys, and not f64"),
+    ] {
+        folder.refuses(&format!("{sample} --input=real --kernel={step}"), why);
+        let all = format!("{sample} --input=real --kernel=all --device=cpu");
+        folder.run(&Machine::bare(), &all).exits(0).prints(&format!("Skipped: {why}"));
+    }
+}
+
+/// These files take several blocks. A corrupted scan of each fails its check.
+#[test]
+fn long_files_of_each_type_are_scanned_and_sorted() {
+    let folder = Folder::with(&[]);
+    let wide = Vec::from_iter((0..13_001i64).map(|i| (i * 7919 % 13_001 - 6500) * ((1 << 35) + 1)));
+    let real = |it: &i64| *it as f64 / 3e14;
+    folder.save("i32", "<i4", &Vec::from_iter(wide.iter().map(|&it| (it as i32).to_le_bytes())));
+    folder.save("i64", "<i8", &Vec::from_iter(wide.iter().map(|it| it.to_le_bytes())));
+    folder.save(
+        "f32",
+        "<f4",
+        &Vec::from_iter(wide.iter().map(|it| (real(it) as f32).to_le_bytes())),
+    );
+    folder.save("f64", "<f8", &Vec::from_iter(wide.iter().map(|it| real(it).to_le_bytes())));
+
+    let lines = |values: &[i64]| String::from_iter(values.iter().map(|it| format!("{it}\n")));
+    let sums = Vec::from_iter(wide.iter().scan(0, |sum, it| Some(replace(sum, *sum + it))));
+    assert_eq!(folder.result("scan --input=i64"), lines(&sums));
+    let sums = Vec::from_iter(sums.iter().map(real));
+    assert_near(&numbers(&folder.result("scan --input=f64")), &sums, 1e-12);
+    assert_near(&numbers(&folder.result("scan --input=f32")), &sums, 1e-3);
+    let mut sorted = wide.clone();
+    sorted.sort();
+    assert_eq!(folder.result("radixSortThrust --input=i64"), lines(&sorted));
+    let reals = Vec::from_iter(sorted.iter().map(real));
+    assert_eq!(numbers(&folder.result("radixSortThrust --keysonly --input=f64")), reals);
+
+    for line in ["i32", "i64", "f32", "f64"].map(|file| format!("scan --input={file} --device=cpu"))
+    {
+        let traced = Machine::bare().env("CUDA_SAMPLES_EMULATOR_TRACE", "1");
+        let trace = folder.run(&traced, &line).exits(0).stderr;
+        let kernel = trace.lines().find_map(|it| it.strip_prefix("launch: ")?.split(' ').next());
+        let spoiling = Machine::bare().env("CUDA_SAMPLES_EMULATOR_SPOIL", kernel.unwrap());
+        folder.run(&spoiling, &line).exits(1).complains("look-back: output has");
+    }
 }
 
 #[test]
@@ -240,6 +373,8 @@ fn a_wrong_result_on_a_users_data_is_not_written_and_no_input_is_overwritten() {
     ];
     let others = [
         ("reduction --input", "real.csv"),
+        ("scan --input", "real.csv"),
+        ("radixSortThrust --input", "real.csv"),
         ("matrixMul --inputB=real.csv --inputA", "in.csv"),
         ("cudaTensorCoreGemm --inputA=real.csv --inputB", "in.csv"),
         ("BlackScholes --input", "book.csv"),
