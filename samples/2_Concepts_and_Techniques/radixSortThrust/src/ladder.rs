@@ -94,7 +94,8 @@ impl<'a, K: Key> Sorter<'a, K> {
                 (count, scatter, digits::BITS, 32 * tiles, digits::DIGITS * tiles)
             }
             Step::Onesweep => {
-                return Ok(Self::Onesweep(Queue::new(primitives)?, Order::ASCENDING.low_bits(bits)));
+                let order = Order::ASCENDING.low_bits(bits);
+                return Ok(Self::Onesweep(Queue::new(primitives)?, order));
             }
         };
         let plain = Plain {

@@ -1,13 +1,13 @@
 //! Sums an array with one of a ladder of kernels, and reports the rate.
 
-mod file;
+mod input;
 mod ladder;
 mod number;
 mod verify;
 
 use arrays::Files;
 use cust::prelude::DeviceBuffer;
-use file::Type;
+use input::Type;
 use ladder::{Ladder, Pass, Settings, Step};
 use number::Number;
 use primitives::Primitives;
@@ -40,10 +40,10 @@ struct Args {
 }
 
 fn main() -> ExitCode {
-    sdk::run(file::run)
+    sdk::run(input::run)
 }
 
-/// `file::run` chooses the type and gets the numbers.
+/// `input::run` chooses the type and gets the numbers.
 fn reduction<T: Number>(
     args: &Args,
     sample: &mut Sample,

@@ -1,6 +1,6 @@
 //! Computes an exclusive prefix sum with one of a ladder of kernels, and reports the rate.
 
-mod file;
+mod input;
 mod ladder;
 mod verify;
 
@@ -8,7 +8,6 @@ use arrays::Files;
 use cust::memory::{CopyDestination, DeviceBuffer, DeviceCopy, DeviceSlice};
 use ladder::{Kernels, Ladder, Level, Step};
 use primitives::{Primitives, Queue, op};
-use rand::RngExt;
 use scan_kernels::THREADS;
 use sdk::{Gpu, Rates, Sample, Steps, check, launch};
 use std::process::ExitCode;
@@ -36,28 +35,10 @@ trait Number: op::Number + arrays::Number + DeviceCopy + Default {}
 impl<T: op::Number + arrays::Number + DeviceCopy + Default> Number for T {}
 
 fn main() -> ExitCode {
-    sdk::run(|args: Args, sample| {
-        let (file, gpu) = (args.files.open_list(usize::MAX)?, sample.open_device()?);
-        if let Some(file) = file {
-            return file::run(&args, sample, &gpu, file);
-        }
-        let (n, mut rng) = (fit::<u32>(&gpu, sample, args.n)?, sample.rng());
-        println!("{gpu}\n\nScanning {n} elements");
-        if args.files.output.is_wanted() {
-            eprintln!("note: the sums of the random numbers wrap at 2^32");
-        }
-        let values: Vec<u32> = (0..n).map(|_| rng.random()).collect();
-        scan(&args, sample, &gpu, args.kernel.iter().collect(), values)
-    })
+    sdk::run(input::run)
 }
 
-/// The `given` length if there is room for it, or else the default.
-fn fit<T: Number>(gpu: &Gpu, sample: &Sample, given: Option<usize>) -> sdk::Result<usize> {
-    let (size, on_host) = (size_of::<T>() as u128, if T::IS_FLOAT { 3 } else { 2 });
-    let default = || sample.default_size(13 << 19, 40_003);
-    gpu.fit("--n and --input", given, default, |n| (2 * size * n + n / 64, on_host * size * n))
-}
-
+/// `input::run` chooses the type and gets the numbers.
 fn scan<T: Number>(
     args: &Args,
     sample: &mut Sample,

@@ -1,11 +1,27 @@
-//! Scans a user's numbers in their own type, or in a wider one if their sums need it.
+//! Gets the numbers: random ones, or a user's in their own type, which is widened if their sums need it.
 
-use crate::{Args, Number, fit, ladder::Step, scan};
+use crate::{Args, Number, ladder::Step, scan};
 use arrays::{Input, Stored, Value};
+use rand::RngExt;
 use sdk::{Error, Gpu, Sample};
 
+/// Runs the sample on the `--input`, or else on random `u32`s.
+pub fn run(args: Args, sample: &mut Sample) -> sdk::Result {
+    let (file, gpu) = (args.files.open_list(usize::MAX)?, sample.open_device()?);
+    if let Some(file) = file {
+        return run_on(&args, sample, &gpu, file);
+    }
+    let (n, mut rng) = (fit::<u32>(&gpu, sample, args.n)?, sample.rng());
+    println!("{gpu}\n\nScanning {n} elements");
+    if args.files.output.is_wanted() {
+        eprintln!("note: the sums of the random numbers wrap at 2^32");
+    }
+    let values: Vec<u32> = (0..n).map(|_| rng.random()).collect();
+    scan(&args, sample, &gpu, steps::<u32>(&args)?, values)
+}
+
 /// A type of fewer than 32 bits is scanned in 32.
-pub fn run(args: &Args, sample: &mut Sample, gpu: &Gpu, file: Input) -> sdk::Result {
+fn run_on(args: &Args, sample: &mut Sample, gpu: &Gpu, file: Input) -> sdk::Result {
     let run = match file.stored() {
         Stored::Signed(..=32) => run_as::<i32, i64>,
         Stored::Unsigned(..=32) => run_as::<u32, u64>,
@@ -36,6 +52,13 @@ fn run_as<T: Number, Wide: Number + From<T>>(
     eprintln!("note: --input: {why}, so the sums are {}", Wide::TYPE);
     fit::<Wide>(gpu, sample, Some(n))?;
     scan(args, sample, gpu, steps::<Wide>(args)?, values.into_iter().map(Wide::from).collect())
+}
+
+/// The `given` length if there is room for it, or else the default.
+fn fit<T: Number>(gpu: &Gpu, sample: &Sample, given: Option<usize>) -> sdk::Result<usize> {
+    let (size, on_host) = (size_of::<T>() as u128, if T::IS_FLOAT { 3 } else { 2 });
+    let default = || sample.default_size(13 << 19, 40_003);
+    gpu.fit("--n and --input", given, default, |n| (2 * size * n + n / 64, on_host * size * n))
 }
 
 /// Describes the first sum of integers that their type cannot hold. The last number is in no sum.
