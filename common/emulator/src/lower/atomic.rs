@@ -59,6 +59,7 @@ pub fn lower(it: &mut Decoder) -> Decoded<Action> {
     };
 
     Ok(Action::Run(Box::new(move |lanes| {
+        let _turn = lanes.take_turn(address, access);
         let (places, addresses) = (lanes.locate(address, access)?, lanes.addresses(address));
         let (operands, swaps, mut olds) = (lanes.read(operand), lanes.read(swap), [0; 32]);
         for lane in each_lane(lanes.mask) {

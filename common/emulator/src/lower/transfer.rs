@@ -167,6 +167,7 @@ fn either_speed(effect: impl Fn(&mut Lanes) -> Step + Send + Sync + 'static) -> 
 impl Transfer<Target> {
     #[inline(always)]
     fn load(&self, lanes: &mut Lanes) -> Step {
+        let _turn = lanes.take_turn(self.address, self.access);
         let (places, bytes) = (lanes.locate(self.address, self.access)?, self.ty.bytes());
         lanes.threads.has_polled |= self.access.is_atomic && self.address.space != Space::Local;
         // The load may overwrite the register with its address.
@@ -195,6 +196,7 @@ impl Transfer<Target> {
 impl Transfer<Source> {
     #[inline(always)]
     fn store(&self, lanes: &mut Lanes) -> Step {
+        let _turn = lanes.take_turn(self.address, self.access);
         let (places, bytes) = (lanes.locate(self.address, self.access)?, self.ty.bytes());
         for (element, &source) in self.registers.iter().enumerate() {
             let values = lanes.get::<u64>(source);

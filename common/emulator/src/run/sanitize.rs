@@ -3,11 +3,15 @@
 use super::{Access, Grid, Lanes, Scope, access::Region, by_address, each_lane};
 use crate::{
     FaultKind, Write,
+    code::{Address, window},
     fault::{Step, Trouble},
     ptx::Space,
     sanitizer::{Cell, Order, PAGE_BYTES, Page, Stamp, explain},
 };
-use std::ops::Range;
+use std::{
+    ops::Range,
+    sync::{Mutex, MutexGuard, PoisonError},
+};
 
 /// A block's share of the sanitizer.
 pub struct Sanitizer {
@@ -284,6 +288,19 @@ impl Lanes<'_> {
     /// The warp's lanes, with those that have exited.
     fn whole_warp(&self) -> u32 {
         u32::MAX >> 32u32.saturating_sub(self.grid.threads() - self.threads.first)
+    }
+
+    /// Keeps other workers from an atomic while this one records an access and then makes it. A read
+    /// supersedes the writes that are on record, so those must be the ones that it has seen.
+    #[inline(always)]
+    pub fn take_turn(&self, address: Address, access: Access) -> Option<MutexGuard<'static, ()>> {
+        static TURNS: [Mutex<()>; 61] = [const { Mutex::new(()) }; 61];
+        if !access.is_atomic || self.block.sanitizer.is_none() {
+            return None;
+        }
+        let first = self.addresses(address)[self.first_lane()];
+        let turn = &TURNS[first as usize % TURNS.len()];
+        (first < window::SHARED).then(|| turn.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
     /// The active lanes are about to make an atomic write.
