@@ -4,4 +4,6 @@ use kernel_build::Embed;
 
 fn main() {
     kernel_build::cuda_builder("../../kernels/primitives").embed();
+    kernel_build::cuda_builder("../../kernels/gemm").embed();
+    kernel_build::cuda_builder("../../kernels/gemm_tensor").embed();
 }

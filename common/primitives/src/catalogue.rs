@@ -1,5 +1,6 @@
 //! Knows where each kernel's PTX is, and has the driver compile it when it is first needed.
 
+use crate::gemm::Card;
 use algorithms::Algorithm;
 use gpu_runtime::{AsGpu, Error, Gpu, Kernel, Module, Result, launch::Source, library};
 use std::{any::type_name, fmt, sync::OnceLock};
@@ -12,6 +13,8 @@ const ENTRY: &str = "\n.visible .entry ";
 pub struct Primitives<'gpu> {
     pub(crate) gpu: &'gpu Gpu,
     entries: Vec<Entry<'gpu>>,
+    /// It is filled by the first GEMM, so that a program without one does not link their PTX.
+    gemm: OnceLock<(Card, Vec<Entry<'static>>)>,
 }
 
 struct Entry<'ptx> {
@@ -25,19 +28,42 @@ struct Entry<'ptx> {
 impl<'gpu> Primitives<'gpu> {
     /// Those for the built-in numbers.
     pub fn load(gpu: &'gpu impl AsGpu) -> Result<Self> {
-        let none = Self { gpu: gpu.as_gpu(), entries: Vec::new() };
+        let none = Self { gpu: gpu.as_gpu(), entries: Vec::new(), gemm: OnceLock::new() };
         Ok(none.with(gpu_runtime::ptx!(primitives_kernels)))
     }
 
     /// Adds those that `algorithms::instances!` has made in a kernel crate: `with(ptx!(my_kernels))`.
     #[must_use]
     pub fn with(mut self, ptx: &'gpu str) -> Self {
-        let heading = ptx.split(ENTRY).next().unwrap_or_default();
-        self.entries.extend(heading.lines().filter_map(|line| {
-            let mut words = line.strip_prefix(NOTE)?.splitn(7, ' ');
-            Some(Entry { symbol: words.next()?, path: words.last()?, ptx, module: OnceLock::new() })
-        }));
+        self.entries.extend(Entry::all(ptx));
         self
+    }
+
+    /// Adds the kernels of GEMM unless it has them, and returns what their choice depends on.
+    pub(crate) fn with_gemm(
+        &self,
+        modules: [&'static str; 2],
+        card: impl FnOnce(&Gpu) -> Result<Card>,
+    ) -> Result<Card> {
+        let known = match self.gemm.get() {
+            Some(known) => known,
+            None => {
+                let card = card(self.gpu)?;
+                self.gemm.get_or_init(|| (card, modules.into_iter().flat_map(Entry::all).collect()))
+            }
+        };
+        Ok(known.0)
+    }
+
+    /// The kernels that have been compiled, or the others.
+    #[doc(hidden)]
+    pub fn symbols(&self, are_compiled: bool) -> Vec<&str> {
+        let wanted = self.entries().filter(|entry| entry.module.get().is_some() == are_compiled);
+        wanted.map(|entry| entry.symbol).collect()
+    }
+
+    fn entries(&self) -> impl Iterator<Item = &Entry<'_>> {
+        self.entries.iter().chain(self.gemm.get().into_iter().flat_map(|(_, entries)| entries))
     }
 
     /// The kernel that `instances!` has made for `A`.
@@ -47,7 +73,7 @@ impl<'gpu> Primitives<'gpu> {
 
     fn instance_named(&self, algorithm: &str) -> Result<Kernel<'_, ()>> {
         let ending = format!("::primitive<{}>", algorithm.escape_default());
-        let Some(entry) = self.entries.iter().find(|entry| entry.path.ends_with(&ending)) else {
+        let Some(entry) = self.entries().find(|entry| entry.path.ends_with(&ending)) else {
             let written = without_modules(algorithm);
             return Err(Error::new(format!(
                 "there is no kernel for `{written}`: put `algorithms::instances!({written});` in your \
@@ -59,12 +85,20 @@ impl<'gpu> Primitives<'gpu> {
 
     /// The module of one of this crate's plain kernels.
     pub(crate) fn module_of<F>(&self, _kernel: F) -> Result<&Module> {
-        let entry = self.entries.iter().find(|entry| entry.path == type_name::<F>());
+        let entry = self.entries().find(|entry| entry.path == type_name::<F>());
         entry.ok_or_else(|| Error::new(format!("no kernel {}", type_name::<F>())))?.module(self.gpu)
     }
 }
 
-impl Entry<'_> {
+impl<'ptx> Entry<'ptx> {
+    fn all(ptx: &'ptx str) -> impl Iterator<Item = Self> {
+        let heading = ptx.split(ENTRY).next().unwrap_or_default();
+        heading.lines().filter_map(move |line| {
+            let mut words = line.strip_prefix(NOTE)?.splitn(7, ' ');
+            Some(Self { symbol: words.next()?, path: words.last()?, ptx, module: OnceLock::new() })
+        })
+    }
+
     fn module(&self, gpu: &Gpu) -> Result<&Module> {
         if let Some(module) = self.module.get() {
             return Ok(module);
@@ -93,15 +127,13 @@ fn only(symbol: &str, ptx: &str) -> String {
 }
 
 /// A type's name, as it is written where everything has been imported.
-fn without_modules(name: &str) -> String {
+pub(crate) fn without_modules(name: &str) -> String {
     let is_in_path = |c: char| c.is_alphanumeric() || c == '_' || c == ':';
     name.split_inclusive(|c| !is_in_path(c)).filter_map(|path| path.rsplit("::").next()).collect()
 }
 
 impl fmt::Debug for Primitives<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let compiled = self.entries.iter().filter(|entry| entry.module.get().is_some());
-        let compiled: Vec<_> = compiled.map(|entry| entry.symbol).collect();
-        f.debug_struct("Primitives").field("compiled", &compiled).finish_non_exhaustive()
+        f.debug_struct("Primitives").field("compiled", &self.symbols(true)).finish_non_exhaustive()
     }
 }

@@ -1,4 +1,4 @@
-//! Device-wide reductions, scans, selections, transforms, histograms and sorts, as in CUB.
+//! Device-wide reductions, scans, selections, transforms, histograms and sorts, as in CUB, and a GEMM.
 //!
 //! ```
 //! use gpu_runtime::Gpu;
@@ -22,6 +22,7 @@
 //! for your own types and operators.
 
 mod catalogue;
+mod gemm;
 mod histogram;
 mod order;
 mod queue;
@@ -38,9 +39,11 @@ pub use algorithms::op;
 pub use catalogue::Primitives;
 /// What [`Sum`], [`Scan`] and [`Sort`] work on.
 pub use cust::memory::DeviceBuffer;
+pub use gemm::{GemmElement, GemmOverride, Matrix};
 pub use gpu_runtime::{Slice, SliceMut};
 pub use order::{Order, SortKey};
 pub use primitives_kernels::{sort::Key, sum::Summand};
 pub use queue::Queue;
 pub use segmented::Offset;
 pub use single::{Records, Scan, Sort, Sum};
+pub use support::mma::{Tf32, bf16, f16};

@@ -81,6 +81,10 @@ impl<'a> Queue<'a> {
         }
     }
 
+    pub(crate) fn primitives(&self) -> &'a Primitives<'a> {
+        self.primitives
+    }
+
     fn raw_stream(&self) -> CUstream {
         self.stream.map_or(ptr::null_mut(), Stream::as_inner)
     }
@@ -101,6 +105,9 @@ impl<'a> Queue<'a> {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(unknown) => {
                 let kernel = self.primitives.instance::<A>()?;
+                if A::SHARED_BYTES > 0 {
+                    kernel.allow_shared_bytes(A::SHARED_BYTES as u32)?;
+                }
                 let resident = self.primitives.gpu.resident_blocks(&kernel, A::THREADS as u32)?;
                 unknown.insert((kernel, resident as usize))
             }
@@ -138,7 +145,12 @@ impl<'a> Queue<'a> {
             Ok(0) => Ok(()),
             // SAFETY: as the caller promises, and the kernel was made for an `A`.
             Ok(_) => unsafe {
-                library::launch(kernel, (blocks as u32, threads as u32, 0), stream, &arguments)
+                library::launch(
+                    kernel,
+                    (blocks as u32, threads as u32, A::SHARED_BYTES as u32),
+                    stream,
+                    &arguments,
+                )
             },
             Err(_) => Err(Error::new(format!("the input is too long: it needs {blocks} blocks"))),
         }

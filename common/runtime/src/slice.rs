@@ -1,6 +1,7 @@
 //! Borrowed parts of a buffer, which a library's functions take.
 
 use crate::{Buffer, context::Context};
+use bytemuck::Pod;
 use std::{
     marker::PhantomData,
     ops::{Bound, RangeBounds},
@@ -65,6 +66,16 @@ impl<'a, T> Slice<'a, T> {
             Bound::Unbounded => 0,
         };
         Self { address: self.address + (start * size_of::<T>()) as u64, len, ..self }
+    }
+
+    /// The same bits as another type of the same size, such as `f32`s as `Tf32`s.
+    pub fn cast<U: Pod>(self) -> Slice<'a, U>
+    where
+        T: Pod,
+    {
+        const { assert!(size_of::<T>() == size_of::<U>(), "the two types differ in size") };
+        let Self { address, len, allocation, context, .. } = self;
+        Slice { address, len, allocation, context, elements: PhantomData }
     }
 
     /// How many elements it has.

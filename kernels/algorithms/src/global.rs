@@ -45,6 +45,12 @@ impl<T> Global<T> {
         Global::new(self.address, self.len)
     }
 
+    /// The array that starts `count` elements further on.
+    #[inline(always)]
+    pub(crate) fn skip(self, count: usize) -> Self {
+        Self::new(self.address + (count * size_of::<T>()) as u64, self.len.saturating_sub(count))
+    }
+
     /// Where an element is, or would be.
     #[inline(always)]
     pub(crate) fn at(self, index: usize) -> *mut T {

@@ -3,12 +3,14 @@
 //! This crate has no entry points, so depending on it adds nothing to a module. [`instances!`] makes
 //! those that you name. `kernels/primitives` does that for the built-in numbers.
 //!
-//! Each algorithm is a struct of its kernel's arguments. All are memory-bound, so each reads its input
+//! Each algorithm is a struct of its kernel's arguments. All but GEMM are memory-bound, so each reads its input
 //! as few times as it can, and keeps many loads in flight.
 #![no_std]
 
 mod chunk;
 mod find;
+#[doc(hidden)]
+pub mod gemm;
 mod global;
 mod histogram;
 mod look_back;
@@ -48,6 +50,8 @@ pub trait Algorithm: Copy {
     const TILE: usize;
     /// How many blocks the registers must be shared among, or 0 to leave that to the assembler.
     const MIN_BLOCKS: usize = 0;
+    /// The dynamic shared memory of a block.
+    const SHARED_BYTES: usize = 0;
 
     /// # Safety
     /// The launch is one-dimensional, with blocks of `THREADS` and the grid that the type states. Its

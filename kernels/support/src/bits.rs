@@ -34,3 +34,13 @@ pub fn narrow(wide: usize) -> u32 {
     };
     word
 }
+
+/// The same word. The compiler works out anew whatever depends on it, and holds no registers for that.
+#[doc(hidden)]
+#[gpu_only]
+#[inline(always)]
+pub fn opaque(mut word: u32) -> u32 {
+    // SAFETY: it does nothing.
+    unsafe { core::arch::asm!("mov.b32 {0}, {0};", inout(reg32) word, options(nomem, nostack)) };
+    word
+}

@@ -37,6 +37,11 @@ pub type B = [u32; 2];
 #[repr(transparent)]
 pub struct Tf32(f32);
 
+// SAFETY: it is an `f32`, whose low bits are ignored.
+unsafe impl bytemuck::Zeroable for Tf32 {}
+// SAFETY: as above.
+unsafe impl bytemuck::Pod for Tf32 {}
+
 impl Tf32 {
     /// The nearest to a finite `value`, with ties away from zero.
     pub fn from_f32(value: f32) -> Self {

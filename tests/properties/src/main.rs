@@ -4,14 +4,16 @@
 
 mod elementwise;
 mod folds;
+mod gemm;
 #[cfg(test)]
 mod look_back;
+mod objects;
 #[cfg(test)]
 mod queues;
 mod sorts;
 mod trial;
 
-use primitives::{Primitives, Queue};
+use primitives::Primitives;
 use sdk::{Result, runtime::Gpu};
 use std::process::ExitCode;
 use trial::Trial;
@@ -29,9 +31,10 @@ fn main() -> ExitCode {
         let gpu = sample.open_device()?;
         let longest = args.n.unwrap_or_else(|| sample.default_size(3_000_000, EMULATED_LONGEST));
         println!("{gpu}\n");
+        let primitives = load(&gpu)?;
         for (name, property) in PROPERTIES {
             println!("{name}");
-            hold(&gpu, *property, sample.seed(), longest)?;
+            property(&mut Trial::new(&gpu, &primitives, sample.seed(), longest)?)?;
         }
         Ok(())
     })
@@ -42,9 +45,19 @@ const EMULATED_LONGEST: usize = 26_000;
 
 type Property = fn(&mut Trial) -> Result;
 
-fn hold(gpu: &Gpu, property: Property, seed: u64, longest: usize) -> Result {
-    let primitives = Primitives::load(gpu)?.with(sdk::ptx!(properties_kernels));
-    property(&mut Trial::new(gpu, Queue::new(&primitives)?, seed, longest))
+fn load(gpu: &Gpu) -> Result<Primitives<'_>> {
+    Ok(Primitives::load(gpu)?.with(sdk::ptx!(properties_kernels)))
+}
+
+#[test]
+fn the_properties_leave_no_kernel_out() -> Result {
+    let gpu = Gpu::emulated()?;
+    let primitives = load(&gpu)?;
+    for (_, property) in PROPERTIES {
+        property(&mut Trial::new(&gpu, &primitives, 1, EMULATED_LONGEST)?)?;
+    }
+    assert_eq!(primitives.symbols(false), [""; 0]);
+    Ok(())
 }
 
 macro_rules! properties {
@@ -53,7 +66,8 @@ macro_rules! properties {
         $(
             #[test]
             fn $name() -> Result {
-                hold(&Gpu::emulated()?, $module::$name, 1234, EMULATED_LONGEST)
+                let gpu = Gpu::emulated()?;
+                $module::$name(&mut Trial::new(&gpu, &load(&gpu)?, 1234, EMULATED_LONGEST)?)
             }
         )*
     };
@@ -73,4 +87,9 @@ properties! {
     sorts::pairs,
     sorts::low_bits,
     sorts::bounds,
+    objects::objects_for_one_job,
+    gemm::gemm_f32,
+    gemm::gemm_f64,
+    gemm::gemm_16_bits,
+    gemm::gemm_tf32_and_i8,
 }

@@ -1,8 +1,8 @@
 //! What a queue does apart from arithmetic: streams, graphs, scratch memory, compiling, and refusals.
 
-use cust::prelude::{DeviceBuffer, Stream};
+use cust::prelude::Stream;
 use primitives::{
-    Order, Primitives, Queue, Records, Slice,
+    Matrix, Order, Primitives, Queue, Slice, Tf32,
     op::{Compare, Even, Max, Sum},
 };
 use properties_kernels::Product;
@@ -18,12 +18,12 @@ fn says<T>(outcome: Result<T>, text: &str) {
 fn only_the_kernels_that_are_used_are_compiled() -> Result {
     let gpu = Gpu::emulated()?;
     let primitives = Primitives::load(&gpu)?;
-    assert!(format!("{primitives:?}").contains("compiled: []"));
+    assert!(primitives.symbols(true).is_empty());
     assert_eq!(
         Queue::new(&primitives)?.reduce(&gpu.upload(&[1u64 << 40, 2])?, Sum)?,
         (1 << 40) + 2
     );
-    assert!(format!("{primitives:?}").contains(r#"compiled: ["primitive_Reduce_u64_Sum"]"#));
+    assert_eq!(primitives.symbols(true), ["primitive_Reduce_u64_Sum"]);
     Ok(())
 }
 
@@ -130,6 +130,45 @@ fn bad_arguments_are_named_and_nothing_runs() -> Result {
 }
 
 #[test]
+fn matrices_that_do_not_fit_are_named() -> Result {
+    let gpu = Gpu::emulated()?;
+    let primitives = Primitives::load(&gpu)?;
+    let mut queue = Queue::new(&primitives)?;
+    let (ones, mut c) = (gpu.upload(&[1.0f32; 12])?, gpu.zeros(8)?);
+    let (a, b) = (Matrix::row_major(&ones, 2, 3), Matrix::row_major(&ones, 3, 2));
+    let mut gemm = |a, b, [leading, count, stride]: [usize; 3]| {
+        let c = Matrix::row_major(&mut c, 2, 2).leading_dimension(leading).batches(count, stride);
+        queue.gemm(1.0, a, b, 1.0, c)
+    };
+    says(gemm(a, a, [2, 1, 0]), "`a` is 2 x 3 and `b` is 2 x 3, which do not multiply");
+    says(gemm(a.leading_dimension(2), b, [2, 1, 0]), "must be at least 3, not 2");
+    says(gemm(a, b.leading_dimension(6), [2, 1, 0]), "`b` needs a length of at least 14, not 12");
+    says(gemm(a.batches(usize::MAX, usize::MAX), b, [2, 1, 0]), "`a` needs a length");
+    says(gemm(a.batches(2, 6), b, [2, 1, 0]), "`a` is a batch of 2, and `c` one of 1");
+    says(gemm(a, b, [2, 2, 3]), "overlap");
+    says(gemm(a, b, [3, 2, 2]), "overlap");
+    // Side by side, they do not.
+    gemm(a, b, [4, 2, 2])?;
+    assert_eq!(c.download()?, [3.0; 8]);
+    Ok(())
+}
+
+#[test]
+fn gemm_reads_only_what_counts() -> Result {
+    let gpu = Gpu::emulated()?;
+    let primitives = Primitives::load(&gpu)?;
+    let mut queue = Queue::new(&primitives)?;
+    let (values, mut c) = (gpu.upload(&[f32::NAN, 1.0 + 0.75 / 1024.0])?, gpu.upload(&[3.0])?);
+    let nan = Matrix::row_major(&values, 1, 1);
+    queue.gemm(0.0, nan, nan, 2.0, Matrix::row_major(&mut c, 1, 1))?;
+    assert_eq!(c.download()?, [6.0]);
+    let truncated = Matrix::row_major(values.slice(1..).cast::<Tf32>(), 1, 1);
+    queue.gemm(1.0, truncated, truncated, 0.0, Matrix::row_major(&mut c, 1, 1))?;
+    assert_eq!(c.download()?, [1.0]);
+    Ok(())
+}
+
+#[test]
 fn offsets_that_fall_or_pass_the_end_are_a_panic() -> Result {
     for offsets in [[0, 2, 1], [0, 1, 4], [-1, 1, 2]] {
         let gpu = Gpu::emulated()?;
@@ -157,37 +196,4 @@ fn bins_without_a_width_are_refused() {
 #[should_panic = "out of range"]
 fn a_slice_stays_inside_its_buffer() {
     Gpu::emulated().unwrap().zeros::<u8>(4).unwrap().slice(1..).slice(..4);
-}
-
-#[test]
-fn the_objects_for_one_job_agree_with_the_host() -> Result {
-    let gpu = Gpu::emulated()?;
-    let (primitives, len) = (Primitives::load(&gpu)?, 13_001);
-    let values: Vec<u32> = (0..len).map(|it| it * 7919 % 1000).collect();
-
-    let mut sum = primitives::Sum::new(&primitives)?;
-    sum.start(&DeviceBuffer::from_slice(&vec![1u64 << 40; values.len()])?)?;
-    assert_eq!(sum.total()?, u64::from(len) << 40);
-
-    let (input, mut output) =
-        (DeviceBuffer::from_slice(&values)?, DeviceBuffer::zeroed(values.len())?);
-    let mut scan = primitives::Scan::new(&primitives, values.len())?;
-    scan.start(&input, &mut output)?;
-    let before = values.iter().scan(0, |sum, value| Some(std::mem::replace(sum, *sum + value)));
-    assert!(output.as_host_vec()?.into_iter().eq(before));
-
-    let keys: Vec<f32> = values.iter().map(|&it| it as f32 - 500.0).collect();
-    let mut order = Vec::from_iter(0..len);
-    for values in [None, Some(DeviceBuffer::from_slice(&order)?)] {
-        let input = Records { keys: DeviceBuffer::from_slice(&keys)?, values };
-        let (mut output, mut sort) =
-            (input.blank_copy()?, primitives::Sort::new(&primitives, &input)?);
-        sort.start(&input, &mut output, 32)?;
-        order.sort_by(|&a, &b| keys[a as usize].total_cmp(&keys[b as usize]));
-        assert!(
-            output.keys.as_host_vec()?.into_iter().eq(order.iter().map(|&at| keys[at as usize]))
-        );
-        assert!(output.values.is_none_or(|values| values.as_host_vec().unwrap() == order));
-    }
-    Ok(())
 }

@@ -1,13 +1,14 @@
 //! Draws inputs, puts them at odd offsets in their buffers, and compares what comes back.
 
 use bytemuck::Pod;
-use primitives::{Queue, Slice, SliceMut};
+use primitives::{Primitives, Queue, Slice, SliceMut};
 use rand::{Rng, RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 use sdk::{Buffer, Error, Result, runtime::Gpu};
 use std::{any::type_name, fmt::Debug, ops::Range};
 
 pub struct Trial<'a> {
     gpu: &'a Gpu,
+    pub primitives: &'a Primitives<'a>,
     /// One for a whole property, so that each call meets what earlier ones have left in its scratch.
     pub queue: Queue<'a>,
     pub rng: Xoshiro256PlusPlus,
@@ -15,8 +16,14 @@ pub struct Trial<'a> {
 }
 
 impl<'a> Trial<'a> {
-    pub fn new(gpu: &'a Gpu, queue: Queue<'a>, seed: u64, longest: usize) -> Self {
-        Self { gpu, queue, rng: Xoshiro256PlusPlus::seed_from_u64(seed), longest }
+    pub fn new(
+        gpu: &'a Gpu,
+        primitives: &'a Primitives,
+        seed: u64,
+        longest: usize,
+    ) -> Result<Self> {
+        let (queue, rng) = (Queue::new(primitives)?, Xoshiro256PlusPlus::seed_from_u64(seed));
+        Ok(Self { gpu, primitives, queue, rng, longest })
     }
 
     /// None, one, a few, some, many, and one that is at or beside a multiple of a `tile`.
@@ -44,7 +51,12 @@ impl<'a> Trial<'a> {
 
     /// Copies `values` to the device, between margins of random bits. Half start a buffer.
     pub fn place<T: Pod>(&mut self, values: &[T]) -> Result<Placed<T>> {
-        let start = self.rng.random_range(..40usize).saturating_sub(20);
+        self.place_in_units(values, 1)
+    }
+
+    /// The same, at a multiple of `unit` elements.
+    pub fn place_in_units<T: Pod>(&mut self, values: &[T], unit: usize) -> Result<Placed<T>> {
+        let start = unit * self.rng.random_range(..40usize).saturating_sub(20);
         let (mut whole, range) = (self.any(start + values.len() + 3), start..start + values.len());
         whole[range.clone()].copy_from_slice(values);
         Ok(Placed { buffer: self.gpu.upload(&whole)?, whole, range })

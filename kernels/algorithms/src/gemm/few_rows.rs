@@ -1,0 +1,116 @@
+//! A product with one row or a few. Each element of B is used only that often, so it goes straight from
+//! global memory to the multiply-adds, and the rows of A stay in the L1 cache.
+//!
+//! A warp's lanes lie along whichever side of B is contiguous, so that their loads are coalesced.
+
+use super::{Accumulator, Element, Gemm, Problem, Tile, problem::Places};
+use crate::{Algorithm, op::Number};
+use bytemuck::Zeroable;
+use cuda_std::thread;
+use support::{Unroll, array_from_fn, bits::narrow, shared};
+
+const THREADS: usize = 256;
+const ROWS: usize = 4;
+/// A thread has this many columns, and loads this many elements of each at a time.
+const COLUMNS: usize = 4;
+const DEPTHS: usize = 4;
+
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct FewRows<T: Element>(Problem<T>);
+
+/// How many threads lie side by side. The others share their dot products.
+#[inline(always)]
+fn threads_across(runs_deep: bool) -> usize {
+    if runs_deep { THREADS / 32 } else { 32 }
+}
+
+impl<T: Element> Gemm<T> for FewRows<T> {
+    fn new(problem: Problem<T>) -> Self {
+        Self(problem)
+    }
+
+    fn tile(problem: &Problem<T>) -> Tile {
+        let across = threads_across(problem.b.runs_deep());
+        let (columns, depth) = (COLUMNS * across, DEPTHS * THREADS / across);
+        Tile { rows: ROWS, columns, depth, slabs_ahead: 1, efficiency: 0.25 }
+    }
+}
+
+impl<T: Element> Algorithm for FewRows<T> {
+    const THREADS: usize = THREADS;
+    const TILE: usize = ROWS * COLUMNS * 32;
+    const MIN_BLOCKS: usize = 8 / size_of::<T::Sum>();
+
+    #[inline(always)]
+    unsafe fn run(self) {
+        // SAFETY: as the caller promises.
+        unsafe {
+            match self.0.b.runs_deep() {
+                true => self.multiply::<true>(),
+                false => self.multiply::<false>(),
+            }
+        }
+    }
+}
+
+impl<T: Element> FewRows<T> {
+    #[inline(always)]
+    unsafe fn multiply<const RUNS_DEEP: bool>(self) {
+        let (across, tid) = (threads_across(RUNS_DEEP), thread::thread_idx_x() as usize % THREADS);
+        let (down, size) = (THREADS / across, (ROWS, COLUMNS * across));
+        let (x, y) = if RUNS_DEEP { (tid / 32, tid % 32) } else { (tid % 32, tid / 32) };
+        let share = self.0.share(size);
+        let (a, b) = (share.a, share.b);
+        // Where the tile overhangs, it reads the last line again. That affects only what is never stored.
+        let mut rows = [0, 1, 2, 3].map(|row| a.at((share.top + row).min(a.lines - 1), y));
+        let mut columns =
+            [0, 1, 2, 3].map(|it| b.at((share.left + it * across + x).min(b.lines - 1), y));
+        let (a_step, b_step) =
+            (down * a.depth_stride, down * if RUNS_DEEP { 1 } else { b.depth_stride });
+
+        let (mut sums, mut depth) = ([[T::Sum::zeroed(); COLUMNS]; ROWS], y);
+        while depth < share.depth {
+            let left = narrow((share.depth - depth).min(DEPTHS * down));
+            let read = |lines: [*const T; 4], step: usize| -> [[T::Sum; 4]; DEPTHS] {
+                let is_inside = |i: usize| ((i * down) as u32) < left;
+                let element = |i, line: usize| {
+                    // SAFETY: it is inside the line.
+                    if is_inside(i) { unsafe { *lines[line].add(i * step) } } else { T::zeroed() }
+                };
+                array_from_fn(|i| array_from_fn(|line| element(i, line).widen()))
+            };
+            let (of_b, of_a) = (read(columns, b_step), read(rows, a_step));
+            for at in (0..DEPTHS * ROWS * COLUMNS).unroll() {
+                let (i, row, column) = (at / (ROWS * COLUMNS), at / COLUMNS % ROWS, at % COLUMNS);
+                sums[row][column] = sums[row][column].add_product(of_a[i][row], of_b[i][column]);
+            }
+            rows = rows.map(|row| row.wrapping_add(DEPTHS * a_step));
+            columns = columns.map(|column| column.wrapping_add(DEPTHS * b_step));
+            depth += DEPTHS * down;
+        }
+
+        // Each `y` leaves a tile. One element of padding spreads a warp's stores over the banks.
+        let (tiles, stride) = (partial_tiles::<T::Sum>(), size.0 * size.1 + 1);
+        // SAFETY: each place is one thread's until the barrier, and so is each element of C.
+        unsafe {
+            for at in (0..ROWS * COLUMNS).unroll() {
+                let (row, column) = (at / COLUMNS, at % COLUMNS);
+                *tiles.add(y * stride + row * size.1 + column * across + x) = sums[row][column];
+            }
+            thread::sync_threads();
+            for element in (tid..size.0 * size.1).step_by(THREADS).unroll_by::<1>() {
+                let add = |sum: T::Sum, y: usize| sum.plus(*tiles.add(y * stride + element));
+                let dot = (0..down).unroll_by::<8>().fold(T::Sum::zeroed(), add);
+                let corner = (element / size.1, element % size.1);
+                let only = Places { corner, count: (1, 1), row_groups: (1, 0), run_stride: 0 };
+                self.0.share(size).store(only, [[[dot]]]);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn partial_tiles<S>() -> *mut S {
+    shared!([S; THREADS * ROWS * COLUMNS + 32]).cast()
+}
