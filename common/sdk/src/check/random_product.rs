@@ -52,6 +52,11 @@ impl<T: Copy + Into<f64>> RandomProduct<T> {
         (1 + u128::from(needs_exact_inputs(sizes, epsilon))) * (inputs + Product::bytes(sizes))
     }
 
+    /// The same for one that is [`given`](Self::given), which always has a second product.
+    pub fn bytes_given(sizes: [usize; 3], epsilon: f64) -> u128 {
+        2 * Self::bytes(sizes, epsilon)
+    }
+
     /// For sums of precision `epsilon`. `random` draws an element as [`Product::check`] requires, and
     /// `exact` draws a [`Product::exact_input`].
     pub fn new<R: Rng>(
@@ -69,7 +74,7 @@ impl<T: Copy + Into<f64>> RandomProduct<T> {
     }
 
     /// The same for a user's A and B, which may hold any numbers. Since they may hide a wrong term or
-    /// a missing element, there is always an exact second product, so it takes up to twice the `bytes`.
+    /// a missing element, there is always an exact second product.
     pub fn given<R: Rng>(
         sizes: [usize; 3],
         layout_of_b: Layout,
@@ -101,7 +106,7 @@ impl<T: Copy + Into<f64>> RandomProduct<T> {
         places([n, m], 4 * k)
     }
 
-    fn check_given<S: Copy + Into<f64>>(&self, what: &str, c: Vec<S>) -> Result {
+    fn check_given<S: Copy + Into<f64>>(&self, what: &str, c: &[S]) -> Result {
         let ([_, n, k], [a, b]) = (self.sizes, self.inputs());
         let terms = |at: usize| {
             let pairs = (0..k).map(|i| {
@@ -115,22 +120,21 @@ impl<T: Copy + Into<f64>> RandomProduct<T> {
             }));
             if overflows { Terms { magnitude: f64::INFINITY, ..terms } } else { terms }
         };
-        let elements: Vec<_> = self.places().map(|at| (at, c[at], terms(at))).collect();
-        if let Some((at, ..)) = elements
-            .iter()
-            .find(|(.., it)| self.epsilon == 0.0 && it.sum != f64::from(it.sum as i32))
-        {
-            return Err(Error::new(format!(
-                "{what}[{at}] overflows i32: use a floating-point type"
-            )));
+        let elements = self.places().map(|at| (at, c[at], terms(at)));
+        if self.epsilon != 0.0 {
+            return sums(what, elements, k as f64 + 2.0);
         }
-        let elements = elements.into_iter();
-        match self.epsilon {
-            0.0 => {
-                close_at(what, elements.map(|(at, got, terms)| (at, got.into(), terms.sum)), 0.0)
+        let mut overflowed = None;
+        let elements = elements.map(|(at, got, Terms { sum, .. })| {
+            if sum != f64::from(sum as i32) {
+                overflowed.get_or_insert(at);
             }
-            _ => sums(what, elements, k as f64 + 2.0),
-        }
+            (at, got.into(), sum)
+        });
+        let compared = close_at(what, elements, 0.0);
+        overflowed.map_or(compared, |at| {
+            Err(Error::new(format!("{what}[{at}] overflows i32: use a floating-point type")))
+        })
     }
 
     /// The A and B to time.
@@ -146,16 +150,42 @@ impl<T: Copy + Into<f64>> RandomProduct<T> {
         c: Vec<S>,
         multiply: impl FnOnce(&[Vec<T>; 2]) -> Result<Vec<S>>,
     ) -> Result {
+        self.check_timed(name, &c)?;
+        drop(c); // the host needs room for only one C at a time
+        self.check_exact(name, multiply)
+    }
+
+    /// [`check`](Self::check), which hands `c` back. The host then needs room for a second C beside it.
+    pub fn checked<S: Copy + Into<f64>>(
+        &self,
+        name: &str,
+        c: Vec<S>,
+        multiply: impl FnOnce(&[Vec<T>; 2]) -> Result<Vec<S>>,
+    ) -> Result<Vec<S>> {
+        self.check_timed(name, &c)?;
+        self.check_exact(name, multiply).map(|()| c)
+    }
+
+    fn check_timed<S: Copy + Into<f64>>(&self, name: &str, c: &[S]) -> Result {
         let [_, n, k] = self.sizes;
-        let elements = |c: Vec<S>| move |row: usize, column: usize| c[row * n + column].into();
+        let element = |row: usize, column: usize| c[row * n + column].into();
         // Tensor cores truncate, so at a depth of millions a right result can be off by more than
         // `Product::check` allows. The exact product is the strict check there.
         match &self.timed.1 {
-            Some(product) => product.check_within(name, elements(c), k as f64 * self.epsilon)?,
-            None => self.check_given(&format!("{name}: C"), c)?,
+            Some(product) => product.check_within(name, element, k as f64 * self.epsilon),
+            None => self.check_given(&format!("{name}: C"), c),
         }
+    }
+
+    fn check_exact<S: Copy + Into<f64>>(
+        &self,
+        name: &str,
+        multiply: impl FnOnce(&[Vec<T>; 2]) -> Result<Vec<S>>,
+    ) -> Result {
         let Some((inputs, product)) = &self.exact else { return Ok(()) };
-        product.check(&format!("{name}, on exact inputs"), elements(multiply(inputs)?), 0.0)
+        let (c, n) = (multiply(inputs)?, self.sizes[1]);
+        let element = |row: usize, column: usize| c[row * n + column].into();
+        product.check(&format!("{name}, on exact inputs"), element, 0.0)
     }
 
     /// How it checks, in words.
@@ -198,6 +228,26 @@ mod tests {
         check(0, |it| it).unwrap();
         assert!(check(1, |it| it).is_err());
         assert!(!needs_exact_inputs([8192; 3], f32::EPSILON.into()));
+    }
+
+    /// Checks a `c` for the product of a column of integers and a single one.
+    fn checked(a: [i32; 2], b: i32, c: [i32; 2]) -> std::result::Result<Vec<i32>, String> {
+        let rng = &mut Xoshiro256PlusPlus::seed_from_u64(7);
+        let inputs = [a.into(), vec![b]];
+        let problem = RandomProduct::given([2, 1, 1], Layout::RowMajor, 0.0, inputs, |_| 3, rng);
+        problem.checked("x", c.into(), |_| Ok(vec![9; 2])).map_err(|it| it.to_string())
+    }
+
+    #[test]
+    fn the_checked_result_is_that_of_the_given_inputs() {
+        assert_eq!(checked([1, 2], 5, [5, 10]), Ok(vec![5, 10]));
+        assert!(checked([1, 2], 5, [5, 11]).unwrap_err().contains("C[1] is 11"));
+    }
+
+    #[test]
+    fn an_overflow_is_reported_even_after_a_wrong_value() {
+        let message = checked([1, 1 << 30], 4, [5, 0]).unwrap_err();
+        assert!(message.starts_with("x: C[1] overflows i32"), "{message}");
     }
 
     #[test]
