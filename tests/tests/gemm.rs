@@ -17,6 +17,10 @@ fn launches(machine: Machine, line: &str) -> (Ended, Vec<(String, usize)>) {
     (ended.exits(1).complains("wrong value"), text.lines().filter_map(launch).collect())
 }
 
+fn is_of_library(kernel: &str) -> bool {
+    kernel.starts_with("primitive")
+}
+
 fn hopper(driver: &str) -> Machine {
     Machine::with_gpus("9.0x132").env("FAKE_VERSION", driver)
 }
@@ -57,7 +61,9 @@ fn under_the_watchdog_no_launch_takes_half_a_second() {
     ] {
         let card = Machine::with_gpus(&format!("8.6x{multiprocessors}"));
         let card = card.env("FAKE_WATCHDOG", "1").env("FAKE_MEMORY", "12000000000");
-        let (_, launches) = launches(card, line);
+        let (_, mut launches) = launches(card, line);
+        // The library's tiles are its own, and it has the next test.
+        launches.retain(|(kernel, _)| !is_of_library(kernel));
         let at_a_tenth_of_peak = |blocks: usize| {
             cost * 2.0 * (blocks * tile * k) as f64 / (PEAK * f64::from(multiprocessors) / 10.0)
         };
@@ -65,6 +71,44 @@ fn under_the_watchdog_no_launch_takes_half_a_second() {
         assert!(at_a_tenth_of_peak(tiles) > 0.5, "{line} is too small to show anything");
         assert!(at_a_tenth_of_peak(blocks.clone().max().unwrap()) < 0.5, "{line}");
         assert_eq!(blocks.sum::<usize>() % tiles, 0, "{line}: the launches do not cover C");
+    }
+}
+
+#[test]
+fn under_the_watchdog_the_library_takes_bands_of_rows() {
+    for sample in ["matrixMul", "bf16TensorCoreGemm"] {
+        let blocks = |card: Machine| {
+            let line = format!("{sample} --size=3072 --kernel=library --quick");
+            launches(card, &line).1.into_iter().map(|(_, blocks)| blocks).max().unwrap()
+        };
+        let card = || Machine::with_gpus("8.6x1");
+        assert!(blocks(card().env("FAKE_WATCHDOG", "1")) < blocks(card()), "{sample}");
+    }
+}
+
+#[test]
+fn the_library_is_in_the_default_race() {
+    for sample in ["matrixMul", "matrixMul --precision=double", "immaTensorCoreGemm"] {
+        let (_, launches) = launches(hopper("12040"), &format!("{sample} --quick"));
+        assert!(launches.iter().any(|(kernel, _)| is_of_library(kernel)), "{launches:?}");
+    }
+}
+
+#[test]
+fn the_memory_budget_covers_the_librarys_scratch() {
+    // Split-K, packing in panels, both, and panels that outgrow 32 MiB.
+    for [m, n, k] in [[64, 64, 20_000], [1000, 1000, 9001], [1400, 1000, 2001], [70_000, 40, 301]] {
+        for line in [
+            format!("matrixMul -hA={m} -wB={n} -wA={k}"),
+            format!("matrixMul -hA={m} -wB={n} -wA={k} --precision=double"),
+            format!("tf32TensorCoreGemm --m={m} --n={n} --k={k}"),
+        ] {
+            let line = format!("{line} --kernel=library --quick");
+            let card = |bytes: &str| hopper("12040").env("FAKE_MEMORY", bytes);
+            let refusal = card("1000").run(&line).complains("too large").stderr;
+            let needed = refusal.split_once("needs ").unwrap().1.split(' ').next().unwrap();
+            launches(card(needed), &line);
+        }
     }
 }
 
@@ -78,4 +122,8 @@ fn padding_is_part_of_every_timed_product() {
     assert!(aligned.iter().all(|kernel| kernel == "simple_bf16"), "{aligned:?}");
     let product = ["pad_bf16", "pad_bf16", "simple_bf16", "crop_bf16"];
     assert_eq!(odd.windows(4).filter(|&it| it == product).count(), aligned.len(), "{odd:?}");
+
+    let line = "bf16TensorCoreGemm --quick --kernel=library --size=41";
+    let (_, unpadded) = launches(hopper("12040"), line);
+    assert!(unpadded.iter().all(|(kernel, _)| is_of_library(kernel)), "{unpadded:?}");
 }

@@ -44,6 +44,13 @@ fn the_sdks_kernel_numbers_choose_the_nearest_step() {
 }
 
 #[test]
+fn the_library_step_reports_as_the_others_do() {
+    let report = |sample| passes(&format!("{sample} --quick --size=9 --kernel=library"));
+    report("matrixMul").prints("Kernel: library\n").prints("WorkgroupSize= 0 threads/block");
+    report("cudaTensorCoreGemm").prints("Kernel: library\nTime: ");
+}
+
+#[test]
 fn a_deep_product_is_checked_as_timed_and_then_exactly() {
     for (line, kernel) in [
         ("matrixMul -hA=1 -wB=1 -wA=200000 --kernel=naive", "naive"),

@@ -94,6 +94,11 @@ pub struct Factors {
 }
 
 impl Factors {
+    /// Whether A and B come from files.
+    pub fn are_given(&self) -> bool {
+        self.input_a.is_some()
+    }
+
     /// A and B, and the m, n and k of their product. It first makes sure that the output can be written.
     ///
     /// As in NumPy, a vector is a row on the left and a column on the right.

@@ -11,6 +11,7 @@ use crate::{
 };
 use cust::prelude::{CopyDestination, Module};
 use matrix_mul_kernels::Shape;
+use primitives::Primitives;
 use rayon::prelude::*;
 use sdk::{Gpu, Sample, check};
 use std::time::Duration;
@@ -26,14 +27,15 @@ pub fn with_cpu<T: Number>(args: &Args, sample: &mut Sample) -> sdk::Result {
     let given = args.sides()?;
     let gpu = sample.open_device()?;
     sdk::start_threads()?;
-    let fit = |default| gpu.fit(SIZE_FLAGS, given, || default, problem::bytes::<T>);
+    let bytes = |sides| problem::bytes::<T>(&gpu, args, sides);
+    let fit = |default| gpu.fit(SIZE_FLAGS, given, || default, bytes);
     let mut shapes = vec![fit(SMALL)?];
     if given == [None; 3] {
         shapes.push(fit(sample.default_size_on(&gpu, LARGE, [200, 400, 300], [70, 132, 52]))?);
     }
     let usual = || sample.default_size(if gpu.info().is_emulator { 256 } else { 2048 }, 32);
-    let most = gpu.fit("--compare-cpu", None, usual, |side| problem::bytes::<T>([side; 3]))?;
-    let module = gpu.load(PTX)?;
+    let most = gpu.fit("--compare-cpu", None, usual, |side| bytes([side; 3]))?;
+    let (module, primitives) = (gpu.load(PTX)?, Primitives::load(&gpu)?);
     println!(
         "{gpu}\nCPU: the matrixmultiply crate, on up to {} threads\n",
         rayon::current_num_threads()
@@ -41,7 +43,7 @@ pub fn with_cpu<T: Number>(args: &Args, sample: &mut Sample) -> sdk::Result {
 
     println!("{:<20}{:>12}{:>24}  Faster", "M x K x N", "CPU msec", "GPU msec, with copies");
     for [m, n, k] in shapes {
-        let (cpu, on_gpu) = race::<T>(&gpu, &module, Shape { m, n, k }, sample)?;
+        let (cpu, on_gpu) = race::<T>(&gpu, &module, &primitives, Shape { m, n, k }, sample)?;
         let (name, winner) = (format!("{m}x{k}x{n}"), if on_gpu < cpu { "GPU" } else { "CPU" });
         let factor = cpu.max(on_gpu) / cpu.min(on_gpu);
         println!("{name:<20}{cpu:>12.4}{on_gpu:>24.4}  {winner}, {factor:.1} times");
@@ -51,7 +53,7 @@ pub fn with_cpu<T: Number>(args: &Args, sample: &mut Sample) -> sdk::Result {
 
     let gpu_wins = |side| {
         let shape = Shape { m: side, n: side, k: side };
-        race::<T>(&gpu, &module, shape, sample).map(|(cpu, on_gpu)| on_gpu < cpu)
+        race::<T>(&gpu, &module, &primitives, shape, sample).map(|(cpu, on_gpu)| on_gpu < cpu)
     };
     let side = break_even(most, gpu_wins)?;
     match side {
@@ -85,6 +87,7 @@ fn break_even(
 fn race<T: Number>(
     gpu: &Gpu,
     module: &Module,
+    primitives: &Primitives,
     shape: Shape,
     sample: &Sample,
 ) -> sdk::Result<(f64, f64)> {
@@ -104,7 +107,8 @@ fn race<T: Number>(
     })?;
 
     let mut matrices = Matrices::upload(inputs, shape)?;
-    let step = Ladder::new(module, shape)?.choose(Choice::Fastest, gpu, &mut matrices)?.remove(0);
+    let ladder = Ladder::new(module, primitives, shape)?;
+    let step = ladder.choose(Choice::Fastest, gpu, &mut matrices)?.remove(0);
     check::poison(&mut matrices.c)?;
     let mut c = poisoned();
     let on_gpu = timer.median(|| {
@@ -113,7 +117,7 @@ fn race<T: Number>(
         Ok(matrices.c.copy_to(&mut c)?)
     })?;
     drop(c); // the check downloads its own
-    problem::check(&problem, &step, gpu, &mut matrices)?;
+    problem::check(&problem, &step, gpu, &mut matrices, false)?;
     Ok((cpu.as_secs_f64() * 1e3, on_gpu.as_secs_f64() * 1e3))
 }
 

@@ -3,11 +3,15 @@
 use crate::number::Number;
 use cust::prelude::{CopyDestination, DeviceBuffer, Module};
 use matrix_mul_kernels::{Shape, Tile, naive, register_tiles, tiled, tuned};
+use primitives::{Primitives, Queue, Slice, SliceMut};
 use sdk::{Error, Flops, Gpu, Kernel, check, launch};
+use std::cell::RefCell;
 use support::Output2d;
 
 /// The most blocks along a grid's y.
 const MAX_GRID_ROWS: usize = 65_535;
+/// The height of the library's tallest tile.
+const LIBRARY_ROWS: usize = 128;
 
 pub type SafeGemm<T> = fn(&[T], &[T], Output2d<T>, Shape);
 pub type RawGemm<T> = unsafe fn(&[T], &[T], *mut T, Shape);
@@ -29,11 +33,19 @@ pub enum Choice {
     RegisterTiles,
     /// Pipelined, with the tile size that is fastest for the shape
     Tuned,
+    /// The GEMM of the primitives crate, which picks a kernel by the shape
+    Library,
     /// Whichever is fastest for the shape
     #[default]
     Fastest,
     /// Each in turn, with a table
     All,
+}
+
+impl Choice {
+    pub fn includes_library(self) -> bool {
+        matches!(self, Self::Library | Self::Fastest | Self::All)
+    }
 }
 
 /// A GEMM's matrices on the device.
@@ -56,19 +68,72 @@ impl<T: Number> Matrices<T> {
     }
 }
 
-pub struct Step<'module, T> {
+pub struct Step<'a, T> {
     pub name: String,
-    pub tile: Tile,
     choice: Choice,
-    kernel: Gemm<'module, T>,
+    method: Method<'a, T>,
 }
 
-impl<T: Number> Step<'_, T> {
+enum Method<'a, T> {
+    Kernel(Gemm<'a, T>, Tile),
+    /// The queue owns the scratch memory, so a step that loses the race frees it.
+    Library(RefCell<Queue<'a>>),
+}
+
+impl<'a, T: Number> Step<'a, T> {
+    fn library(
+        gpu: &Gpu,
+        primitives: &'a Primitives,
+        matrices: &mut Matrices<T>,
+    ) -> sdk::Result<Self> {
+        let method = Method::Library(Queue::new(primitives)?.into());
+        let step = Self { name: "library".into(), choice: Choice::Library, method };
+        // A queue's first call compiles its kernels and allocates scratch memory, which is not to be timed.
+        step.launch(gpu, matrices)?;
+        Ok(step)
+    }
+
+    /// The threads of a block, or 0 for the library, which does not say.
+    pub fn threads(&self) -> usize {
+        match self.method {
+            Method::Kernel(_, tile) => tile.threads,
+            Method::Library(_) => 0,
+        }
+    }
+
     /// Queues the multiplication, in bands of C's rows if a grid's height or the display watchdog asks.
     pub fn launch(&self, gpu: &Gpu, matrices: &mut Matrices<T>) -> sdk::Result {
-        let (Self { kernel, tile, .. }, Shape { m, n, k }) = (self, matrices.shape);
-        let tile_row = Flops::of::<T>(2.0 * tile.rows as f64 * (n * k) as f64 * self.slowness());
-        let band = gpu.per_launch(tile_row).min(MAX_GRID_ROWS) * tile.rows;
+        match &self.method {
+            Method::Kernel(kernel, tile) => self.launch_kernel(gpu, kernel, tile, matrices),
+            Method::Library(queue) => self.call_library(gpu, &mut queue.borrow_mut(), matrices),
+        }
+    }
+
+    fn call_library(
+        &self,
+        gpu: &Gpu,
+        queue: &mut Queue,
+        matrices: &mut Matrices<T>,
+    ) -> sdk::Result {
+        let Matrices { ref a, ref b, ref mut c, shape: Shape { m, n, k } } = *matrices;
+        for band in gpu.launches(m.div_ceil(LIBRARY_ROWS), self.cost(LIBRARY_ROWS, n, k)) {
+            let (top, bottom) = (band.start * LIBRARY_ROWS, m.min(band.end * LIBRARY_ROWS));
+            let a = Slice::from(a).slice(top * k..bottom * k);
+            let c = SliceMut::from(&mut *c).slice(top * n..bottom * n);
+            crate::multiply_with_library(queue, a, b.into(), c, Shape { m: bottom - top, n, k })?;
+        }
+        Ok(())
+    }
+
+    fn launch_kernel(
+        &self,
+        gpu: &Gpu,
+        kernel: &Gemm<T>,
+        tile: &Tile,
+        matrices: &mut Matrices<T>,
+    ) -> sdk::Result {
+        let Shape { m, n, k } = matrices.shape;
+        let band = gpu.per_launch(self.cost(tile.rows, n, k)).min(MAX_GRID_ROWS) * tile.rows;
         if let (Gemm::Safe(kernel), true) = (kernel, m <= band) {
             return crate::multiply(kernel, *tile, matrices);
         }
@@ -101,6 +166,11 @@ impl<T: Number> Step<'_, T> {
         Ok(())
     }
 
+    /// What this many `rows` of C count for under the watchdog.
+    fn cost(&self, rows: usize, n: usize, k: usize) -> Flops {
+        Flops::of::<T>(2.0 * rows as f64 * (n * k) as f64 * self.slowness())
+    }
+
     /// Its time at worst, over that of a kernel at a tenth of the peak, which `Gpu::launches` assumes.
     fn slowness(&self) -> f64 {
         match self.choice {
@@ -112,13 +182,19 @@ impl<T: Number> Step<'_, T> {
     }
 }
 
-pub struct Ladder<'module, T>(Vec<Step<'module, T>>);
+pub struct Ladder<'a, T> {
+    steps: Vec<Step<'a, T>>,
+    primitives: &'a Primitives<'a>,
+}
 
-impl<'module, T: Number> Ladder<'module, T> {
-    pub fn new(module: &'module Module, shape: Shape) -> sdk::Result<Self> {
+impl<'a, T: Number> Ladder<'a, T> {
+    pub fn new(module: &'a Module, primitives: &'a Primitives, shape: Shape) -> sdk::Result<Self> {
         let [naive, tiled, register_tiles] = T::simple_kernels(module)?;
-        let step =
-            |choice, name: &str, tile, kernel| Step { name: name.into(), tile, choice, kernel };
+        let step = |choice, name: &str, tile, kernel| Step {
+            name: name.into(),
+            choice,
+            method: Method::Kernel(kernel, tile),
+        };
         let mut steps = vec![
             step(Choice::Naive, "naive", naive::TILE, naive),
             step(Choice::Tiled, "tiled", tiled::TILE, tiled),
@@ -132,7 +208,7 @@ impl<'module, T: Number> Ladder<'module, T> {
                 kernel,
             ));
         }
-        Ok(Self(steps))
+        Ok(Self { steps, primitives })
     }
 
     /// The steps to run. Where `choice` allows several, a short race on the real input decides:
@@ -142,15 +218,21 @@ impl<'module, T: Number> Ladder<'module, T> {
         choice: Choice,
         gpu: &Gpu,
         matrices: &mut Matrices<T>,
-    ) -> sdk::Result<Vec<Step<'module, T>>> {
+    ) -> sdk::Result<Vec<Step<'a, T>>> {
         // The simple steps can win only on a small or thin GEMM, and are slow to race on others.
         let Shape { m, n, k } = matrices.shape;
         let is_large = m.min(n).min(k) >= 128 && m * n * k >= 1 << 30;
-        let mut steps = self.0;
+        let mut steps = self.steps;
         match choice {
-            Choice::All => return Ok(steps),
+            Choice::All => {}
             Choice::Fastest => steps.retain(|step| step.choice == Choice::Tuned || !is_large),
             _ => steps.retain(|step| step.choice == choice),
+        }
+        if choice.includes_library() {
+            steps.push(Step::library(gpu, self.primitives, matrices)?);
+        }
+        if choice == Choice::All {
+            return Ok(steps);
         }
         Ok(vec![gpu.fastest(steps, |step| step.launch(gpu, matrices))?])
     }

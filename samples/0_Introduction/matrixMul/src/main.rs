@@ -9,8 +9,9 @@ use arrays::{Factors, Input, Stored};
 use ladder::{Choice, Ladder, Matrices, SafeGemm};
 use matrix_mul_kernels::{Shape, Tile};
 use number::{Number, Precision};
+use primitives::{Matrix, Primitives, Queue, Slice, SliceMut};
 use sdk::{Error, Kernel, Rates, Sample, check, launch};
-use std::{ops::RangeInclusive, process::ExitCode};
+use std::{ops::RangeInclusive, process::ExitCode, time::Duration};
 
 const PTX: &str = sdk::ptx!(matrix_mul_kernels);
 const SIDE: RangeInclusive<usize> = 1..=u32::MAX as usize;
@@ -83,11 +84,10 @@ fn matrix_mul<T: Number>(
     let given = args.sides()?;
     let gpu = sample.open_device()?;
     let default = || sample.default_size([320, 640, 320], [70, 132, 52]);
+    let bytes = |sides| problem::bytes::<T>(&gpu, &args, sides);
     let [m, n, k] = match &files {
-        Some((_, sides)) => {
-            gpu.fit(FILE_FLAGS, sides.map(Some), default, problem::bytes_of_files::<T>)?
-        }
-        None => gpu.fit(SIZE_FLAGS, given, default, problem::bytes::<T>)?,
+        Some((_, sides)) => gpu.fit(FILE_FLAGS, sides.map(Some), default, bytes)?,
+        None => gpu.fit(SIZE_FLAGS, given, default, bytes)?,
     };
     let shape = Shape { m, n, k };
     println!("[Matrix Multiply Using CUDA] - Starting...\n{gpu}\n");
@@ -103,12 +103,18 @@ fn matrix_mul<T: Number>(
     let operations = 2 * (m * n) as u128 * k as u128;
     let mut rates = Rates::new("GFlop/s", operations as f64, T::peak(gpu.info())?);
     println!("Computing result using CUDA Kernel...");
-    let module = gpu.load(PTX)?;
-    let steps = Ladder::new(&module, shape)?.choose(args.kernel, &gpu, &mut matrices)?;
+    let (module, primitives) = (gpu.load(PTX)?, Primitives::load(&gpu)?);
+    let steps =
+        Ladder::new(&module, &primitives, shape)?.choose(args.kernel, &gpu, &mut matrices)?;
+    let (mut best, mut output) = (Duration::MAX, None);
     for step in &steps {
         check::poison(&mut matrices.c)?;
-        rates.add(&step.name, gpu.time(|| step.launch(&gpu, &mut matrices))?);
-        problem::check(&problem, step, &gpu, &mut matrices)?;
+        let time = gpu.time(|| step.launch(&gpu, &mut matrices))?;
+        rates.add(&step.name, time);
+        let is_wanted = args.files.output.is_wanted() && time < best;
+        if let Some(c) = problem::check(&problem, step, &gpu, &mut matrices, is_wanted)? {
+            (best, output) = (time, Some(c));
+        }
     }
     println!("done");
 
@@ -118,13 +124,11 @@ fn matrix_mul<T: Number>(
          WorkgroupSize= {} threads/block",
         fastest.rate,
         fastest.seconds * 1e3,
-        steps[fastest.index].tile.threads
+        steps[fastest.index].threads()
     );
     println!("Compared with the host: {}", problem.method());
-    if args.files.output.is_wanted() {
-        // The check may have left another product there.
-        steps[fastest.index].launch(&gpu, &mut matrices)?;
-        args.files.output.write(&[m, n], &matrices.c.as_host_vec()?)?;
+    if let Some(c) = output {
+        args.files.output.write(&[m, n], &c)?;
     }
     print!("Checking computed result for correctness: ");
     Ok(())
@@ -141,4 +145,16 @@ fn multiply<T: Number>(
     let grid = (shape.n.div_ceil(tile.columns), shape.m.div_ceil(tile.rows));
     let block = (tile.columns, tile.rows);
     launch!(kernel<<<grid, block>>>(a, b, (c, shape.n), shape))
+}
+
+/// Queues C = 1 * A x B + 0 * C with the library, which is what a program of your own would call.
+fn multiply_with_library<T: Number>(
+    queue: &mut Queue,
+    a: Slice<T>,
+    b: Slice<T>,
+    c: SliceMut<T>,
+    Shape { m, n, k }: Shape,
+) -> sdk::Result {
+    let (a, b) = (Matrix::row_major(a, m, k), Matrix::row_major(b, k, n));
+    queue.gemm(T::from(1.0), a, b, T::from(0.0), Matrix::row_major(c, m, n))
 }

@@ -6,6 +6,7 @@ use matrix_mul_kernels::{
     Shape, Tile, double, naive, register_tiles, tiled,
     tuned::{self, Large, Medium, Small, Square, Tiling},
 };
+use primitives::GemmElement;
 use rand::distr::uniform::SampleUniform;
 use sdk::{DeviceInfo, Result, kernel};
 use support::Real;
@@ -35,7 +36,9 @@ type HostGemm<T> = unsafe fn(
     isize,
 );
 
-pub trait Number: Real + arrays::Number + SampleUniform + Send + Sync {
+pub trait Number:
+    Real + GemmElement<Sum = Self> + arrays::Number + SampleUniform + Send + Sync
+{
     const HOST_GEMM: HostGemm<Self>;
 
     /// Operations a second.
@@ -44,7 +47,7 @@ pub trait Number: Real + arrays::Number + SampleUniform + Send + Sync {
     /// The first three steps.
     fn simple_kernels(module: &Module) -> Result<[Gemm<'_, Self>; 3]>;
 
-    /// The last step, in each of its tile sizes.
+    /// The tuned step, in each of its tile sizes.
     fn tuned_kernels(module: &Module, is_aligned: bool) -> Result<Vec<(Tile, Gemm<'_, Self>)>>;
 
     /// Computes C = A x B on the calling thread.

@@ -1,7 +1,8 @@
 //! The matrices on the host, random or from files, and the check of their multiplication.
 
 use crate::{
-    ladder::{Matrices, Step},
+    Args,
+    ladder::{Choice, Matrices, Step},
     number::Number,
 };
 use arrays::Input;
@@ -13,15 +14,21 @@ use sdk::{
 };
 
 /// The device memory and the host memory that a problem of this m, n and k takes.
-pub fn bytes<T: Number>(sides @ [m, n, k]: [u128; 3]) -> (u128, u128) {
+pub fn bytes<T: Number>(gpu: &Gpu, args: &Args, sides @ [m, n, k]: [u128; 3]) -> (u128, u128) {
     let [a, b, c] = [m * k, k * n, m * n].map(|count| count * size_of::<T>() as u128);
-    (a + b + c, c + RandomProduct::<T>::bytes(sides.map(|side| side as usize), T::EPSILON.into()))
-}
+    // Only `f64` goes to the tensor cores, which cannot read a row-major B.
+    let scratch = gpu.gemm_scratch_bytes::<T>(sides, size_of::<T>() == 8);
+    let on_device = a + b + c + u128::from(args.kernel.includes_library()) * scratch;
 
-/// The same with the second product that a user's own is checked by.
-pub fn bytes_of_files<T: Number>(sides: [u128; 3]) -> (u128, u128) {
-    let (on_device, on_host) = bytes::<T>(sides);
-    (on_device, 2 * on_host)
+    let (sides, epsilon) = (sides.map(|side| side as usize), T::EPSILON.into());
+    let problem = match args.files.are_given() {
+        true => RandomProduct::<T>::bytes_given(sides, epsilon),
+        false => RandomProduct::<T>::bytes(sides, epsilon),
+    };
+    // `--output` keeps C through the rest of its check, and through the later steps.
+    let kept =
+        u128::from(args.files.output.is_wanted()) * (1 + u128::from(args.kernel == Choice::All));
+    (on_device, problem + (1 + kept) * c)
 }
 
 pub fn read<T: Number>(
@@ -51,18 +58,24 @@ pub fn random<T: Number>(Shape { m, n, k }: Shape, rng: &mut impl Rng) -> Random
     )
 }
 
-/// Checks the `step` that has just run.
+/// Checks the `step` that has just run, and returns its C if that `is_wanted`.
 pub fn check<T: Number>(
     problem: &RandomProduct<T>,
     step: &Step<T>,
     gpu: &Gpu,
     matrices: &mut Matrices<T>,
-) -> sdk::Result {
-    problem.check(&step.name, matrices.c.as_host_vec()?, |exact_inputs| {
+    is_wanted: bool,
+) -> sdk::Result<Option<Vec<T>>> {
+    let c = matrices.c.as_host_vec()?;
+    let multiply = |exact_inputs: &[Vec<T>; 2]| {
         matrices.replace_inputs(exact_inputs)?;
         check::poison(&mut matrices.c)?;
         step.launch(gpu, matrices)?;
         matrices.replace_inputs(problem.inputs())?;
         Ok(matrices.c.as_host_vec()?)
-    })
+    };
+    match is_wanted {
+        true => problem.checked(&step.name, c, multiply).map(Some),
+        false => problem.check(&step.name, c, multiply).map(|()| None),
+    }
 }

@@ -1,7 +1,8 @@
 //! The steps of the ladder: which of them a device can run, and which is fastest.
 
-use crate::number::Number;
+use crate::{library::Library, number::Number, padding::Operands};
 use cust::prelude::{DeviceBuffer, Module};
+use primitives::Primitives;
 use sdk::{Attribute, Error, Flops, Gpu, Kernel, devices, kernel};
 use support::mma::{Element, Sum};
 use tensor_core_gemm_kernels::{Shape, Tile, pipelined, simple, staged};
@@ -9,7 +10,7 @@ use tensor_core_gemm_kernels::{Shape, Tile, pipelined, simple, staged};
 const PTX: &str = sdk::ptx!(tensor_core_gemm_kernels);
 const HOPPER_PTX: &str = sdk::ptx!(hopper_gemm_kernels);
 
-/// The signature of every step but Hopper's.
+/// The signature of every kernel but Hopper's.
 pub type Product<T> = unsafe fn(&[T], &[T], *mut Sum<T>, Shape);
 
 /// The values of `--kernel`.
@@ -26,11 +27,19 @@ pub enum Choice {
     Pipelined,
     /// TMA, wgmma and persistent blocks, on Hopper
     Hopper,
+    /// The GEMM of the primitives crate, on the unpadded matrices
+    Library,
     /// Whichever is fastest for the shape
     #[default]
     Fastest,
     /// Each in turn, with a table
     All,
+}
+
+impl Choice {
+    pub fn includes_library(self) -> bool {
+        matches!(self, Self::Library | Self::Fastest | Self::All)
+    }
 }
 
 /// The SDK's numbers for a step. Its `dmmaTensorCoreGemm` has two pipelined kernels, and the others one.
@@ -51,19 +60,19 @@ pub type Launch<'a, T> = Box<dyn Fn(&mut Matrices<T>) -> sdk::Result + 'a>;
 
 pub struct Step<'a, T: Element> {
     pub name: &'static str,
-    launch: Launch<'a, T>,
+    pub method: Method<'a, T>,
 }
 
-impl<T: Element> Step<'_, T> {
-    pub fn launch(&self, matrices: &mut Matrices<T>) -> sdk::Result {
-        (self.launch)(matrices)
-    }
+pub enum Method<'a, T: Element> {
+    Padded(Launch<'a, T>),
+    Library(Library<'a>),
 }
 
 pub struct Ladder<'a> {
     gpu: &'a Gpu,
     choice: Choice,
     module: Module,
+    primitives: Primitives<'a>,
     /// It is loaded only if the Hopper step is wanted, and can run.
     hopper: Option<Module>,
 }
@@ -88,16 +97,16 @@ impl<'a> Ladder<'a> {
                 hopper = Some(gpu.load(HOPPER_PTX)?);
             }
         }
-        Ok(Self { gpu, choice, module: gpu.load(PTX)?, hopper })
+        Ok(Self { gpu, choice, module: gpu.load(PTX)?, primitives: Primitives::load(gpu)?, hopper })
     }
 
-    /// The kernels of every step but Hopper's.
+    /// The sample's own kernels, except Hopper's.
     pub fn module(&self) -> &Module {
         &self.module
     }
 
     /// The steps to run. Where the choice allows several, a short race on the real input decides.
-    pub fn choose<T: Number>(&self, matrices: &mut Matrices<T>) -> sdk::Result<Vec<Step<'_, T>>> {
+    pub fn choose<T: Number>(&self, operands: &mut Operands<T>) -> sdk::Result<Vec<Step<'_, T>>> {
         let (choice, module) = (self.choice, &self.module);
         let wants = |step| [step, Choice::All].contains(&choice);
         let mut steps = Vec::new();
@@ -119,19 +128,27 @@ impl<'a> Ladder<'a> {
         if let Some((hopper, module)) = T::hopper().zip(self.hopper.as_ref()) {
             // Its persistent blocks take all of C in one launch. It runs at over half of the tensor
             // cores' peak, and the estimate is for a tenth of the plain cores'.
-            let Shape { m, n, k } = matrices.shape;
+            let Shape { m, n, k } = operands.padded.shape;
             if self.gpu.per_launch(Flops::of::<T>(2.0 * (n * k) as f64 / 10.0)) < m {
                 skip_hopper(choice, "is one launch, which the display watchdog could stop")?;
             } else {
-                let launch = hopper.prepare(self.gpu, module, matrices)?;
-                steps.push(Step { name: "hopper", launch });
+                let launch = hopper.prepare(self.gpu, module, &operands.padded)?;
+                steps.push(Step { name: "hopper", method: Method::Padded(launch) });
             }
+        }
+        if choice.includes_library() {
+            let method = Method::Library(Library::new(self.gpu, &self.primitives)?);
+            let step = Step { name: "library", method };
+            // A queue's first call compiles its kernels and allocates scratch memory, which is not to be timed.
+            operands.multiply(&step)?;
+            steps.push(step);
         }
         if steps.is_empty() {
             return Err(Error::waived("the device has too little shared memory for that step"));
         }
         if choice != Choice::All {
-            steps = vec![self.gpu.fastest(steps, |step| step.launch(matrices))?];
+            // The padding is in the race, since the library does without it.
+            steps = vec![self.gpu.fastest(steps, |step| operands.multiply(step))?];
         }
         Ok(steps)
     }
@@ -161,7 +178,7 @@ impl<'a> Ladder<'a> {
             }
             Ok(())
         };
-        Ok(Some(Step { name, launch: Box::new(launch) }))
+        Ok(Some(Step { name, method: Method::Padded(Box::new(launch)) }))
     }
 }
 

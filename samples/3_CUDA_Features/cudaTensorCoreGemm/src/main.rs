@@ -2,6 +2,7 @@
 
 mod hopper;
 mod ladder;
+mod library;
 mod number;
 mod padding;
 mod problem;
@@ -10,12 +11,14 @@ use arrays::{Factors, Input};
 use ladder::{Choice, Ladder, Matrices, Product};
 use number::{Number, Type};
 use padding::Operands;
+use primitives::{Matrix, Queue, Slice, SliceMut};
 use sdk::{Error, Gpu, Kernel, Rates, Sample, launch};
 use std::{
     ops::{Range, RangeInclusive},
     process::ExitCode,
+    time::Duration,
 };
-use support::mma::{Tf32, bf16, f16};
+use support::mma::{Sum, Tf32, bf16, f16};
 use tensor_core_gemm_kernels::{Shape, THREADS, Tile};
 
 const SIDE: RangeInclusive<usize> = 1..=1 << 30;
@@ -72,14 +75,10 @@ fn multiply<T: Number>(
     }
     let default = || sample.default_size_on(&gpu, T::SDK_SIZE, [512; 3], [140, 270, 200]);
     let given = [args.m, args.n, args.k].map(|side| side.or(args.size));
+    let bytes = |sides| problem::bytes::<T>(&gpu, &args, sides);
     let [m, n, k] = match &files {
-        Some((_, sides)) => gpu.fit(
-            "--inputA and --inputB",
-            sides.map(Some),
-            default,
-            problem::bytes_of_files::<T>,
-        )?,
-        None => gpu.fit("--size, --m, --n and --k", given, default, problem::bytes::<T>)?,
+        Some((_, sides)) => gpu.fit("--inputA and --inputB", sides.map(Some), default, bytes)?,
+        None => gpu.fit("--size, --m, --n and --k", given, default, bytes)?,
     };
     let shape = Shape { m, n, k };
     println!("{gpu}\n\nType: {}\nM: {m}\nN: {n}\nK: {k}", T::DESCRIPTION);
@@ -94,11 +93,16 @@ fn multiply<T: Number>(
     // Each of the m * n dot products takes k multiplications and k additions.
     let operations = 2.0 * (m * n) as f64 * k as f64;
     let mut rates = Rates::new(T::UNIT, operations, T::peak(gpu.info()));
-    let steps = ladder.choose(&mut operands.padded)?;
+    let steps = ladder.choose(&mut operands)?;
+    let (mut best, mut output) = (Duration::MAX, None);
     for step in &steps {
         operands.poison()?;
-        rates.add(step.name, gpu.time(|| operands.multiply(step))?);
-        problem::check(&problem, step, &mut operands)?;
+        let time = gpu.time(|| operands.multiply(step))?;
+        rates.add(step.name, time);
+        let is_wanted = args.files.output.is_wanted() && time < best;
+        if let Some(c) = problem::check(&problem, step, &mut operands, is_wanted)? {
+            (best, output) = (time, Some(c));
+        }
     }
 
     let fastest = rates.report(sample)?;
@@ -106,10 +110,8 @@ fn multiply<T: Number>(
     println!("{}: {:.2}", T::SDK_UNIT, fastest.rate / 1e3);
     println!("Compared with the host: {}", problem.method());
     sample.detail("type", T::DESCRIPTION);
-    if args.files.output.is_wanted() {
-        // The check may have left another product there.
-        operands.multiply(&steps[fastest.index])?;
-        args.files.output.write(&[m, n], &operands.download()?)?;
+    if let Some(c) = output {
+        args.files.output.write(&[m, n], &c)?;
     }
     Ok(())
 }
@@ -131,4 +133,16 @@ fn multiply_rows<T: Number>(
     let (threads, shared_bytes, stream) = (THREADS as u32, tile.shared_bytes as u32, gpu.stream());
     // SAFETY: the slices have this shape and padded rows, and the tile is the kernel's.
     unsafe { launch!(kernel<<<blocks, threads, shared_bytes, stream>>>(&a, b, &mut c, shape)) }
+}
+
+/// Queues C = 1 * A x B + 0 * C with the library, which is what a program of your own would call.
+fn multiply_with_library<T: Number>(
+    queue: &mut Queue,
+    a: Slice<T>,
+    b: Slice<T>,
+    c: SliceMut<Sum<T>>,
+    Shape { m, n, k }: Shape,
+) -> sdk::Result {
+    let (a, b) = (Matrix::row_major(a, m, k), Matrix::column_major(b, k, n));
+    queue.gemm(1u8.into(), a, b, 0u8.into(), Matrix::row_major(c, m, n))
 }

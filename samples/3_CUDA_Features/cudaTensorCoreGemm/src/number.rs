@@ -3,6 +3,7 @@
 use crate::{hopper::Hopper, ladder::Product};
 use arrays::Stored;
 use cust::{memory::bytemuck::Pod, prelude::Module};
+use primitives::GemmElement;
 use rand::{Rng, RngExt};
 use sdk::{DeviceInfo, Kernel, check, kernel};
 use support::mma::{Element, Tf32, bf16, f16};
@@ -42,7 +43,9 @@ impl Type {
     }
 }
 
-pub trait Number: Element<Sum: Pod + arrays::Number> + 'static {
+pub trait Number:
+    Element<Sum: Pod + arrays::Number + From<u8>> + GemmElement<Sum = <Self as Element>::Sum> + 'static
+{
     const DESCRIPTION: &str;
     /// The m, n and k of the SDK's sample.
     const SDK_SIZE: [usize; 3];
@@ -128,6 +131,7 @@ impl Number for bf16 {
     }
 }
 
+// The tensor cores and the library truncate an `f32` to tf32, so these are rounded on the host.
 impl Number for Tf32 {
     const DESCRIPTION: &str = "tf32, with f32 sums";
     const SDK_SIZE: [usize; 3] = [8192, 8192, 4096];

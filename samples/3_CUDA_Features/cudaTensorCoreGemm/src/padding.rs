@@ -1,8 +1,8 @@
-//! A GEMM of any size on the device. The steps' vectorised accesses need aligned rows, so a matrix
-//! that lacks them has a padded copy, and making that is part of every multiplication.
+//! A GEMM of any size on the device. The kernels' vectorised accesses need aligned rows, so a matrix
+//! that lacks them has a padded copy, and making that is part of every multiplication but the library's.
 
 use crate::{
-    ladder::{Matrices, Step},
+    ladder::{Matrices, Method, Step},
     number::Number,
 };
 use cust::{
@@ -19,12 +19,12 @@ use tensor_core_gemm_kernels::{
 type Resize<T> = unsafe fn(&[T], usize, *mut T, usize);
 
 pub struct Operands<'a, T: Number> {
-    /// What the steps work on.
+    /// What the kernels work on.
     pub padded: Matrices<T>,
     /// Each matrix as the host has it, unless it needs no padding.
     a: Option<DeviceBuffer<T>>,
     b: Option<DeviceBuffer<T>>,
-    c: Option<DeviceBuffer<T::Sum>>,
+    c: Option<DeviceBuffer<Sum<T>>>,
     shape: Shape,
     pad: Kernel<'a, Resize<T>>,
     crop: Kernel<'a, Resize<Sum<T>>>,
@@ -45,7 +45,7 @@ impl<'a, T: Number> Operands<'a, T> {
 
     /// The sizes of A, B and C.
     pub fn bytes_of_each(Shape { m, n, k }: Shape) -> [u128; 3] {
-        [(m * k, size_of::<T>()), (n * k, size_of::<T>()), (m * n, size_of::<T::Sum>())]
+        [(m * k, size_of::<T>()), (n * k, size_of::<T>()), (m * n, size_of::<Sum<T>>())]
             .map(|(elements, size)| elements as u128 * size as u128)
     }
 
@@ -57,7 +57,7 @@ impl<'a, T: Number> Operands<'a, T> {
         [a, b]: &[Vec<T>; 2],
     ) -> sdk::Result<Self> {
         let padded = Self::padded_shape(shape);
-        // SAFETY: `upload` fills A and B, and their padded copies.
+        // SAFETY: `upload` fills A and B, and `multiply` their padded copies before a kernel reads them.
         let room = |len| unsafe { DeviceBuffer::uninitialized(len) };
         let mut operands = Self {
             padded: Matrices {
@@ -82,14 +82,23 @@ impl<'a, T: Number> Operands<'a, T> {
     pub fn upload(&mut self, a: &[T], b: &[T]) -> sdk::Result {
         plain(&mut self.a, &mut self.padded.a).copy_from(a)?;
         plain(&mut self.b, &mut self.padded.b).copy_from(b)?;
-        self.pad()
+        Ok(())
     }
 
     /// Queues all the work between the matrices that the host gave and the one that it gets.
     pub fn multiply(&mut self, step: &Step<T>) -> sdk::Result {
-        self.pad()?;
-        step.launch(&mut self.padded)?;
-        self.crop()
+        match &step.method {
+            Method::Padded(launch) => {
+                self.pad()?;
+                launch(&mut self.padded)?;
+                self.crop()
+            }
+            Method::Library(library) => {
+                let Self { padded, a, b, c, shape, .. } = self;
+                let (a, b) = (plain(a, &mut padded.a), plain(b, &mut padded.b));
+                library.multiply(a, b, plain(c, &mut padded.c), *shape)
+            }
+        }
     }
 
     /// Fills C with NaN.
@@ -98,7 +107,7 @@ impl<'a, T: Number> Operands<'a, T> {
     }
 
     /// Waits for C, and returns it.
-    pub fn download(&mut self) -> sdk::Result<Vec<T::Sum>> {
+    pub fn download(&mut self) -> sdk::Result<Vec<Sum<T>>> {
         Ok(plain(&mut self.c, &mut self.padded.c).as_host_vec()?)
     }
 

@@ -1,23 +1,37 @@
 //! The matrices on the host, random or from files, and the check of their multiplication.
 
-use crate::{ladder::Step, number::Number, padding::Operands};
+use crate::{
+    Args,
+    ladder::{Choice, Step},
+    number::Number,
+    padding::Operands,
+};
 use arrays::Input;
 use rand::Rng;
-use sdk::check::{Layout, RandomProduct};
+use sdk::{
+    Gpu,
+    check::{Layout, RandomProduct},
+};
+use support::mma::Sum;
 use tensor_core_gemm_kernels::Shape;
 
 /// The device memory and the host memory that a problem of this m, n and k takes.
-pub fn bytes<T: Number>(sides: [u128; 3]) -> (u128, u128) {
-    let sides @ [m, n, k] = sides.map(|side| side as usize);
+pub fn bytes<T: Number>(gpu: &Gpu, args: &Args, sides: [u128; 3]) -> (u128, u128) {
+    let sizes @ [m, n, k] = sides.map(|side| side as usize);
     let shape = Shape { m, n, k };
-    let [.., c] = Operands::<T>::bytes_of_each(shape);
-    (Operands::<T>::bytes(shape), c + RandomProduct::<T>::bytes(sides, T::epsilon(k)))
-}
+    let scratch = gpu.gemm_scratch_bytes::<T>(sides, !(k * size_of::<T>()).is_multiple_of(16));
+    let on_device =
+        Operands::<T>::bytes(shape) + u128::from(args.kernel.includes_library()) * scratch;
 
-/// The same with the second product that a user's own is checked by.
-pub fn bytes_of_files<T: Number>(sides: [u128; 3]) -> (u128, u128) {
-    let (on_device, on_host) = bytes::<T>(sides);
-    (on_device, 2 * on_host)
+    let problem = match args.files.are_given() {
+        true => RandomProduct::<T>::bytes_given(sizes, T::epsilon(k)),
+        false => RandomProduct::<T>::bytes(sizes, T::epsilon(k)),
+    };
+    // `--output` keeps C through the rest of its check, and through the later steps.
+    let kept =
+        u128::from(args.files.output.is_wanted()) * (1 + u128::from(args.kernel == Choice::All));
+    let [.., c] = Operands::<T>::bytes_of_each(shape);
+    (on_device, problem + (1 + kept) * c)
 }
 
 pub fn read<T: Number>(
@@ -39,18 +53,24 @@ pub fn random<T: Number>(Shape { m, n, k }: Shape, rng: &mut impl Rng) -> Random
     RandomProduct::new([m, n, k], Layout::ColumnMajor, T::epsilon(k), T::random, T::exact, rng)
 }
 
-/// Checks the `step` that has just run.
+/// Checks the `step` that has just run, and returns its C if that `is_wanted`.
 pub fn check<T: Number>(
     problem: &RandomProduct<T>,
     step: &Step<T>,
     operands: &mut Operands<T>,
-) -> sdk::Result {
-    problem.check(step.name, operands.download()?, |[exact_a, exact_b]| {
+    is_wanted: bool,
+) -> sdk::Result<Option<Vec<Sum<T>>>> {
+    let c = operands.download()?;
+    let multiply = |[exact_a, exact_b]: &[Vec<T>; 2]| {
         operands.upload(exact_a, exact_b)?;
         operands.poison()?;
         operands.multiply(step)?;
         let [a, b] = problem.inputs();
         operands.upload(a, b)?;
         operands.download()
-    })
+    };
+    match is_wanted {
+        true => problem.checked(step.name, c, multiply).map(Some),
+        false => problem.check(step.name, c, multiply).map(|()| None),
+    }
 }
