@@ -18,6 +18,7 @@ const TOOLS: &[(&str, &str)] = &[
     ("properties", "tools/properties"),
     ("conformance", "tools/conformance"),
     ("bench", "tools/compare"),
+    ("shapes", "tools/shapes"),
     ("fuzz", "tools/replay"),
 ];
 

@@ -130,7 +130,8 @@ fn perform(task: Task, workspace: &Workspace) -> Result<ExitCode> {
 fn bench(workspace: &Workspace, args: Vec<OsString>) -> Result<ExitCode> {
     let built = build::samples(workspace, &workspace.ours(), Settings::default())?;
     built.require_all()?;
-    let programs = build::packages(workspace, &["bench"], Settings::default())?;
+    let programs = build::packages(workspace, &["bench", "shapes"], Settings::default())?;
+    ensure!(programs.contains_key("shapes"), "did not build: shapes");
     let mut bench = Command::new(programs.get("compare").context("did not build: bench")?);
     bench.arg("--samples").arg(built.folder).arg("--docs").arg(workspace.root.join("docs"));
     bench.arg("--out").arg(workspace.target_dir.join("bench"));

@@ -35,7 +35,7 @@ pub fn run(workspace: &Workspace) -> Result<()> {
 
     // The end-to-end tests run what is in bin/.
     build::samples(workspace, &workspace.ours(), Settings::default())?.require_all()?;
-    let tools = ["selftest", "mistakes", "conformance", "bench", "runner"];
+    let tools = ["selftest", "mistakes", "conformance", "bench", "shapes", "runner"];
     let built = build::packages(workspace, &tools, Settings::default())?;
     ensure!(built.len() == tools.len(), "did not build: {}", tools.join(" or "));
 

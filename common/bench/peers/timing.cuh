@@ -57,7 +57,12 @@ struct Bench {
     template <class Work> void serve(Work work) {
         work();
         CHECK(cudaDeviceSynchronize());
-        std::printf("bench: %zu\n", free_at_start - free_bytes());
+        serve_warm(free_at_start - free_bytes(), work);
+    }
+
+    // Returns at the first word on stdin that is not a number, and leaves that unread.
+    template <class Work> void serve_warm(size_t bytes, Work work) {
+        std::printf("bench: %zu\n", bytes);
         for (int repeats; std::fflush(stdout), std::scanf("%d", &repeats) == 1;)
             std::printf("bench: %.9f\n", seconds(stream, repeats, work));
     }

@@ -6,6 +6,7 @@ mod publish;
 mod report;
 mod rows;
 mod server;
+mod shapes;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
@@ -13,6 +14,7 @@ use measure::Bench;
 use peers::Peers;
 use report::{FORMAT, Report};
 use runner::Outcome;
+use shapes::{Shapes, WORKS};
 use std::{
     env, fs,
     path::{Path, PathBuf},
@@ -27,13 +29,22 @@ struct Args {
     /// The folder of the samples' binaries [default: that of the dist archive]
     #[arg(long)]
     samples: Option<PathBuf>,
-    /// How many times each side runs, in turn, and at least 10; the medians are compared
+    /// How many times each side runs, in turn, and for a sample at least 10; the medians are compared
     #[arg(long, default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..))]
     rounds: u32,
+    /// In place of the samples, time the primitives library on this many shapes for each work
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    shapes: Option<u16>,
+    /// The seed that draws the shapes
+    #[arg(long, default_value_t = 1, requires = "shapes")]
+    seed: u64,
+    /// For each GEMM shape, also time every kernel with a few split counts, to tune the rule
+    #[arg(long, requires = "shapes")]
+    every_kernel: bool,
     /// Write bench.json to this folder, and keep criterion's figures there for the next run
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// Time the emulator in place of a GPU, with no peers
+    /// Time the emulator in place of a GPU, with no peers and tiny shapes
     #[arg(long)]
     emulator: bool,
     /// Measure nothing, and write the docs' table and chart from this bench.json
@@ -42,7 +53,7 @@ struct Args {
     /// The folder that --publish writes to
     #[arg(long, value_name = "DIR", default_value = "docs")]
     docs: PathBuf,
-    /// Run only the rows whose command contains this, or with a final `$`, ends with it
+    /// Run only the rows whose command (with --shapes, the works whose name) contains this, or with a final `$`, ends with it
     filter: Option<String>,
 }
 
@@ -55,8 +66,16 @@ fn main() -> ExitCode {
 
 fn compare(args: Args) -> Result<ExitCode> {
     let (mut rows, filter) = (rows::all(), args.filter.unwrap_or_default());
-    rows.retain(|row| format!("{}$", row.command).contains(&filter));
-    ensure!(!rows.is_empty(), "no row's command contains {filter:?}");
+    let is_chosen = |name: &str| format!("{name}$").contains(&filter);
+    rows.retain(|row| args.shapes.is_none() && is_chosen(&row.command));
+    let works =
+        Vec::from_iter(WORKS.iter().filter(|it| args.shapes.is_some() && is_chosen(it.name)));
+    if args.shapes.is_some() {
+        let names = Vec::from_iter(WORKS.iter().map(|work| work.name)).join(", ");
+        ensure!(!works.is_empty(), "no work's name contains {filter:?}; they are {names}");
+    } else {
+        ensure!(!rows.is_empty(), "no row's command contains {filter:?}");
+    }
     let samples = match args.samples {
         Some(folder) => folder,
         None => env::current_exe()?.with_file_name("../bin/linux/release"),
@@ -67,10 +86,13 @@ fn compare(args: Args) -> Result<ExitCode> {
     let scratch = tempfile::tempdir()?;
     let out = args.out.as_deref().unwrap_or(scratch.path());
     fs::create_dir_all(out).with_context(|| format!("cannot make {}", out.display()))?;
-    let is_wanted = |program: &str| rows.iter().any(|row| row.peer.1.starts_with(program));
+    let is_wanted = |program: &str| {
+        rows.iter().any(|row| row.peer.1.starts_with(program))
+            || works.iter().any(|work| work.peer.1 == program)
+    };
     let peers = if args.emulator { None } else { Peers::build(is_wanted)? };
     if peers.is_none() && !args.emulator {
-        eprintln!("note: `nvcc` is not on the PATH, so the samples are timed without their peers");
+        eprintln!("note: `nvcc` is not on the PATH, so our side is timed without its peers");
     }
     let bench = Bench {
         samples: &samples,
@@ -80,6 +102,15 @@ fn compare(args: Args) -> Result<ExitCode> {
         peak_flops,
         rounds: args.rounds as usize,
     };
+    let shapes = Shapes {
+        tools: &env::current_exe()?.with_file_name(""),
+        peers: bench.peers,
+        is_emulated: args.emulator,
+        count: args.shapes.unwrap_or(0).into(),
+        seed: args.seed,
+        rounds: bench.rounds,
+        every_kernel: args.every_kernel,
+    };
     // A row that fails gets no figure, and the others go on.
     let measure = |row| bench.measure(row).inspect_err(|error| eprintln!("error: {error:#}")).ok();
     let report = Report {
@@ -87,16 +118,21 @@ fn compare(args: Args) -> Result<ExitCode> {
         device: device_name,
         driver: driver_version().filter(|_| !args.emulator),
         rows: rows.iter().filter_map(measure).collect(),
+        spreads: shapes.measure(&works),
         toolkit: peers.map(|peers| peers.version),
     };
 
-    print_table(&report);
-    if args.out.is_some() && !report.rows.is_empty() {
+    if args.shapes.is_none() {
+        print_table(&report);
+    }
+    report.spreads.iter().for_each(|spread| println!("\n{spread}"));
+    let measured = report.rows.len() + report.spreads.len();
+    if args.out.is_some() && measured > 0 {
         let file = out.join("bench.json");
         fs::write(&file, serde_json::to_string_pretty(&report)? + "\n")?;
         eprintln!("Wrote {}", file.display());
     }
-    Ok(if report.rows.len() == rows.len() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if measured == rows.len() + works.len() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 fn print_table(report: &Report) {

@@ -27,6 +27,11 @@ pub struct Bench<'a> {
     pub rounds: usize,
 }
 
+pub fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[(values.len() - 1) / 2].midpoint(values[values.len() / 2])
+}
+
 impl Bench<'_> {
     pub fn measure(&self, row: &Row) -> Result<Measured> {
         let mut servers = vec![Server::start(
@@ -68,9 +73,7 @@ impl Bench<'_> {
 
         let mut figures = Vec::new();
         for (server, mut seconds) in servers.into_iter().zip(seconds) {
-            let mut measured = seconds.split_off(seconds.len() - rounds); // the others warmed up
-            measured.sort_by(f64::total_cmp);
-            let median = measured[(rounds - 1) / 2].midpoint(measured[rounds / 2]);
+            let median = median(seconds.split_off(seconds.len() - rounds)); // the others warmed up
             figures.push(Figure { rate: row.work / median, memory_bytes: server.memory_bytes });
             server.finish()?;
         }

@@ -7,6 +7,7 @@ use tempfile::TempDir;
 const HEADERS: &[(&str, &str)] = &[
     ("timing.cuh", include_str!("../peers/timing.cuh")),
     ("product.cuh", include_str!("../peers/product.cuh")),
+    ("cases.cuh", include_str!("../peers/cases.cuh")),
 ];
 
 /// Each program's name, source and libraries.
@@ -16,6 +17,8 @@ const PROGRAMS: &[(&str, &str, &[&str])] = &[
     ("tiled", include_str!("../peers/tiled.cu"), &[]),
     ("pi", include_str!("../peers/pi.cu"), &[]),
     ("copy", include_str!("../peers/copy.cu"), &[]),
+    ("cublas_shapes", include_str!("../peers/cublas_shapes.cu"), &["-lcublas"]),
+    ("cub_shapes", include_str!("../peers/cub_shapes.cu"), &[]),
 ];
 
 pub struct Peers {

@@ -1,5 +1,6 @@
 //! The results of a run, as they stand in its JSON file.
 
+use crate::shapes::spread::Spread;
 use serde::{Deserialize, Serialize};
 
 /// The version of the file's layout.
@@ -13,6 +14,9 @@ pub struct Report {
     /// The CUDA toolkit that built the peers.
     pub toolkit: Option<String>,
     pub rows: Vec<Measured>,
+    /// The results of `--shapes`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub spreads: Vec<Spread>,
 }
 
 #[derive(Serialize, Deserialize)]

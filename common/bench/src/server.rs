@@ -10,7 +10,7 @@ use std::{
 };
 
 pub struct Server {
-    line: String,
+    pub line: String,
     child: Child,
     answers: BufReader<ChildStdout>,
     /// The device memory that it has taken, besides its context.
@@ -45,11 +45,21 @@ impl Server {
         bail!("`{}` ended early, with {}", self.line, self.child.wait()?)
     }
 
+    /// Sends it a line, and waits for the answer.
+    pub fn ask(&mut self, request: &str) -> Result<String> {
+        // If it has gone, the missing answer says so.
+        let _ = writeln!(self.child.stdin.as_ref().context("there is no pipe")?, "{request}");
+        self.answer()
+    }
+
     /// The time between device events around this many runs.
     pub fn time(&mut self, repeats: u64) -> Result<Duration> {
-        // If it has gone, the missing answer says so.
-        let _ = writeln!(self.child.stdin.as_ref().context("there is no pipe")?, "{repeats}");
-        Ok(Duration::try_from_secs_f64(self.answer()?.parse()?)?)
+        Ok(Duration::try_from_secs_f64(self.ask(&repeats.to_string())?.parse()?)?)
+    }
+
+    /// Ends one that has nothing left to check.
+    pub fn stop(mut self) {
+        let _ = self.child.kill().and_then(|()| self.child.wait());
     }
 
     /// Lets it check its result, without which its times mean nothing.

@@ -1,0 +1,7 @@
+//! Compiles the kernels to PTX.
+
+use kernel_build::Embed;
+
+fn main() {
+    kernel_build::cuda_builder("kernels").embed();
+}
