@@ -117,11 +117,11 @@ impl Input {
         let number = column.and_then(|it| it.parse::<usize>().ok());
         let is_named =
             |name: &String| column.is_some_and(|it| name.to_lowercase() == it.to_lowercase());
-        let is_wanted =
-            |text::Column { index, names, .. }: text::Column| match names.iter().any(is_named) {
-                true => is_named(&names[index]),
-                false => number == Some(index + 1),
-            };
+        // A name goes before a number.
+        let is_wanted = |text::Column { index, names, .. }: text::Column| {
+            names.get(index).is_some_and(is_named)
+                || number == Some(index + 1) && !names.iter().any(is_named)
+        };
         let mut input = Self::open_columns(flag, path, spelling, column.and(Some(&is_wanted)))?;
         let (Contents { layout, .. }, width) = (&input.contents, input.width());
         if layout.may_have_decimal_commas {
