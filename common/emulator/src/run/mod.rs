@@ -47,6 +47,11 @@ impl Grid<'_> {
         self.launch.block.iter().product()
     }
 
+    /// The lanes of the warp that starts at this thread of a block.
+    fn lanes_from(&self, first: u32) -> u32 {
+        u32::MAX >> 32u32.saturating_sub(self.threads() - first)
+    }
+
     fn is_out_of_time(&self) -> bool {
         Instant::now() >= self.slice_end
     }

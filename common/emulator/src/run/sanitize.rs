@@ -287,7 +287,7 @@ impl Lanes<'_> {
 
     /// The warp's lanes, with those that have exited.
     fn whole_warp(&self) -> u32 {
-        u32::MAX >> 32u32.saturating_sub(self.grid.threads() - self.threads.first)
+        self.grid.lanes_from(self.threads.first)
     }
 
     /// Keeps other workers from an atomic while this one records an access and then makes it. A read

@@ -110,7 +110,7 @@ impl Warp {
     }
 
     pub fn start(&mut self, grid: &Grid) {
-        let lanes = u32::MAX >> 32u32.saturating_sub(grid.threads() - self.storage.threads.first);
+        let lanes = grid.lanes_from(self.storage.threads.first);
         self.storage.threads.live = lanes;
         self.storage.threads.copies.iter_mut().for_each(Copies::clear);
         self.has_run = false;
