@@ -10,15 +10,22 @@ use std::{
 #[derive(Clone, Debug)]
 pub struct Watch(Weak<()>);
 
-fn watched() -> MutexGuard<'static, BTreeMap<u64, Arc<()>>> {
-    static WATCHED: Mutex<BTreeMap<u64, Arc<()>>> = Mutex::new(BTreeMap::new());
+/// Private emulators use the same addresses, so a key also says whose it is.
+type Key = (usize, u64);
+
+fn key(address: u64) -> Key {
+    (crate::routed().map_or(0, |emulator| emulator.id()), address)
+}
+
+fn watched() -> MutexGuard<'static, BTreeMap<Key, Arc<()>>> {
+    static WATCHED: Mutex<BTreeMap<Key, Arc<()>>> = Mutex::new(BTreeMap::new());
     WATCHED.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Watch {
-    /// Starts to watch what is now at `address`.
+    /// Starts to watch what is now at `address`, where this thread's calls go.
     pub fn new(address: u64) -> Self {
-        Self(Arc::downgrade(watched().entry(address).or_default()))
+        Self(Arc::downgrade(watched().entry(key(address)).or_default()))
     }
 }
 
@@ -29,7 +36,7 @@ pub fn while_alive<T>(watches: &[Watch], work: impl FnOnce() -> T) -> Option<T> 
 }
 
 pub(crate) fn release(address: u64) {
-    watched().remove(&address);
+    watched().remove(&key(address));
 }
 
 check_signature!(cuMemFree_v2(u64));

@@ -43,6 +43,11 @@ impl Emulator {
     pub fn new(settings: Settings) -> Self {
         Self(Machine::new(1, Memory::with(settings)))
     }
+
+    /// A number other than 0 that no other living one has.
+    pub(crate) fn id(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
+    }
 }
 
 impl PartialEq for Emulator {

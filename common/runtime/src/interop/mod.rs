@@ -105,8 +105,8 @@ impl<'module, F> Kernel<'module, F> {
     ) -> Result {
         let (grid, block) = ([grid.x, grid.y, grid.z], [block.x, block.y, block.z]);
         self.entry.admit(grid, block, Some(shared_bytes), arguments)?;
-        graph::note_launch(self.entry.module, arguments);
         let _entered = self.entry.module.enter()?;
+        graph::note_launch(self.entry.module, arguments);
         // SAFETY: as the caller promises.
         unsafe { self.entry.queue(grid, block, shared_bytes, stream.as_inner().cast(), arguments) }
     }
