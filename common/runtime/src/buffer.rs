@@ -67,12 +67,7 @@ impl<T: Pod> Buffer<T> {
 
     /// Waits for the launches so far, and copies it to the host. A kernel's fault is reported here.
     pub fn download(&self) -> Result<Vec<T>> {
-        let mut values = vec![T::zeroed(); self.len];
-        // SAFETY: both sides have that many bytes, and any bytes are a `T`.
-        self.transfer(|bytes| unsafe {
-            sys::cuMemcpyDtoH_v2(values.as_mut_ptr().cast(), self.address, bytes)
-        })?;
-        Ok(values)
+        self.slice(..).download()
     }
 }
 

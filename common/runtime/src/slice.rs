@@ -1,7 +1,8 @@
 //! Borrowed parts of a buffer, which a library's functions take.
 
-use crate::{Buffer, context::Context};
+use crate::{Buffer, Result, context::Context, error::check};
 use bytemuck::Pod;
+use driver::sys;
 use std::{
     marker::PhantomData,
     ops::{Bound, RangeBounds},
@@ -13,9 +14,7 @@ pub struct Slice<'a, T> {
     pub(crate) address: u64,
     len: usize,
     /// Where the allocation starts, by which a graph notices that it is gone.
-    #[cfg_attr(not(feature = "cust"), expect(dead_code))]
     pub(crate) allocation: u64,
-    #[cfg_attr(not(feature = "cust"), expect(dead_code))]
     pub(crate) context: Option<&'a Context>,
     elements: PhantomData<&'a [T]>,
 }
@@ -57,15 +56,39 @@ impl<'a, T> Slice<'a, T> {
     /// If the range is out of bounds.
     #[track_caller]
     pub fn slice(self, range: impl RangeBounds<usize>) -> Self {
-        let bounds = (range.start_bound().cloned(), range.end_bound().cloned());
-        // Elements of no size take no memory, and the standard library words the panic.
-        let len = vec![(); self.len][bounds].len();
-        let start = match bounds.0 {
-            Bound::Included(start) => start,
-            Bound::Excluded(before) => before + 1,
+        let start = match range.start_bound() {
+            Bound::Included(&start) => start,
+            Bound::Excluded(before) => before.saturating_add(1),
             Bound::Unbounded => 0,
         };
+        let end = match range.end_bound() {
+            Bound::Included(last) => last.saturating_add(1),
+            Bound::Excluded(&end) => end,
+            Bound::Unbounded => self.len,
+        };
+        assert!(
+            start <= end && end <= self.len,
+            "{start}..{end} is out of range for {} elements",
+            self.len
+        );
+        let len = end - start;
         Self { address: self.address + (start * size_of::<T>()) as u64, len, ..self }
+    }
+
+    /// As [`Buffer::download`].
+    pub fn download(self) -> Result<Vec<T>>
+    where
+        T: Pod,
+    {
+        let (mut values, bytes) = (vec![T::zeroed(); self.len], self.len * size_of::<T>());
+        if bytes > 0 {
+            let _entered = self.context.map(Context::enter).transpose()?;
+            // SAFETY: both sides have that many bytes, and any bytes are a `T`.
+            check(unsafe {
+                sys::cuMemcpyDtoH_v2(values.as_mut_ptr().cast(), self.address, bytes)
+            })?;
+        }
+        Ok(values)
     }
 
     /// The same bits as another type of the same size, such as `f32`s as `Tf32`s.

@@ -18,6 +18,7 @@ thread_local! {
     static CAPTURES: RefCell<Vec<Vec<Watch>>> = const { RefCell::new(Vec::new()) };
 }
 
+/// Whether this thread is inside [`Graph::capture`].
 pub fn is_capturing() -> bool {
     CAPTURES.with_borrow(|captures| !captures.is_empty())
 }

@@ -1,6 +1,8 @@
 //! What a library of kernels needs, whose arguments are one struct that holds addresses.
 
-use super::{graph, is_capturing};
+pub use super::graph::is_capturing;
+
+use super::graph;
 use crate::{
     Buffer, Error, ErrorKind, Gpu, Kernel, Result, Slice,
     launch::{Encoding, Passed},
