@@ -77,7 +77,8 @@ impl<'gpu> Primitives<'gpu> {
             let written = without_modules(algorithm);
             return Err(Error::new(format!(
                 "there is no kernel for `{written}`: put `algorithms::instances!({written});` in your \
-                 kernel crate, and pass its `ptx!` to `Primitives::with`"
+                 kernel crate, with `use algorithms::op::*;` for a built-in operator, and pass that \
+                 crate's `ptx!` to `Primitives::with`"
             )));
         };
         Kernel::with_symbol(entry.module(self.gpu)?.loaded(), entry.symbol)

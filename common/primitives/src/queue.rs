@@ -48,6 +48,9 @@ impl<'a> Queue<'a> {
     /// # Safety
     /// A call only queues its work, and its borrows end before that does. Until it is done, also in a
     /// replay, nothing outside the stream's order may write its inputs or touch its outputs.
+    ///
+    /// A graph uses the queue's scratch memory. So the queue must outlive its replays, and they must
+    /// be in order with each other and with the queue's other work, as they are on `stream`.
     pub unsafe fn on(primitives: &'a Primitives<'a>, stream: &'a Stream) -> Result<Self> {
         let queue = Self::new(primitives)?;
         // The counters are cleared on the default stream, which a non-blocking one would not wait for.
@@ -91,8 +94,7 @@ impl<'a> Queue<'a> {
 
     /// The addresses of temporaries with these sizes in bytes, until the next call of this.
     pub(crate) fn scratch<const N: usize>(&mut self, sizes: [usize; N]) -> Result<[u64; N]> {
-        let stream = self.raw_stream();
-        self.scratch.parts(self.primitives.gpu, sizes, || is_capturing(stream))
+        self.scratch.parts(self.primitives.gpu, sizes, is_capturing(self.raw_stream())?)
     }
 
     /// Two words that are 0, and must be left so.

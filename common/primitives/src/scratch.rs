@@ -1,6 +1,7 @@
 //! Device memory for the temporaries of one call after another.
 
 use gpu_runtime::{Buffer, Gpu, Result, library};
+use std::mem;
 
 /// Each part starts at a multiple of this, as a buffer does.
 const ALIGNMENT: usize = 256;
@@ -8,7 +9,9 @@ const ALIGNMENT: usize = 256;
 #[derive(Debug, Default)]
 pub struct Scratch {
     buffer: Option<Buffer<u8>>,
-    /// Smaller ones, which the graph that was being captured when they were outgrown still uses.
+    /// Whether a graph may use that one.
+    is_captured: bool,
+    /// Smaller ones, which a graph may still use.
     outgrown: Vec<Buffer<u8>>,
 }
 
@@ -22,7 +25,7 @@ impl Scratch {
         &mut self,
         gpu: &Gpu,
         sizes: [usize; N],
-        is_capturing: impl FnOnce() -> Result<bool>,
+        is_capturing: bool,
     ) -> Result<[u64; N]> {
         let mut needed = 0;
         let offsets = sizes.map(|bytes| {
@@ -36,8 +39,8 @@ impl Scratch {
         let buffer = match &mut self.buffer {
             Some(buffer) if buffer.len() >= needed => buffer,
             slot => {
-                // Freeing waits for the work so far, and leaves room for the larger one.
-                match is_capturing()? {
+                // Freeing leaves room for the larger one. It waits for the device, which no capture allows.
+                match mem::take(&mut self.is_captured) || is_capturing || library::is_capturing() {
                     true => self.outgrown.extend(slot.take()),
                     false => *slot = None,
                 }
@@ -46,6 +49,7 @@ impl Scratch {
                 slot.insert(library::beside_capture(allocate)?)
             }
         };
+        self.is_captured |= is_capturing;
         let start = library::address(buffer.slice(..))?;
         Ok(offsets.map(|offset| start + offset))
     }

@@ -9,21 +9,21 @@ use support::{
     memory::{load_vector, store_vector},
 };
 
-/// As many `T`s as fit in 16 bytes, and at most `MOST`. If each becomes a `Partner`, as many of those
+/// As many `T`s as fit in 16 bytes, and at most `MAX`. If each becomes a `Partner`, as many of those
 /// must fit too. The rest of the array is never used, and so takes no registers.
 #[derive(Clone, Copy)]
-pub struct Chunk<T: Copy, Partner, const MOST: usize>([MaybeUninit<T>; MOST], PhantomData<Partner>);
+pub struct Chunk<T: Copy, Partner, const MAX: usize>([MaybeUninit<T>; MAX], PhantomData<Partner>);
 
-impl<T: Copy, Partner, const MOST: usize> Chunk<T, Partner, MOST> {
+impl<T: Copy, Partner, const MAX: usize> Chunk<T, Partner, MAX> {
     pub const ITEMS: usize = match (size_of::<T>(), size_of::<Partner>()) {
         (own, other) if !own.is_power_of_two() || !other.is_power_of_two() => 1,
-        (own, other) => how_many(if own > other { own } else { other }, 16, MOST),
+        (own, other) => how_many(if own > other { own } else { other }, 16, MAX),
     };
     const BYTES: usize = Self::ITEMS * size_of::<T>();
     /// What one instruction moves, and so what the address must be a multiple of.
     pub const ALIGNMENT: usize = 1 << (Self::BYTES | 16).trailing_zeros();
 
-    pub const EMPTY: Self = Self([MaybeUninit::uninit(); MOST], PhantomData);
+    pub const EMPTY: Self = Self([MaybeUninit::uninit(); MAX], PhantomData);
 
     #[inline(always)]
     pub fn set(&mut self, item: usize, value: T) {
@@ -93,12 +93,13 @@ impl<const THREADS: usize, const ROWS: usize> Reader<THREADS, ROWS> {
         THREADS * ROWS * Wide::<T>::ITEMS
     }
 
-    /// Has the grid `visit` each element and its index once, in no particular order.
+    /// Has the grid `visit` each element and its index once, in no particular order. The third
+    /// argument says whether it ends a chunk.
     ///
     /// # Safety
     /// The array must be readable.
     #[inline(always)]
-    pub unsafe fn for_each<T: Copy>(input: Global<T>, mut visit: impl FnMut(T, usize)) {
+    pub unsafe fn for_each<T: Copy>(input: Global<T>, mut visit: impl FnMut(T, usize, bool)) {
         let (tid, items) = (thread::thread_idx_x() as usize, Wide::<T>::ITEMS);
         let (block, blocks) = (thread::block_idx_x() as usize, thread::grid_dim_x() as usize);
         // A view may start anywhere. The few elements before and after the whole chunks go one by one.
@@ -108,7 +109,7 @@ impl<const THREADS: usize, const ROWS: usize> Reader<THREADS, ROWS> {
         let index = if tid < head { tid } else { end + tid - head };
         if block == 0 && index < input.len {
             // SAFETY: it is inside the array.
-            visit(unsafe { *input.at(index) }, index);
+            visit(unsafe { *input.at(index) }, index, true);
         }
 
         let mut first = head + block * Self::tile::<T>() + tid * items;
@@ -126,7 +127,11 @@ impl<const THREADS: usize, const ROWS: usize> Reader<THREADS, ROWS> {
                 if (offset(row) as u32) < left {
                     for item in (0..items).unroll() {
                         // SAFETY: it has been loaded.
-                        visit(unsafe { rows[row].get(item) }, first + offset(row) + item);
+                        visit(
+                            unsafe { rows[row].get(item) },
+                            first + offset(row) + item,
+                            item == items - 1,
+                        );
                     }
                 }
             }

@@ -12,7 +12,7 @@ use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use cuda_std::thread;
 
 const THREADS: usize = 256;
-const MOST_ROWS: usize = 16;
+const MAX_ROWS: usize = 16;
 
 /// Finds the first `T` that a [`Predicate`] accepts.
 #[derive(Clone, Copy)]
@@ -33,7 +33,7 @@ pub struct Find<T, P> {
 }
 
 impl<T, P> Find<T, P> {
-    const ROWS: usize = how_many(size_of::<T>(), 4 * MOST_ROWS, MOST_ROWS);
+    const ROWS: usize = how_many(size_of::<T>(), 4 * MAX_ROWS, MAX_ROWS);
 }
 
 /// Any grid will do.

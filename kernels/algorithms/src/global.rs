@@ -47,7 +47,7 @@ impl<T> Global<T> {
 
     /// The array that starts `count` elements further on.
     #[inline(always)]
-    pub(crate) fn skip(self, count: usize) -> Self {
+    pub fn skip(self, count: usize) -> Self {
         Self::new(self.address + (count * size_of::<T>()) as u64, self.len.saturating_sub(count))
     }
 

@@ -55,7 +55,7 @@ impl<T: Pod, B: Bins<T>> Algorithm for Histogram<T, B> {
         let own = counters.wrapping_add(warp::lane() as usize % copies);
         // SAFETY: each bin is inside its array, and between the barriers every access is atomic.
         unsafe {
-            Reader::for_each(self.input, |element, _| match self.bins.bin(element) {
+            Reader::for_each(self.input, |element, _, _| match self.bins.bin(element) {
                 Some(bin) if bin < private => _ = atomic::add_in_shared(own.add(bin * copies), 1),
                 Some(bin) if bin < counts.len => {
                     _ = AtomicU64::from_ptr(counts.at(bin)).fetch_add(1, Relaxed)

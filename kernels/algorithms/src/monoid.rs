@@ -163,6 +163,7 @@ pub struct Of<T, O>(O, PhantomData<T>);
 impl<T: Copy, O: Operator<T>> Of<T, O> {
     #[inline(always)]
     pub fn new(operator: O) -> Self {
+        const { assert!(size_of::<O::Output>() <= 1024, "an operator's result has at most 1024 bytes") };
         Self(operator, PhantomData)
     }
 

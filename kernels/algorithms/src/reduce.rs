@@ -60,8 +60,15 @@ pub unsafe fn fold_grid<T: Copy, M: Monoid>(
     // SAFETY: as the caller promises.
     unsafe {
         if M::IS_COMMUTATIVE {
-            let mut mine = monoid.identity();
-            Reader::for_each(input, |it, index| mine = monoid.combine(mine, lift(it, index)));
+            // Each chunk is combined by itself first, which shortens the chain of roundings.
+            let (mut mine, mut of_chunk) = (monoid.identity(), None);
+            Reader::for_each(input, |element, index, ends_chunk| {
+                let value = lift(element, index);
+                match of_chunk.take().map_or(value, |before| monoid.combine(before, value)) {
+                    value if ends_chunk => mine = monoid.combine(mine, value),
+                    value => of_chunk = Some(value),
+                }
+            });
             monoid.reduce_block(mine)
         } else {
             let run = input.len.div_ceil(thread::grid_dim_x() as usize);

@@ -13,11 +13,11 @@ use support::{Unroll, warp};
 
 const WARPS: usize = 4;
 /// A warp's part of a tile is rows, in each of which a lane has a chunk of neighbouring elements.
-const MOST_ROWS: usize = 24;
-const MOST_ITEMS: usize = 4;
+const MAX_ROWS: usize = 24;
+const MAX_ITEMS: usize = 4;
 
-type Inputs<T, O> = Chunk<T, <O as Operator<T>>::Output, MOST_ITEMS>;
-type Outputs<T, O> = Chunk<<O as Operator<T>>::Output, T, MOST_ITEMS>;
+type Inputs<T, O> = Chunk<T, <O as Operator<T>>::Output, MAX_ITEMS>;
+type Outputs<T, O> = Chunk<<O as Operator<T>>::Output, T, MAX_ITEMS>;
 
 /// An inclusive or exclusive scan of `T`s with an [`Operator`].
 #[derive(Clone, Copy)]
@@ -41,8 +41,8 @@ impl<T: Pod, O: Operator<T>> Scan<T, O> {
     /// A block reads nothing while it looks back, so the more of the registers hold data, the better.
     /// Wider values need more of them for the arithmetic.
     const ROWS: usize = match size_of::<Words<O::Output>>() {
-        4 => MOST_ROWS,
-        bytes => how_many(Self::ITEMS * bytes, 320, MOST_ROWS),
+        4 => MAX_ROWS,
+        bytes => how_many(Self::ITEMS * bytes, 320, MAX_ROWS),
     };
     const ROW: usize = 32 * Self::ITEMS;
 }
@@ -67,7 +67,7 @@ impl<T: Pod, O: Operator<T>> Algorithm for Scan<T, O> {
         let is_inside = |row: usize, item: usize| ((row * Self::ROW + item) as u32) < left;
         let index = |row: usize, item: usize| start + row * Self::ROW + item;
 
-        let mut values = [[monoid.identity(); MOST_ITEMS]; MOST_ROWS];
+        let mut values = [[monoid.identity(); MAX_ITEMS]; MAX_ROWS];
         let is_aligned = (input.address() as usize).is_multiple_of(Inputs::<T, O>::ALIGNMENT);
         // SAFETY: what is read is inside the input, and a chunk is aligned as the array is.
         unsafe {

@@ -11,7 +11,7 @@ use core::ops::Range;
 use cuda_std::thread;
 use support::Unroll;
 
-const MOST_THREADS: usize = 512;
+const MAX_THREADS: usize = 512;
 const ITEMS: usize = 4;
 
 /// Where each segment starts, and then where the last one ends.
@@ -62,8 +62,8 @@ pub struct SegmentedReduce<T, O: Operator<T>> {
 
 /// Any grid will do, and any smaller block of whole warps.
 impl<T: Pod, O: Operator<T>> Algorithm for SegmentedReduce<T, O> {
-    const THREADS: usize = MOST_THREADS;
-    const TILE: usize = MOST_THREADS * ITEMS;
+    const THREADS: usize = MAX_THREADS;
+    const TILE: usize = MAX_THREADS * ITEMS;
     const MIN_BLOCKS: usize = 2;
 
     #[inline(always)]
@@ -100,8 +100,8 @@ pub struct SegmentedScan<T, O: Operator<T>> {
 
 /// Any grid will do, and any smaller block of whole warps.
 impl<T: Pod, O: Operator<T>> Algorithm for SegmentedScan<T, O> {
-    const THREADS: usize = MOST_THREADS;
-    const TILE: usize = MOST_THREADS * ITEMS;
+    const THREADS: usize = MAX_THREADS;
+    const TILE: usize = MAX_THREADS * ITEMS;
     const MIN_BLOCKS: usize = 2;
 
     #[inline(always)]

@@ -12,7 +12,7 @@ use support::{Unroll, warp};
 
 const WARPS: usize = 8;
 /// A thread remembers in one word which of its elements it keeps.
-const MOST_ROWS: usize = 24;
+const MAX_ROWS: usize = 24;
 
 /// Keeps the `T`s that a [`Predicate`] accepts, in their order.
 #[derive(Clone, Copy)]
@@ -33,7 +33,7 @@ pub struct Select<T, P> {
 }
 
 impl<T, P> Select<T, P> {
-    const ROWS: usize = how_many(size_of::<T>(), 4 * MOST_ROWS, MOST_ROWS);
+    const ROWS: usize = how_many(size_of::<T>(), 4 * MAX_ROWS, MAX_ROWS);
 }
 
 /// There is a block for each tile, and at least one.
@@ -86,9 +86,9 @@ pub unsafe fn test_rows<T: Pod>(
     first: usize,
     (rows, stride): (usize, usize),
     predicate: impl Predicate<T>,
-) -> ([T; MOST_ROWS], u32) {
+) -> ([T; MAX_ROWS], u32) {
     let left = input.left(first, rows * stride);
-    let (mut elements, mut accepted) = ([T::zeroed(); MOST_ROWS], 0);
+    let (mut elements, mut accepted) = ([T::zeroed(); MAX_ROWS], 0);
     if left == 0 {
         return (elements, 0);
     }

@@ -7,10 +7,10 @@ use cuda_std::thread;
 use support::Unroll;
 
 const THREADS: usize = 256;
-const MOST_ROWS: usize = 8;
+const MAX_ROWS: usize = 8;
 
 const fn rows<Input>() -> usize {
-    how_many(size_of::<Input>(), 4 * MOST_ROWS, MOST_ROWS)
+    how_many(size_of::<Input>(), 4 * MAX_ROWS, MAX_ROWS)
 }
 
 /// Applies a [`Function`] to each `T`.
@@ -75,7 +75,7 @@ unsafe fn apply<I: Copy, F: Function<I>>(
     let rows = const { rows::<I>() };
     let first = thread::block_idx_x() as usize * THREADS * rows + thread::thread_idx_x() as usize;
     let (left, mut inputs) =
-        (output.left(first, THREADS * rows), [MaybeUninit::uninit(); MOST_ROWS]);
+        (output.left(first, THREADS * rows), [MaybeUninit::uninit(); MAX_ROWS]);
     for row in (0..rows).unroll() {
         if ((row * THREADS) as u32) < left {
             inputs[row].write(read(first + row * THREADS));

@@ -26,5 +26,6 @@ instances! { @types
     OnCores<f16, Medium, false>, OnCores<bf16, Medium, false>,
     OnCores<Tf32, Medium, false>, OnCores<i8, Medium, false>,
 
-    Combine<f32>, Combine<f64>, Combine<i32>,
+    Combine<f32, 1>, Combine<f64, 1>, Combine<i32, 1>,
+    Combine<f32, 8>, Combine<f64, 8>, Combine<i32, 8>,
 }

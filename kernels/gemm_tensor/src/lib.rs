@@ -4,7 +4,7 @@
 use algorithms::{
     gemm::{
         OnTensorCores, Pack,
-        tensor::{Large, Small, Square, Thin},
+        tensor::{Large, RowMajor, Small, Square, Thin},
     },
     instances,
 };
@@ -16,7 +16,8 @@ macro_rules! tilings {
 }
 
 tilings!([Thin, Small, Square, Large] for f16, bf16, Tf32, i8);
-// The sums of a large tile would not fit in the registers.
+tilings!([RowMajor<Thin>, RowMajor<Small>, RowMajor<Square>, RowMajor<Large>] for f16, bf16);
+// The accumulators of a large tile would not fit in the registers.
 tilings!([Thin, Small, Square] for f64);
 
 instances!(@types Pack<u8>, Pack<u16>, Pack<u32>, Pack<u64>);

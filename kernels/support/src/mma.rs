@@ -199,6 +199,26 @@ pub unsafe fn load_matrices(from: SharedAddress) -> [u32; 4] {
     fragment
 }
 
+/// [`load_matrices`] that transposes each 8 x 8 matrix of 16-bit elements.
+///
+/// # Safety
+/// The same.
+#[gpu_only]
+#[inline(always)]
+pub unsafe fn load_matrices_transposed(from: SharedAddress) -> [u32; 4] {
+    let mut fragment = [0; 4];
+    // SAFETY: as the caller promises.
+    unsafe {
+        core::arch::asm!(
+            "ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {{{}, {}, {}, {}}}, [{}];",
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3],
+            in(reg32) from.0,
+            options(readonly, nostack),
+        );
+    }
+    fragment
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

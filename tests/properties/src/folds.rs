@@ -7,7 +7,7 @@ use crate::{
 use bytemuck::Pod;
 use primitives::{
     Offset,
-    op::{ArgMax, ArgMin, Indexed, Max, Min, Operator, Sum},
+    op::{ArgMax, ArgMin, Indexed, Max, Min, Number, Operator, Sum},
 };
 use properties_kernels::{Blend, Pixel, Product};
 use rand::RngExt;
@@ -132,7 +132,7 @@ fn replaces<T: PartialOrd>(is_max: bool, value: T, best: T) -> bool {
 }
 
 /// The host's `ArgMin` or `ArgMax`. It takes from the operator only the way to make an [`Indexed`].
-fn arg_step<T: Pod + PartialOrd>(
+fn arg_step<T: Number>(
     operator: impl Operator<T, Output = Indexed<T>>,
     is_max: bool,
 ) -> impl Fn(Indexed<T>, T, usize) -> Indexed<T> {

@@ -103,8 +103,17 @@ fn multiplies<T: GemmElement<Sum: Whole> + Whole>(
         }
     }
 
-    let layouts @ [a_layout, b_layout, c_layout] =
-        &sizes.map(|size| Layout::draw(trial, size, unit));
+    let mut layouts = sizes.map(|size| Layout::draw(trial, size, unit));
+    // The kernels for a row-major B come last, and would seldom be reached by chance.
+    if forced.is_some_and(|it| it.kernel >= 6) && unit > 1 {
+        let swaps = m.min(n) <= 32 && n < m;
+        for at in [0, 1, 2] {
+            while layouts[at].is_row_major == swaps {
+                layouts[at] = Layout::draw(trial, sizes[at], unit);
+            }
+        }
+    }
+    let [a_layout, b_layout, c_layout] = &layouts;
     let mut c = c_layout.spread::<T::Sum>(&c);
     if beta == 0 {
         c.fill(Whole::poison());
@@ -135,6 +144,12 @@ fn of_type<T: GemmElement<Sum: Whole> + Whole>(trial: &mut Trial, of_cores: usiz
             unit,
             Some(GemmOverride { kernel, splits, panel_bytes }),
         )?);
+    }
+    // Few splits and many, and panels along every side.
+    for (sides, kernel, splits) in
+        [([9, 9, 400], 0, 2), ([9, 9, 4000], 0, 99), ([259, 258, 257], of_cores, 1)]
+    {
+        multiplies::<T>(trial, sides, 1, Some(GemmOverride { kernel, splits, panel_bytes: 0 }))?;
     }
     for sides in [
         [0, 5, 5],

@@ -7,6 +7,7 @@ use primitives::{
 };
 use properties_kernels::Product;
 use sdk::{ErrorKind, Graph, Result, StreamExt, runtime::Gpu};
+use std::cell::RefCell;
 
 #[track_caller]
 fn says<T>(outcome: Result<T>, text: &str) {
@@ -58,6 +59,25 @@ fn a_graph_needs_no_warm_up_and_replays_on_new_data() -> Result {
             .for_each(|at| expected[at] = expected[at].wrapping_add(expected[at - 1]));
     }
     assert!(a.download()? == expected && greatest.download()? == [most]);
+    Ok(())
+}
+
+#[test]
+fn a_graph_outlasts_larger_calls_and_another_devices_buffers() -> Result {
+    let (gpu, len) = (Gpu::emulated()?, 13_000);
+    let primitives = Primitives::load(&gpu)?;
+    let (input, sums) = (RefCell::new(gpu.zeros::<f32>(len)?), RefCell::new(gpu.zeros(len)?));
+    // SAFETY: the device's own stream is in order with the buffers' copies.
+    let queue = RefCell::new(unsafe { Queue::on(&primitives, gpu.stream())? });
+    let scan = || queue.borrow_mut().inclusive_scan(&*input.borrow(), Sum, &mut *sums.borrow_mut());
+    let graph = Graph::capture(gpu.stream(), scan)?.instantiate()?;
+
+    queue.borrow_mut().sort(&*input.borrow(), Order::ASCENDING, &mut *sums.borrow_mut())?;
+    drop(Gpu::emulated()?.zeros::<f32>(len)?);
+    gpu.make_current()?;
+    input.borrow_mut().copy_from(&vec![2.0; len])?;
+    graph.launch(gpu.stream())?;
+    assert_eq!(sums.borrow().slice(len - 1..).download()?, [26_000.0]);
     Ok(())
 }
 

@@ -17,7 +17,16 @@ pub trait GemmElement: Kernels {}
 pub enum Needs {
     Nothing,
     Quads,
+    /// It packs an operand that is not K-major and aligned.
     TensorCores,
+    /// The same for A. B must be row-major and aligned.
+    TensorCoresAndRowMajorB,
+}
+
+impl Needs {
+    pub fn has_tensor_cores(self) -> bool {
+        matches!(self, Self::TensorCores | Self::TensorCoresAndRowMajorB)
+    }
 }
 
 /// A kernel, as it would take one problem.
@@ -29,6 +38,13 @@ pub struct Candidate<T: Element> {
     pub min_blocks: usize,
     pub shared_bytes: usize,
     pub launch: unsafe fn(&mut Queue, usize, Problem<T>) -> Result,
+}
+
+impl<T: Element> Candidate<T> {
+    /// How many of its tiles cover a C of this size.
+    pub fn tiles(&self, [rows, columns]: [usize; 2]) -> usize {
+        rows.div_ceil(self.tile.rows) * columns.div_ceil(self.tile.columns)
+    }
 }
 
 fn candidate<T: Element, K: Gemm<T>>(needs: Needs, problem: &Problem<T>) -> Candidate<T> {
@@ -53,7 +69,7 @@ pub trait Kernels: Element {
 
 // `kernels/gemm` and `kernels/gemm_tensor` have the same lists.
 macro_rules! kernels {
-    ($($ty:ty, $bits:ty: quads [$($quads:ident)*], any [$($any:ident)*], tensor [$($tensor:ident)*];)*) => {$(
+    ($($ty:ty, $bits:ty: quads [$($quads:ident)*], any [$($any:ident)*], tensor [$($tensor:ident)*] $(, row-major [$($rows:ident)*])?;)*) => {$(
         impl GemmElement for $ty {}
 
         impl Kernels for $ty {
@@ -65,6 +81,7 @@ macro_rules! kernels {
                     $(candidate::<_, OnCores<$ty, cores::$quads, true>>(Needs::Quads, problem),)*
                     $(candidate::<_, OnCores<$ty, cores::$any, false>>(Needs::Nothing, problem),)*
                     $(candidate::<_, OnTensorCores<$ty, tensor::$tensor>>(Needs::TensorCores, problem),)*
+                    $($(candidate::<_, OnTensorCores<$ty, tensor::RowMajor<tensor::$rows>>>(Needs::TensorCoresAndRowMajorB, problem),)*)?
                 ]
             }
         }
@@ -74,8 +91,8 @@ macro_rules! kernels {
 kernels! {
     f32, u32: quads [Thin Small Medium Square Large], any [Thin Small Medium Large], tensor [];
     f64, u64: quads [Small Square], any [Small Square], tensor [Thin Small Square];
-    f16, u16: quads [], any [Medium], tensor [Thin Small Square Large];
-    bf16, u16: quads [], any [Medium], tensor [Thin Small Square Large];
+    f16, u16: quads [], any [Medium], tensor [Thin Small Square Large], row-major [Thin Small Square Large];
+    bf16, u16: quads [], any [Medium], tensor [Thin Small Square Large], row-major [Thin Small Square Large];
     Tf32, u32: quads [], any [Medium], tensor [Thin Small Square Large];
     i8, u8: quads [], any [Medium], tensor [Thin Small Square Large];
 }

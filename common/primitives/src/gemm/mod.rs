@@ -3,6 +3,7 @@
 mod kernels;
 mod launch;
 mod matrix;
+mod panel;
 mod rule;
 
 pub use kernels::GemmElement;
@@ -12,10 +13,12 @@ pub(crate) use rule::Card;
 use crate::{Queue, Slice, SliceMut, catalogue::without_modules, queue};
 use algorithms::{
     Global,
-    gemm::{Combine, Operand, Output, Problem},
+    gemm::{Operand, Output, Problem, Splits},
 };
 use gpu_runtime::{Error, Result};
 use matrix::Layout;
+use panel::Panel;
+use rule::Plan;
 
 const PTX: &str = gpu_runtime::ptx!(gemm_kernels);
 const TENSOR_PTX: &str = gpu_runtime::ptx!(gemm_tensor_kernels);
@@ -71,27 +74,27 @@ impl Queue<'_> {
         }
         if problem.k == 0 || alpha == Default::default() {
             let (rows, columns) = (problem.a.lines, problem.b.lines);
-            let scale = Combine { partials: Global::NONE, c: problem.c, rows, columns, splits: 0 };
+            let scale = Splits { partials: Global::NONE, c: problem.c, rows, columns, count: 0 };
             // SAFETY: C has been checked.
             return unsafe { self.combine(scale, batches) }.map(|()| None);
         }
 
         let mut kernels = T::candidates(&problem);
-        let choice = match forced {
+        let plan = match forced {
             None => card.choose(kernels, &problem, batches),
-            Some(GemmOverride { kernel, splits, .. }) => {
+            Some(GemmOverride { kernel, splits, panel_bytes }) => {
                 kernels.retain(|it| card.admits(it, &problem));
-                kernel
-                    .checked_rem(kernels.len())
-                    .map(|at| (kernels.swap_remove(at), splits.clamp(1, problem.k)))
+                kernel.checked_rem(kernels.len()).map(|at| Plan {
+                    panel: Panel::of(&kernels[at], &problem, batches, panel_bytes),
+                    kernel: kernels.swap_remove(at),
+                    splits: splits.clamp(1, problem.k),
+                })
             }
         };
-        let (kernel, splits) =
-            choice.ok_or_else(|| Error::waived("the device has too little shared memory"))?;
-        let panel_bytes = forced.map_or(launch::PANEL_BYTES, |it| it.panel_bytes);
+        let plan = plan.ok_or_else(|| Error::waived("the device has too little shared memory"))?;
         // SAFETY: the matrices have been checked, and the card admits the kernel.
-        unsafe { self.multiply(problem, batches, (&kernel, splits), panel_bytes)? };
-        Ok(Some((without_modules(kernel.name), splits)))
+        unsafe { self.multiply(problem, batches, &plan)? };
+        Ok(Some((without_modules(plan.kernel.name), plan.splits)))
     }
 }
 

@@ -3,8 +3,11 @@
 //! The estimate has to rank the ways, and no more. A block is limited by arithmetic, by what it moves,
 //! or by waiting for memory, and the multiprocessor with the most blocks decides.
 
-use super::kernels::{Candidate, Needs};
-use algorithms::gemm::{Element, Operand, Problem};
+use super::{
+    kernels::{Candidate, Needs},
+    panel::{PANEL_BYTES, Panel},
+};
+use algorithms::gemm::{Element, Problem};
 use gpu_runtime::{Attribute, Gpu, Result};
 
 /// The cycles of a load from global memory, and of a further launch.
@@ -13,6 +16,14 @@ const LAUNCH: f64 = 5000.0;
 /// The bytes that a multiprocessor moves in a cycle: from the L2 cache, and to or from device memory.
 const CACHE_BYTES: f64 = 32.0;
 const MEMORY_BYTES: f64 = 12.0;
+
+/// How a GEMM is done.
+pub struct Plan<T: Element> {
+    pub kernel: Candidate<T>,
+    pub panel: Panel,
+    /// Of each panel's K.
+    pub splits: usize,
+}
 
 /// What the rule needs to know of a device.
 #[derive(Clone, Copy, Debug)]
@@ -40,69 +51,74 @@ impl Card {
     }
 
     /// Whether the kernel can take this problem here.
-    pub fn admits<T: Element>(&self, kernel: &Candidate<T>, problem: &Problem<T>) -> bool {
+    pub fn admits<T: Element>(
+        &self,
+        kernel: &Candidate<T>,
+        Problem { a, b, k, .. }: &Problem<T>,
+    ) -> bool {
         kernel.shared_bytes <= self.shared_bytes
             && match kernel.needs {
                 Needs::Nothing => true,
-                Needs::Quads => [problem.a, problem.b].iter().all(|it| it.comes_in(4, problem.k)),
+                Needs::Quads => a.comes_in(4, *k) && b.comes_in(4, *k),
                 // A card with few `f64` cores has no more in its tensor cores.
                 Needs::TensorCores => self.has_mma && (size_of::<T>() < 8 || self.f64_ratio <= 4.0),
+                Needs::TensorCoresAndRowMajorB => {
+                    self.has_mma && !b.is_k_major() && b.comes_in(8, *k)
+                }
             }
+    }
+
+    /// The fastest plan with one of the `kernels`.
+    pub fn choose<T: Element>(
+        &self,
+        kernels: Vec<Candidate<T>>,
+        whole: &Problem<T>,
+        batches: usize,
+    ) -> Option<Plan<T>> {
+        let timed = kernels.into_iter().filter(|it| self.admits(it, whole)).filter_map(|kernel| {
+            let panel = Panel::of(&kernel, whole, batches, PANEL_BYTES);
+            let (tiles, slabs) =
+                (kernel.tiles(panel.lines) * panel.batches, panel.k.div_ceil(kernel.tile.depth));
+            // Splits are tried that give each multiprocessor one block, two, and so on.
+            let splits = (0..=2 * self.resident(&kernel))
+                .map(|each| (each * self.multiprocessors / tiles).clamp(1, slabs));
+            let timed = splits.map(|splits| (self.cycles(&kernel, panel, splits), splits));
+            let (cycles, splits) = timed.min_by(|a, b| a.0.total_cmp(&b.0))?;
+
+            // Each panel after the first along K reads C again.
+            let (places, depths) = panel.counts(whole, batches);
+            let c_bytes = panel.batches * panel.lines[0] * panel.lines[1] * size_of::<T::Sum>();
+            let of_place = depths as f64 * cycles + (depths - 1) as f64 * self.pass(c_bytes as f64);
+            Some((places as f64 * of_place, Plan { kernel, panel, splits }))
+        });
+        timed.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, plan)| plan)
     }
 
     /// A multiprocessor's multiply-adds in a cycle.
     fn rate<T: Element>(&self, needs: Needs) -> f64 {
-        match (needs, size_of::<T>()) {
-            (Needs::TensorCores, 8) => 64.0,
-            (Needs::TensorCores, bytes) => 2048.0 / bytes as f64,
-            (_, 8) => self.cores / self.f64_ratio,
-            _ => self.cores,
+        match (needs.has_tensor_cores(), size_of::<T>()) {
+            (true, 8) => 64.0,
+            (true, bytes) => 2048.0 / bytes as f64,
+            (false, 8) => self.cores / self.f64_ratio,
+            (false, _) => self.cores,
         }
-    }
-
-    /// The fastest of the `kernels`, and how many splits it makes.
-    pub fn choose<T: Element>(
-        &self,
-        kernels: Vec<Candidate<T>>,
-        problem: &Problem<T>,
-        batches: usize,
-    ) -> Option<(Candidate<T>, usize)> {
-        let timed =
-            kernels.into_iter().filter(|it| self.admits(it, problem)).filter_map(|kernel| {
-                // Splits are tried that give each multiprocessor one block, two, and so on.
-                let (tiles, slabs) =
-                    (tiles(&kernel, problem) * batches, problem.k.div_ceil(kernel.tile.depth));
-                let splits = (0..=2 * self.resident(&kernel))
-                    .map(|each| (each * self.multiprocessors / tiles).clamp(1, slabs));
-                let timed =
-                    splits.map(|splits| (self.cycles(&kernel, problem, batches, splits), splits));
-                timed
-                    .min_by(|a, b| a.0.total_cmp(&b.0))
-                    .map(|(cycles, splits)| (cycles, (kernel, splits)))
-            });
-        timed.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, choice)| choice)
     }
 
     /// How many blocks a multiprocessor runs at once.
     fn resident<T: Element>(&self, kernel: &Candidate<T>) -> usize {
-        match kernel.needs {
-            Needs::TensorCores => {
-                (self.shared_bytes / kernel.shared_bytes).min(512 / kernel.threads)
-            }
-            _ => kernel.min_blocks,
-        }
+        kernel.min_blocks.min(self.shared_bytes / kernel.shared_bytes.max(1))
     }
 
-    fn cycles<T: Element>(
-        &self,
-        kernel: &Candidate<T>,
-        problem: &Problem<T>,
-        batches: usize,
-        splits: usize,
-    ) -> f64 {
-        let (tile, (m, n)) = (kernel.tile, (problem.a.lines, problem.b.lines));
+    /// The time of a further launch, in which the whole device moves this much.
+    fn pass(&self, bytes: f64) -> f64 {
+        LAUNCH + bytes / (MEMORY_BYTES * self.multiprocessors as f64)
+    }
+
+    /// The time of one panel.
+    fn cycles<T: Element>(&self, kernel: &Candidate<T>, panel: Panel, splits: usize) -> f64 {
+        let (tile, [m, n]) = (kernel.tile, panel.lines);
         let (bytes, sum_bytes) = (size_of::<T>() as f64, size_of::<T::Sum>() as f64);
-        let slabs = problem.k.div_ceil(tile.depth).div_ceil(splits) as f64;
+        let slabs = panel.k.div_ceil(tile.depth).div_ceil(splits) as f64;
         let (rows, columns) = (tile.rows.min(m) as f64, tile.columns.min(n) as f64);
         let arithmetic =
             (tile.rows * tile.columns) as f64 / self.rate::<T>(kernel.needs) / tile.efficiency;
@@ -110,47 +126,27 @@ impl Card {
             slabs * tile.depth as f64 * arithmetic.max((rows + columns) * bytes / CACHE_BYTES)
                 + rows * columns * sum_bytes / MEMORY_BYTES;
 
-        let blocks = (tiles(kernel, problem) * batches * splits).div_ceil(self.multiprocessors);
+        let blocks =
+            (kernel.tiles(panel.lines) * panel.batches * splits).div_ceil(self.multiprocessors);
         let waves = blocks.div_ceil(self.resident(kernel)) as f64;
         let waiting = waves * slabs / tile.slabs_ahead as f64 * LATENCY;
         let multiplying = (blocks as f64 * of_block).max(waiting) + waves * 2.0 * LATENCY;
 
-        // A further launch reads and writes these bytes, which the whole device shares.
-        let pass = |bytes: f64| LAUNCH + 2.0 * bytes / (MEMORY_BYTES * self.multiprocessors as f64);
-        let combining = if splits > 1 {
-            pass((splits * batches * m * n) as f64 * sum_bytes / 2.0)
-        } else {
-            0.0
-        };
-        let packed = [problem.a, problem.b]
-            .into_iter()
-            .filter(|it| needs_packing(kernel.needs, it, problem.k));
-        let packing: f64 = packed
-            .map(|it| pass((copies(&it, batches) * it.lines * problem.k) as f64 * bytes))
-            .sum();
-        packing + multiplying + combining
+        let partials = (splits * panel.batches * m * n) as f64 * sum_bytes;
+        let packed = panel.packed_bytes::<T>().into_iter().filter(|&bytes| bytes > 0);
+        let packing: f64 = packed.map(|bytes| self.pass(2.0 * bytes as f64)).sum();
+        packing + multiplying + if splits > 1 { self.pass(partials) } else { 0.0 }
     }
-}
-
-pub fn tiles<T: Element>(kernel: &Candidate<T>, problem: &Problem<T>) -> usize {
-    problem.a.lines.div_ceil(kernel.tile.rows) * problem.b.lines.div_ceil(kernel.tile.columns)
-}
-
-pub fn needs_packing<T>(needs: Needs, operand: &Operand<T>, k: usize) -> bool {
-    needs == Needs::TensorCores
-        && !(operand.runs_deep() && operand.comes_in(16 / size_of::<T>(), k))
-}
-
-/// How many different matrices an operand has.
-pub fn copies<T>(operand: &Operand<T>, batches: usize) -> usize {
-    if operand.batch_stride == 0 { 1 } else { batches }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::{bf16, catalogue::without_modules, gemm::kernels::Kernels};
-    use algorithms::{Global, gemm::Output};
+    use algorithms::{
+        Global,
+        gemm::{Operand, Output},
+    };
 
     const H100: Card = Card {
         multiprocessors: 132,
@@ -169,13 +165,18 @@ mod tests {
         has_mma: false,
     };
 
-    /// For a row-major A and a column-major B.
-    fn choice<T: Kernels>(card: Card, [m, n, k]: [usize; 3]) -> (String, usize) {
-        let operand = |lines| Operand {
+    /// For a dense row-major A, and a B with these strides from column to column and from row to row.
+    fn plan<T: Kernels>(
+        card: Card,
+        [m, n, k]: [usize; 3],
+        b_strides: (usize, usize),
+        batches: usize,
+    ) -> Plan<T> {
+        let operand = |lines, (line_stride, depth_stride)| Operand {
             start: Global::NONE,
-            line_stride: k,
-            depth_stride: 1,
-            batch_stride: 0,
+            line_stride,
+            depth_stride,
+            batch_stride: if batches > 1 { lines * k } else { 0 },
             lines,
         };
         let (alpha, beta) = Default::default();
@@ -183,14 +184,37 @@ mod tests {
             start: Global::NONE,
             row_stride: n,
             column_stride: 1,
-            matrix_stride: 0,
+            matrix_stride: m * n,
             alpha,
             beta,
         };
-        let problem =
-            Problem::<T> { a: operand(m), b: operand(n), c, k, split_depth: k, splits: 1 };
-        let (kernel, splits) = card.choose(T::candidates(&problem), &problem, 1).unwrap();
+        let (a, b) = (operand(m, (k, 1)), operand(n, b_strides));
+        let problem = Problem::<T> { a, b, c, k, split_depth: k, splits: 1 };
+        card.choose(T::candidates(&problem), &problem, batches).unwrap()
+    }
+
+    /// The kernel and its splits, for a column-major B.
+    fn choice<T: Kernels>(card: Card, sides: [usize; 3]) -> (String, usize) {
+        let Plan { kernel, splits, .. } = plan::<T>(card, sides, (sides[2], 1), 1);
         (without_modules(kernel.name), splits)
+    }
+
+    #[test]
+    fn packing_is_bounded_and_an_aligned_row_major_b_needs_none() {
+        for (sides, batches) in [
+            ([8191; 3], 1),
+            ([1 << 21, 64, 255], 1),
+            ([127; 3], 1 << 16),
+            ([99, 99, 99_999_999], 1),
+        ] {
+            let Plan { kernel, panel, .. } = plan::<bf16>(H100, sides, (1, sides[1]), batches);
+            let bytes: usize = panel.packed_bytes::<bf16>().iter().sum();
+            assert!(
+                kernel.needs.has_tensor_cores() && (PANEL_BYTES / 4..=PANEL_BYTES).contains(&bytes),
+                "{panel:?}"
+            );
+        }
+        assert_eq!(plan::<bf16>(H100, [64, 8192, 8192], (1, 8192), 1).panel.packed, [0, 0]);
     }
 
     #[test]
@@ -206,7 +230,7 @@ mod tests {
     }
 
     #[test]
-    fn a_small_product_takes_one_launch() {
+    fn a_small_gemm_takes_one_launch() {
         for side in [1, 7, 33, 64, 100] {
             assert_eq!(choice::<f32>(H100, [side; 3]).1, 1, "{side}");
             let (kernel, splits) = choice::<bf16>(H100, [side; 3]);

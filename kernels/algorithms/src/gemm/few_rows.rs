@@ -1,4 +1,4 @@
-//! A product with one row or a few. Each element of B is used only that often, so it goes straight from
+//! A GEMM with one row or a few. Each element of B is used only that often, so it goes straight from
 //! global memory to the multiply-adds, and the rows of A stay in the L1 cache.
 //!
 //! A warp's lanes lie along whichever side of B is contiguous, so that their loads are coalesced.
@@ -21,8 +21,8 @@ pub struct FewRows<T: Element>(Problem<T>);
 
 /// How many threads lie side by side. The others share their dot products.
 #[inline(always)]
-fn threads_across(runs_deep: bool) -> usize {
-    if runs_deep { THREADS / 32 } else { 32 }
+fn threads_across(is_k_major: bool) -> usize {
+    if is_k_major { THREADS / 32 } else { 32 }
 }
 
 impl<T: Element> Gemm<T> for FewRows<T> {
@@ -31,7 +31,7 @@ impl<T: Element> Gemm<T> for FewRows<T> {
     }
 
     fn tile(problem: &Problem<T>) -> Tile {
-        let across = threads_across(problem.b.runs_deep());
+        let across = threads_across(problem.b.is_k_major());
         let (columns, depth) = (COLUMNS * across, DEPTHS * THREADS / across);
         Tile { rows: ROWS, columns, depth, slabs_ahead: 1, efficiency: 0.25 }
     }
@@ -46,7 +46,7 @@ impl<T: Element> Algorithm for FewRows<T> {
     unsafe fn run(self) {
         // SAFETY: as the caller promises.
         unsafe {
-            match self.0.b.runs_deep() {
+            match self.0.b.is_k_major() {
                 true => self.multiply::<true>(),
                 false => self.multiply::<false>(),
             }
@@ -56,10 +56,10 @@ impl<T: Element> Algorithm for FewRows<T> {
 
 impl<T: Element> FewRows<T> {
     #[inline(always)]
-    unsafe fn multiply<const RUNS_DEEP: bool>(self) {
-        let (across, tid) = (threads_across(RUNS_DEEP), thread::thread_idx_x() as usize % THREADS);
+    unsafe fn multiply<const IS_K_MAJOR: bool>(self) {
+        let (across, tid) = (threads_across(IS_K_MAJOR), thread::thread_idx_x() as usize % THREADS);
         let (down, size) = (THREADS / across, (ROWS, COLUMNS * across));
-        let (x, y) = if RUNS_DEEP { (tid / 32, tid % 32) } else { (tid % 32, tid / 32) };
+        let (x, y) = if IS_K_MAJOR { (tid / 32, tid % 32) } else { (tid % 32, tid / 32) };
         let share = self.0.share(size);
         let (a, b) = (share.a, share.b);
         // Where the tile overhangs, it reads the last line again. That affects only what is never stored.
@@ -67,9 +67,9 @@ impl<T: Element> FewRows<T> {
         let mut columns =
             [0, 1, 2, 3].map(|it| b.at((share.left + it * across + x).min(b.lines - 1), y));
         let (a_step, b_step) =
-            (down * a.depth_stride, down * if RUNS_DEEP { 1 } else { b.depth_stride });
+            (down * a.depth_stride, down * if IS_K_MAJOR { 1 } else { b.depth_stride });
 
-        let (mut sums, mut depth) = ([[T::Sum::zeroed(); COLUMNS]; ROWS], y);
+        let (mut accumulators, mut depth) = ([[T::Sum::zeroed(); COLUMNS]; ROWS], y);
         while depth < share.depth {
             let left = narrow((share.depth - depth).min(DEPTHS * down));
             let read = |lines: [*const T; 4], step: usize| -> [[T::Sum; 4]; DEPTHS] {
@@ -83,7 +83,8 @@ impl<T: Element> FewRows<T> {
             let (of_b, of_a) = (read(columns, b_step), read(rows, a_step));
             for at in (0..DEPTHS * ROWS * COLUMNS).unroll() {
                 let (i, row, column) = (at / (ROWS * COLUMNS), at / COLUMNS % ROWS, at % COLUMNS);
-                sums[row][column] = sums[row][column].add_product(of_a[i][row], of_b[i][column]);
+                accumulators[row][column] =
+                    accumulators[row][column].add_product(of_a[i][row], of_b[i][column]);
             }
             rows = rows.map(|row| row.wrapping_add(DEPTHS * a_step));
             columns = columns.map(|column| column.wrapping_add(DEPTHS * b_step));
@@ -96,7 +97,8 @@ impl<T: Element> FewRows<T> {
         unsafe {
             for at in (0..ROWS * COLUMNS).unroll() {
                 let (row, column) = (at / COLUMNS, at % COLUMNS);
-                *tiles.add(y * stride + row * size.1 + column * across + x) = sums[row][column];
+                *tiles.add(y * stride + row * size.1 + column * across + x) =
+                    accumulators[row][column];
             }
             thread::sync_threads();
             for element in (tid..size.0 * size.1).step_by(THREADS).unroll_by::<1>() {

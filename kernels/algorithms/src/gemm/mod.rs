@@ -2,7 +2,7 @@
 //!
 //! | Kernel | For |
 //! |---|---|
-//! | [`FewRows`] | A memory-bound product with one row or a few, which reads B once |
+//! | [`FewRows`] | A memory-bound GEMM with one row or a few, which reads B once |
 //! | [`OnCores`] | Tiles on the plain cores, from any layout |
 //! | [`OnTensorCores`] | Tiles on the tensor cores. An operand in another layout goes through [`Pack`] first. |
 //!
@@ -17,7 +17,7 @@ mod pack;
 mod problem;
 pub mod tensor;
 
-pub use combine::Combine;
+pub use combine::{Combine, Splits};
 pub use cores::OnCores;
 pub use element::{Accumulator, Element};
 pub use few_rows::FewRows;

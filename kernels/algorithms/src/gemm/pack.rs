@@ -1,4 +1,4 @@
-//! Copies an operand to the layout that the tensor cores' kernels need: lines that run deep, each a
+//! Copies an operand to the layout that the tensor cores' kernels need: K-major, each line a
 //! whole number of aligned 16-byte chunks. A tile goes by way of shared memory, so that both the loads
 //! and the stores are coalesced.
 
@@ -55,7 +55,7 @@ impl<T: Pod> Algorithm for Pack<T> {
         let tile = shared!([u8; LINES * PADDED_BYTES]).cast::<u8>();
 
         // This thread's first element, and the step to each next one.
-        let ((line, depth), step) = match from.runs_deep() {
+        let ((line, depth), step) = match from.is_k_major() {
             true => ((tid / Self::DEPTH, tid % Self::DEPTH), (THREADS / Self::DEPTH, 0)),
             false => ((tid % LINES, tid / LINES), (0, THREADS / LINES)),
         };

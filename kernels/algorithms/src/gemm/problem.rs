@@ -25,16 +25,25 @@ pub struct Operand<T> {
 impl<T> Operand<T> {
     /// Whether a line's elements are neighbours in memory. Otherwise those at one depth are.
     #[inline(always)]
-    pub fn runs_deep(&self) -> bool {
+    pub fn is_k_major(&self) -> bool {
         self.depth_stride == 1
     }
 
     /// Whether it is made of whole, aligned groups of `count` neighbours, when it is `k` deep.
     pub fn comes_in(&self, count: usize, k: usize) -> bool {
         let (run, stride) =
-            if self.runs_deep() { (k, self.line_stride) } else { (self.lines, self.depth_stride) };
+            if self.is_k_major() { (k, self.line_stride) } else { (self.lines, self.depth_stride) };
         let start = self.start.address() as usize / size_of::<T>();
         [start, run, stride, self.batch_stride].iter().all(|it| it.is_multiple_of(count))
+    }
+
+    /// Up to `count` of its lines, from the `first` on.
+    pub fn part(self, first: usize, count: usize) -> Self {
+        Self {
+            start: self.start.skip(first * self.line_stride),
+            lines: count.min(self.lines - first),
+            ..self
+        }
     }
 
     /// The same lines, from `depth` on.
@@ -44,7 +53,7 @@ impl<T> Operand<T> {
     }
 
     #[inline(always)]
-    pub(super) fn of_batch(self, batch: usize) -> Self {
+    pub fn of_batch(self, batch: usize) -> Self {
         Self { start: self.start.skip(batch * self.batch_stride), ..self }
     }
 
@@ -127,7 +136,7 @@ pub(super) struct Places {
 }
 
 impl<T: Element> Share<T> {
-    /// Writes the thread's dot products that lie inside C. `sums` has them by row and run.
+    /// Writes the thread's dot products that lie inside C. `accumulators` has them by row and run.
     ///
     /// # Safety
     /// They must be this thread's alone, and each run must start at a multiple of its length `N`.
@@ -135,12 +144,12 @@ impl<T: Element> Share<T> {
     pub unsafe fn store<const N: usize, const RUNS: usize, const ROWS: usize>(
         &self,
         places: Places,
-        mut sums: [[[T::Sum; N]; RUNS]; ROWS],
+        mut accumulators: [[[T::Sum; N]; RUNS]; ROWS],
     ) {
         let (c, items) = (self.c, Chunk::<T::Sum, T::Sum, N>::ITEMS);
         for row in (0..places.count.0).unroll() {
             for run in (0..places.count.1).unroll() {
-                sums[row][run] = sums[row][run].map(|sum| c.alpha.times(sum));
+                accumulators[row][run] = accumulators[row][run].map(|sum| c.alpha.times(sum));
             }
         }
         let spans =
@@ -150,18 +159,20 @@ impl<T: Element> Share<T> {
             // All the loads come before the stores, which they would otherwise wait for.
             if c.beta != T::Sum::zeroed() {
                 self.visit::<N>(places, (1, c.column_stride), |row, run, i, old| {
-                    sums[row][run][i] = sums[row][run][i].add_product(c.beta, *old);
+                    accumulators[row][run][i] = accumulators[row][run][i].add_product(c.beta, *old);
                 });
             }
             if c.column_stride == 1 && spans.is_multiple_of(items) {
                 self.visit::<N>(places, (items, 1), |row, run, i, to| {
                     let mut chunk = Chunk::<T::Sum, T::Sum, N>::EMPTY;
-                    (0..items).unroll().for_each(|item| chunk.set(item, sums[row][run][i + item]));
+                    (0..items)
+                        .unroll()
+                        .for_each(|item| chunk.set(item, accumulators[row][run][i + item]));
                     chunk.store(to);
                 });
             } else {
                 self.visit::<N>(places, (1, c.column_stride), |row, run, i, to| {
-                    *to = sums[row][run][i]
+                    *to = accumulators[row][run][i]
                 });
             }
         }
@@ -175,7 +186,7 @@ impl<T: Element> Share<T> {
         (step, column_stride): (usize, usize),
         mut visit: impl FnMut(usize, usize, usize, *mut T::Sum),
     ) {
-        // No address is kept from one visit to the next: the sums need the registers.
+        // No address is kept from one visit to the next: the accumulators need the registers.
         let (top, left) = (
             self.top + opaque(corner.0 as u32) as usize,
             self.left + opaque(corner.1 as u32) as usize,

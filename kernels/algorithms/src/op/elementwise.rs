@@ -114,14 +114,16 @@ impl<T: Number> Function<(T, T)> for Axpy<T> {
 }
 
 /// Bins of one width: `x` counts in bin `(x - start) / width`, rounded down. NaN counts in none.
-#[derive(Clone, Copy, Debug)]
-#[repr(C)]
+#[derive(Clone, Copy)]
+#[repr(C, packed)]
 pub struct Even<T> {
+    /// With this, a narrow integer is divided by a multiplication.
+    reciprocal: u64,
     start: T,
     width: T,
 }
 
-// SAFETY: it is two numbers of one type.
+// SAFETY: a number is plain data, and the struct is packed.
 unsafe impl<T: Number> NoUninit for Even<T> {}
 
 impl<T: Number> Even<T> {
@@ -133,13 +135,14 @@ impl<T: Number> Even<T> {
             width > T::zeroed() && is_finite(width) && is_finite(start),
             "bins need a finite start, and a finite width above zero"
         );
-        Self { start, width }
+        Self { reciprocal: width.reciprocal(), start, width }
     }
 }
 
 impl<T: Number> Bins<T> for Even<T> {
     #[inline(always)]
     fn bin(self, element: T) -> Option<usize> {
-        (element >= self.start).then(|| element.steps(self.start, self.width))
+        let Self { reciprocal, start, width } = self;
+        (element >= start).then(|| element.steps(start, width, reciprocal))
     }
 }

@@ -18,6 +18,9 @@ pub use reductions::{
 use bytemuck::{NoUninit, Pod};
 
 /// How a reduction or a scan combines `T`s.
+#[diagnostic::on_unimplemented(
+    note = "a closure cannot go to the device: implement this for a struct in your kernel crate, and name the kernel in `algorithms::instances!`"
+)]
 pub trait Operator<T>: NoUninit {
     /// The type of the result, and of every partial result.
     type Output: Pod;
@@ -36,12 +39,18 @@ pub trait Operator<T>: NoUninit {
 }
 
 /// Which `T`s to select or to find.
+#[diagnostic::on_unimplemented(
+    note = "a closure cannot go to the device: implement this for a struct in your kernel crate, and name the kernel in `algorithms::instances!`"
+)]
 pub trait Predicate<T>: NoUninit {
     /// Whether this is one.
     fn test(self, element: T) -> bool;
 }
 
 /// What a transform makes of an `Input`: an element, or a pair of them.
+#[diagnostic::on_unimplemented(
+    note = "a closure cannot go to the device: implement this for a struct in your kernel crate, and name the kernel in `algorithms::instances!`"
+)]
 pub trait Function<Input>: NoUninit {
     /// The type of the result.
     type Output: Pod;
@@ -51,6 +60,9 @@ pub trait Function<Input>: NoUninit {
 }
 
 /// Which bin of a histogram a `T` counts in.
+#[diagnostic::on_unimplemented(
+    note = "a closure cannot go to the device: implement this for a struct in your kernel crate, and name the kernel in `algorithms::instances!`"
+)]
 pub trait Bins<T>: NoUninit {
     /// Its number. With `None`, or a bin past the last, the element is not counted.
     fn bin(self, element: T) -> Option<usize>;

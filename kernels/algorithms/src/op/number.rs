@@ -14,7 +14,10 @@ pub trait Number: Pod + PartialOrd {
     fn times(self, other: Self) -> Self;
     /// How many whole `width`s it lies above `start`, which it is not below.
     #[doc(hidden)]
-    fn steps(self, start: Self, width: Self) -> usize;
+    fn steps(self, start: Self, width: Self, reciprocal: u64) -> usize;
+    /// For `steps`, of a width above zero.
+    #[doc(hidden)]
+    fn reciprocal(self) -> u64;
     /// The neighbours of a number that is not at that end of the range.
     #[doc(hidden)]
     fn previous(self) -> Self;
@@ -41,8 +44,17 @@ macro_rules! integers {
             }
 
             #[inline(always)]
-            fn steps(self, start: Self, width: Self) -> usize {
-                (self.abs_diff(start) / width.abs_diff(0).max(1)) as usize
+            fn steps(self, start: Self, width: Self, reciprocal: u64) -> usize {
+                let distance = u64::from(self.abs_diff(start));
+                match Self::BITS {
+                    // The reciprocal's error is too small to show in a quotient of 32 bits.
+                    ..=32 => ((u128::from(distance + 1) * u128::from(reciprocal)) >> 64) as usize,
+                    _ => (distance / u64::from(width.abs_diff(0)).max(1)) as usize,
+                }
+            }
+
+            fn reciprocal(self) -> u64 {
+                u64::MAX / u64::from(self.abs_diff(0))
             }
 
             fn previous(self) -> Self {
@@ -80,8 +92,12 @@ macro_rules! floats {
             }
 
             #[inline(always)]
-            fn steps(self, start: Self, width: Self) -> usize {
+            fn steps(self, start: Self, width: Self, _: u64) -> usize {
                 ((self - start) / width) as usize
+            }
+
+            fn reciprocal(self) -> u64 {
+                0
             }
 
             fn previous(self) -> Self {
@@ -101,3 +117,18 @@ macro_rules! floats {
 }
 
 floats!(f32, f64);
+
+#[cfg(test)]
+mod tests {
+    use super::Number;
+
+    #[test]
+    fn the_reciprocal_divides_exactly_on_both_sides_of_every_edge() {
+        for width in [1, 2, 3, 7, 641, 65_537, (1 << 31) - 1, 1 << 31, u32::MAX - 1, u32::MAX] {
+            let last_edge = u32::MAX / width * width;
+            for x in [0, width - 1, width, last_edge - 1, last_edge, u32::MAX] {
+                assert_eq!(x.steps(0, width, width.reciprocal()), (x / width) as usize);
+            }
+        }
+    }
+}

@@ -5,7 +5,7 @@
 
 use super::{Number, Operator};
 use bytemuck::{NoUninit, Pod, Zeroable};
-use core::fmt;
+use core::{fmt, marker::PhantomData};
 
 /// Adds numbers in their own type. Integers wrap.
 #[derive(Clone, Copy, Debug)]
@@ -102,47 +102,54 @@ impl<T: Number> Operator<T> for ArgExtreme {
 
     #[inline(always)]
     fn identity(self) -> Indexed<T> {
-        Indexed { index: u64::MAX, value: Operator::<T>::identity(self.extreme()) }
+        self.lift(Operator::<T>::identity(self.extreme()), usize::MAX)
     }
 
     #[inline(always)]
     fn lift(self, value: T, index: usize) -> Indexed<T> {
-        Indexed { index: index as u64, value }
+        let mut bits = 0u64;
+        bytemuck::bytes_of_mut(&mut bits)[..size_of::<T>()]
+            .copy_from_slice(bytemuck::bytes_of(&value));
+        Indexed { index: index as u64, bits, value: PhantomData }
     }
 
     #[inline(always)]
     fn combine(self, a: Indexed<T>, b: Indexed<T>) -> Indexed<T> {
-        let (x, y) = (a.value, b.value);
+        let (x, y) = (a.value(), b.value());
         let is_tie = (x == y) | (x.is_nan() & y.is_nan());
         let takes_b = if is_tie { b.index < a.index } else { self.extreme().prefers(y, x) };
-        Indexed {
-            index: if takes_b { b.index } else { a.index },
-            value: if takes_b { b.value } else { a.value },
-        }
+        if takes_b { b } else { a }
     }
 }
 
 /// The result of an [`ArgExtreme`].
 #[derive(Clone, Copy)]
-#[repr(C, packed)]
+#[repr(C, align(16))]
 pub struct Indexed<T> {
     index: u64,
-    value: T,
+    /// The value, and then zeros in place of padding.
+    bits: u64,
+    value: PhantomData<T>,
 }
 
-// SAFETY: its fields are, and it is packed.
-unsafe impl<T: Pod> Zeroable for Indexed<T> {}
+// SAFETY: it is two words.
+unsafe impl<T: Number> Zeroable for Indexed<T> {}
 // SAFETY: as above.
-unsafe impl<T: Pod> Pod for Indexed<T> {}
+unsafe impl<T: Number> Pod for Indexed<T> {}
 
-impl<T: Copy> Indexed<T> {
+impl<T: Number> Indexed<T> {
     /// The index and the value, unless there were no elements.
     pub fn get(self) -> Option<(usize, T)> {
-        (self.index != u64::MAX).then_some((self.index as usize, self.value))
+        (self.index != u64::MAX).then_some((self.index as usize, self.value()))
+    }
+
+    #[inline(always)]
+    fn value(self) -> T {
+        bytemuck::pod_read_unaligned(&bytemuck::bytes_of(&self.bits)[..size_of::<T>()])
     }
 }
 
-impl<T: Copy + fmt::Debug> fmt::Debug for Indexed<T> {
+impl<T: Number + fmt::Debug> fmt::Debug for Indexed<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.get().fmt(f)
     }

@@ -36,7 +36,7 @@ impl<B: Bits, E: Encode<B>> Algorithm for CountDigits<B, E> {
         thread::sync_threads();
 
         // Each part of a warp starts at another place, so there are no bank conflicts.
-        let count = |key: B, _| {
+        let count = |key: B, _, _| {
             let turned =
                 self.encoding.encode(key).rotated_right((lane / copies) as u32 * DIGIT_BITS);
             for turn in (0..places).unroll() {

@@ -9,7 +9,7 @@ use support::{Unroll, shared, warp};
 const WARPS: usize = 16;
 const THREADS: usize = 32 * WARPS;
 /// Two lists of 16-bit indices and the cursors fit in the 48 KiB that a block has without asking.
-const MOST_KEYS: usize = 15 * THREADS;
+const MAX_KEYS: usize = 15 * THREADS;
 
 /// Sorts up to a tile of keys. Each output is [`Global::NONE`] if it is not wanted.
 #[derive(Clone, Copy)]
@@ -26,13 +26,13 @@ pub struct Few<B> {
 /// There is one block.
 impl<B: Bits> Algorithm for Few<B> {
     const THREADS: usize = THREADS;
-    const TILE: usize = MOST_KEYS;
+    const TILE: usize = MAX_KEYS;
 
     #[inline(always)]
     unsafe fn run(self) {
         let (len, tid) = (self.keys.len, thread::thread_idx_x() as usize);
-        let mut order = shared!([u16; MOST_KEYS]).cast::<u16>();
-        let mut next_order = shared!([u16; MOST_KEYS]).cast::<u16>();
+        let mut order = shared!([u16; MAX_KEYS]).cast::<u16>();
+        let mut next_order = shared!([u16; MAX_KEYS]).cast::<u16>();
         // The lists are filled up to whole rows with indices that sort last, and so stay at the end.
         let rows = len.div_ceil(THREADS);
         let first = warp::index() as usize * rows * 32 + warp::lane() as usize;

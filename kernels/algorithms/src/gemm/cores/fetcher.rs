@@ -12,12 +12,12 @@ use cuda_std::thread;
 use support::{Unroll, bits::narrow, memory::store_array};
 
 /// The most quads that any tiling gives a thread.
-const MOST_QUADS: usize = 4;
+const MAX_QUADS: usize = 4;
 
 pub struct Fetcher<T, S, const IN_QUADS: bool, const IS_B: bool> {
     /// Where each quad is in the next slab.
-    sources: [*const T; MOST_QUADS],
-    quads: [[T; 4]; MOST_QUADS],
+    sources: [*const T; MAX_QUADS],
+    quads: [[T; 4]; MAX_QUADS],
     depth_stride: usize,
     /// How many of a quad's elements are in lines that exist.
     present: u32,
@@ -33,34 +33,34 @@ impl<T: Element, S: Tiling, const IN_QUADS: bool, const IS_B: bool> Fetcher<T, S
 
     /// The line and the depth of the quad numbered `at`. Along a line, two threads read neighbouring quads.
     #[inline(always)]
-    fn place(runs_deep: bool, at: usize) -> (usize, usize) {
-        match runs_deep {
+    fn place(is_k_major: bool, at: usize) -> (usize, usize) {
+        match is_k_major {
             true => (at / 2 % Self::LINES, at / 2 / Self::LINES * 8 + at % 2 * 4),
             false => (at % (Self::LINES / 4) * 4, at / (Self::LINES / 4)),
         }
     }
 
     #[inline(always)]
-    fn own_place(runs_deep: bool, quad: usize) -> (usize, usize) {
-        Self::place(runs_deep, quad * S::THREADS + thread::thread_idx_x() as usize % S::THREADS)
+    fn own_place(is_k_major: bool, quad: usize) -> (usize, usize) {
+        Self::place(is_k_major, quad * S::THREADS + thread::thread_idx_x() as usize % S::THREADS)
     }
 
     /// For the lines from `first` on.
     #[inline(always)]
     pub fn new(operand: Operand<T>, first: usize) -> Self {
         // Where the tile overhangs, it reads the last lines again instead of testing each load. That
-        // affects only sums that are never stored.
-        let runs_deep = operand.runs_deep();
-        let last = operand.lines - if IN_QUADS && !runs_deep { 4 } else { 1 };
-        let line = |quad| last.min(first + Self::own_place(runs_deep, quad).0);
-        let (own_line, own_depth) = Self::own_place(runs_deep, 0);
+        // affects only accumulators that are never stored.
+        let is_k_major = operand.is_k_major();
+        let last = operand.lines - if IN_QUADS && !is_k_major { 4 } else { 1 };
+        let line = |quad| last.min(first + Self::own_place(is_k_major, quad).0);
+        let (own_line, own_depth) = Self::own_place(is_k_major, 0);
         Self {
             sources: array::from_fn(|quad| {
-                operand.at(line(quad), Self::own_place(runs_deep, quad).1)
+                operand.at(line(quad), Self::own_place(is_k_major, quad).1)
             }),
-            quads: [[T::zeroed(); 4]; MOST_QUADS],
+            quads: [[T::zeroed(); 4]; MAX_QUADS],
             depth_stride: operand.depth_stride,
-            present: if IN_QUADS || runs_deep {
+            present: if IN_QUADS || is_k_major {
                 4
             } else {
                 narrow((operand.lines - line(0)).min(4))
@@ -76,11 +76,11 @@ impl<T: Element, S: Tiling, const IN_QUADS: bool, const IS_B: bool> Fetcher<T, S
     /// The operand must have that much left.
     #[inline(always)]
     pub unsafe fn fetch(&mut self, depth: usize) {
-        let runs_deep = self.depth_stride == 1;
+        let is_k_major = self.depth_stride == 1;
         for quad in (0..Self::QUADS).unroll() {
-            let present = match depth.saturating_sub(Self::own_place(runs_deep, quad).1) as u32 {
+            let present = match depth.saturating_sub(Self::own_place(is_k_major, quad).1) as u32 {
                 _ if depth == S::DEPTH => self.present,
-                left if runs_deep || left == 0 => left,
+                left if is_k_major || left == 0 => left,
                 _ => self.present,
             };
             let (source, items) = (self.sources[quad], Chunk::<T, T, 4>::ITEMS);
@@ -106,8 +106,8 @@ impl<T: Element, S: Tiling, const IN_QUADS: bool, const IS_B: bool> Fetcher<T, S
     /// `slab` must be this operand's part of a slab that nobody is reading.
     #[inline(always)]
     pub unsafe fn store(&self, slab: *mut T::Sum) {
-        let to = |runs_deep, quad: usize| {
-            let (line, depth) = Self::place(runs_deep, quad * S::THREADS);
+        let to = |is_k_major, quad: usize| {
+            let (line, depth) = Self::place(is_k_major, quad * S::THREADS);
             slab.wrapping_add(self.offset as usize).wrapping_add(depth * Self::STRIDE + line)
         };
         // SAFETY: the places are inside the slab and this thread's, and a quad across lines is aligned.

@@ -20,7 +20,7 @@ pub trait Tiling: Copy {
     const PATCH: (usize, usize);
     /// Of a slab, in multiples of 8.
     const DEPTH: usize;
-    /// How many blocks share a multiprocessor's registers, with 32-bit sums.
+    /// How many blocks share a multiprocessor's registers, with 32-bit accumulators.
     const BLOCKS: usize;
     const EFFICIENCY: f64;
 

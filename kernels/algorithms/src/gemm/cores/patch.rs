@@ -1,4 +1,4 @@
-//! One thread's sums: 4 by 4 squares that interleave with those of its warp, which stands in 4 rows of
+//! One thread's accumulators: 4 by 4 squares that interleave with those of its warp, which stands in 4 rows of
 //! 8, so that the warp's 16-byte reads have no bank conflicts.
 
 use super::Tiling;
@@ -15,7 +15,7 @@ const SQUARES: (usize, usize) = (2, 4);
 
 pub struct Patch<N, S> {
     /// Row by row, in quads.
-    sums: [[[N; 4]; SQUARES.1]; 4 * SQUARES.0],
+    accumulators: [[[N; 4]; SQUARES.1]; 4 * SQUARES.0],
     /// What has been read of A and of B, but not yet multiplied.
     pending: [[[N; 4]; SQUARES.1]; 2],
     tiling: PhantomData<S>,
@@ -26,7 +26,7 @@ impl<N: Accumulator, S: Tiling> Patch<N, S> {
 
     #[inline(always)]
     pub fn new() -> Self {
-        Self { sums: Default::default(), pending: Default::default(), tiling: PhantomData }
+        Self { accumulators: Default::default(), pending: Default::default(), tiling: PhantomData }
     }
 
     /// Where the first square is in the tile. In this zigzag neighbouring lanes share their addresses, in
@@ -72,7 +72,7 @@ impl<N: Accumulator, S: Tiling> Patch<N, S> {
         for i in (0..S::PATCH.0).unroll() {
             for step in (0..S::PATCH.1).unroll() {
                 let j = if i % 2 == 0 { step } else { S::PATCH.1 - 1 - step };
-                let sum = &mut self.sums[i][j / 4][j % 4];
+                let sum = &mut self.accumulators[i][j / 4][j % 4];
                 *sum = sum.add_product(a[i / 4][i % 4], b[j / 4][j % 4]);
             }
         }
@@ -90,6 +90,6 @@ impl<N: Accumulator, S: Tiling> Patch<N, S> {
             run_stride: 4 * LANES.1,
         };
         // SAFETY: no two threads have the same squares.
-        unsafe { share.store(places, self.sums) }
+        unsafe { share.store(places, self.accumulators) }
     }
 }

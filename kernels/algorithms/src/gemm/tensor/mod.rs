@@ -1,7 +1,8 @@
 //! Tiles on the tensor cores, with `mma.sync`, from `sm_80` on. A ring of slabs in shared memory is
 //! filled by `cp.async`, several slabs ahead of the arithmetic.
 //!
-//! A slab is 128 bytes of each of the tile's lines, A's and then B's, whatever the type.
+//! A slab is 128 bytes of each of the tile's lines, A's and then B's, whatever the type. A 16-bit B may
+//! be [`RowMajor`] instead. Its part of a slab is then squares of 64 columns, with a line for each depth.
 
 mod copier;
 mod patch;
@@ -34,14 +35,17 @@ pub trait Tiling: Copy {
     const WARPS: (usize, usize);
     /// In the ring: 3 or 4.
     const SLABS: usize;
+    /// How many blocks share a multiprocessor's registers.
+    const BLOCKS: usize;
     const EFFICIENCY: f64;
+    const B_IS_ROW_MAJOR: bool = false;
 
     const THREADS: usize = 32 * Self::WARPS.0 * Self::WARPS.1;
     const SLAB_BYTES: usize = (Self::SIZE.0 + Self::SIZE.1) * LINE_BYTES;
 }
 
 macro_rules! tilings {
-    ($($name:ident: $size:expr, $warps:expr, $slabs:literal, $efficiency:literal;)*) => {$(
+    ($($name:ident: $size:expr, $warps:expr, $slabs:literal, $blocks:literal, $efficiency:literal;)*) => {$(
         #[derive(Clone, Copy)]
         pub struct $name;
 
@@ -49,19 +53,37 @@ macro_rules! tilings {
             const SIZE: (usize, usize) = $size;
             const WARPS: (usize, usize) = $warps;
             const SLABS: usize = $slabs;
+            const BLOCKS: usize = $blocks;
             const EFFICIENCY: f64 = $efficiency;
         }
     )*};
 }
 
 tilings! {
-    Thin: (32, 128), (1, 4), 4, 0.55;
-    Small: (64, 64), (2, 2), 4, 0.55;
-    Square: (128, 128), (2, 4), 3, 0.80;
-    Large: (128, 256), (2, 4), 3, 0.90;
+    Thin: (32, 128), (1, 4), 4, 2, 0.55;
+    Small: (64, 64), (2, 2), 4, 3, 0.55;
+    Square: (128, 128), (2, 4), 3, 1, 0.80;
+    Large: (128, 256), (2, 4), 3, 1, 0.90;
 }
 
-/// Both operands must [run deep](super::Operand::runs_deep), and [come in](super::Operand::comes_in) 16 bytes.
+/// The same tiling, for a 16-bit B that is not K-major.
+#[derive(Clone, Copy)]
+pub struct RowMajor<S>(PhantomData<S>);
+
+/// The side of a square of such a B.
+const SQUARE: usize = LINE_BYTES / 2;
+
+impl<S: Tiling> Tiling for RowMajor<S> {
+    const SIZE: (usize, usize) = S::SIZE;
+    const WARPS: (usize, usize) = S::WARPS;
+    const SLABS: usize = S::SLABS;
+    const BLOCKS: usize = S::BLOCKS;
+    const EFFICIENCY: f64 = S::EFFICIENCY;
+    const B_IS_ROW_MAJOR: bool = true;
+}
+
+/// Both operands must [come in](super::Operand::comes_in) 16 bytes, or have been [packed](super::Pack).
+/// They are [K-major](super::Operand::is_k_major), unless the tiling says otherwise.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub struct OnTensorCores<T: Element, S>(Problem<T>, PhantomData<S>);
@@ -84,7 +106,7 @@ impl<T: Element + mma::Element<Sum = <T as Element>::Sum>, S: Tiling> Algorithm
 {
     const THREADS: usize = S::THREADS;
     const TILE: usize = S::SIZE.0 * S::SIZE.1;
-    const MIN_BLOCKS: usize = 1;
+    const MIN_BLOCKS: usize = S::BLOCKS;
     const SHARED_BYTES: usize = S::SLABS * S::SLAB_BYTES;
 
     #[inline(always)]
