@@ -101,8 +101,8 @@ assembles!(sm_75: T4, sm_86: RTX_30, sm_89: RTX_40, sm_90: H100, sm_100: B200, s
 
 #[test]
 #[ignore = "needs ptxas"]
-fn sm_80_of_the_module_that_targets_it() {
-    assemble_without_warnings_or_spills(&[path_of("tensor_core_gemm")], A100);
+fn sm_80_of_the_modules_that_target_it() {
+    assemble_without_warnings_or_spills(&["tensor_core_gemm", "gemm_tensor"].map(path_of), A100);
 }
 
 #[test]
