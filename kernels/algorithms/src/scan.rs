@@ -39,10 +39,10 @@ pub struct Scan<T, O: Operator<T>> {
 impl<T: Pod, O: Operator<T>> Scan<T, O> {
     const ITEMS: usize = Inputs::<T, O>::ITEMS;
     /// A block reads nothing while it looks back, so the more of the registers hold data, the better.
-    /// Wider values need more of them for the arithmetic.
+    /// Wider values need more of them for the arithmetic, and so does keeping the rows in order.
     const ROWS: usize = match size_of::<Words<O::Output>>() {
         4 => MAX_ROWS,
-        bytes => how_many(Self::ITEMS * bytes, 320, MAX_ROWS),
+        bytes => how_many(Self::ITEMS * bytes, if O::IS_COMMUTATIVE { 320 } else { 96 }, MAX_ROWS),
     };
     const ROW: usize = 32 * Self::ITEMS;
 }

@@ -196,7 +196,7 @@ fn in_order<T: Pod, O: Operator<T>>(operator: O) -> impl Fn(O::Output, T, usize)
 }
 
 pub fn own_operators(trial: &mut Trial) -> Result {
-    for len in trial.lengths(2560) {
+    for len in trial.lengths(768) {
         let (first, step) = ([1, 0, 0, 1], &in_order(Product));
         Fold { values: &trial.any::<u32>(len), operator: Product, first, step }.does_all(trial)?;
         let (values, step) = (&trial.any::<Pixel>(len), &in_order(Product));
@@ -208,6 +208,6 @@ pub fn own_operators(trial: &mut Trial) -> Result {
 
 /// More tiles than a warp looks at in one go, with a status of several words, in an order that matters.
 pub fn look_back_over_many_tiles(trial: &mut Trial) -> Result {
-    let (values, step) = (&trial.any::<u32>(70 * 2560 + 1), &in_order(Product));
+    let (values, step) = (&trial.any::<u32>(70 * 768 + 1), &in_order(Product));
     Fold { values, operator: Product, first: [1, 0, 0, 1], step }.scans(trial).map(drop)
 }
