@@ -1,6 +1,6 @@
 //! A stream with its scratch memory, and the steps that every primitive takes on it.
 
-use crate::{Primitives, scratch::Scratch};
+use crate::{Primitives, gemm::Choices, scratch::Scratch};
 use algorithms::{Algorithm, Global};
 use bytemuck::Pod;
 use cust::{
@@ -26,6 +26,7 @@ pub struct Queue<'a> {
     /// By their arguments' type. Each has the number of its blocks that run at once.
     kernels: HashMap<&'static str, (Kernel<'a, ()>, usize)>,
     scratch: Scratch,
+    pub(crate) choices: Choices,
     /// Zeros, which each kernel that uses them puts back.
     counters: Buffer<u64>,
 }
@@ -39,6 +40,7 @@ impl<'a> Queue<'a> {
             stream: None,
             kernels: HashMap::new(),
             scratch: Scratch::default(),
+            choices: Choices::default(),
             counters,
         })
     }

@@ -153,20 +153,6 @@ impl Gpu {
         self.fit(flags, given, || default, |len| (arrays * len * bytes, (arrays + 1) * len * bytes))
     }
 
-    /// An upper bound on the scratch memory of `primitives::Queue::gemm`, for inputs of `T`. It `packs`
-    /// them if the tensor cores cannot read them where they are.
-    pub fn gemm_scratch_bytes<T>(&self, [m, n, k]: [u128; 3], packs: bool) -> u128 {
-        let (element, multiprocessors) = (size_of::<T>() as u128, self.info().multiprocessors);
-        let accumulator = element.max(4);
-        // Split-K gives a multiprocessor the partial sums of up to 2^16 elements, and a split at least 8 of K.
-        let partial_sums = (m * n * k.div_ceil(8)).min(u128::from(multiprocessors) << 16);
-        // A panel is 32 MiB, or 512 bytes of each row of A and column of B if that is more.
-        let panel = ((m + n) * 512).max(32 << 20);
-        let packed = ((m + n) * (k * element).next_multiple_of(16)).min(panel);
-        // The rest is for their alignment, and the queue's counters.
-        partial_sums * accumulator + u128::from(packs) * packed + 1024
-    }
-
     /// How many items one launch may take, to stay under half a second on a card with the display
     /// watchdog. It is at least 1, and `usize::MAX` on any other card.
     pub fn per_launch(&self, each: Flops) -> usize {

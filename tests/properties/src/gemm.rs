@@ -122,10 +122,11 @@ fn multiplies<T: GemmElement<Sum: Whole> + Whole>(
     let b = trial.place_in_units(&b_layout.spread::<T>(&b), unit)?;
     let mut c = trial.place_in_units(&c, unit)?;
     let (a, b, out) = (a_layout.describe(&a), b_layout.describe(&b), c_layout.describe(&mut c));
-    let choice = trial.queue.gemm_with(forced, Whole::of(alpha), a, b, Whole::of(beta), out)?;
+    trial.queue.gemm_with(forced, Whole::of(alpha), a, b, Whole::of(beta), out)?;
+    let choice = trial.queue.last_gemm();
     let name = format!("{choice:?}, alpha {alpha}, beta {beta}, {layouts:?}");
     c.holds(&name, &c_layout.spread(&expected))?;
-    Ok(choice.map(|(kernel, _)| kernel))
+    Ok(choice.map(|it| it.kernel()))
 }
 
 /// `of_cores` is how many kernels the type has without tensor cores.
@@ -137,7 +138,7 @@ fn of_type<T: GemmElement<Sum: Whole> + Whole>(trial: &mut Trial, of_cores: usiz
             [most / 4, 2 * most, 4 * most].map(|most| trial.rng.random_range(1..=most.max(1)));
         sides.rotate_left(trial.rng.random_range(..3usize));
         let (splits, panel_bytes) =
-            trial.among(&[(1, 1 << 20), (3, 1 << 20), (20, 1 << 20), (1, 0), (2, 0)], 1)[0];
+            trial.among(&[(1, None), (3, None), (20, None), (1, Some(0)), (2, Some(0))], 1)[0];
         used.extend(multiplies::<T>(
             trial,
             sides,
@@ -149,7 +150,12 @@ fn of_type<T: GemmElement<Sum: Whole> + Whole>(trial: &mut Trial, of_cores: usiz
     for (sides, kernel, splits) in
         [([9, 9, 400], 0, 2), ([9, 9, 4000], 0, 99), ([259, 258, 257], of_cores, 1)]
     {
-        multiplies::<T>(trial, sides, 1, Some(GemmOverride { kernel, splits, panel_bytes: 0 }))?;
+        multiplies::<T>(
+            trial,
+            sides,
+            1,
+            Some(GemmOverride { kernel, splits, panel_bytes: Some(0) }),
+        )?;
     }
     for sides in [
         [0, 5, 5],

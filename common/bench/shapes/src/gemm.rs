@@ -8,8 +8,6 @@ use serde_json::{Value, json};
 use shapes_kernels::{self as kernels, Float, mixed};
 use std::collections::BTreeSet;
 
-/// The library's own.
-const PANEL_BYTES: usize = 32 << 20;
 /// Further splits are not tried if they are shallower than this, or their partial sums are more.
 const MIN_SPLIT_DEPTH: usize = 16;
 const MAX_PARTIALS: usize = 1 << 26;
@@ -69,21 +67,16 @@ where
     T: GemmElement<Sum = S> + DeviceCopy,
     S: Float + DeviceCopy,
 {
-    /// Returns the kernel's name, and its splits.
-    fn multiply(
-        &mut self,
-        queue: &mut Queue,
-        forced: Option<GemmOverride>,
-    ) -> Result<(String, usize)> {
+    fn multiply(&mut self, queue: &mut Queue, forced: Option<GemmOverride>) -> Result {
         let [m, n, k] = self.sides;
         let of_b = if has_row_major_b::<T>() { Matrix::row_major } else { Matrix::column_major };
         let (a, b) = (Matrix::row_major(&self.a, m, k), of_b(&self.b, k, n));
         let c = Matrix::row_major(&mut self.c, m, n);
-        let chosen = queue.gemm_with(forced, S::narrowed(1.0), a, b, S::narrowed(0.0), c)?;
-        chosen.ok_or_else(|| Error::new("no kernel ran"))
+        queue.gemm_with(forced, S::narrowed(1.0), a, b, S::narrowed(0.0), c)
     }
 
-    /// [`Gemm::multiply`] into a poisoned C, with the tolerance of `peers/product.cuh`.
+    /// [`Gemm::multiply`] into a poisoned C, with the tolerance of `peers/product.cuh`. Returns the
+    /// kernel's name, and its splits.
     fn multiply_and_check(
         &mut self,
         device: &Device,
@@ -91,7 +84,9 @@ where
         forced: Option<GemmOverride>,
     ) -> Result<(String, usize)> {
         check::poison(&mut self.c)?;
-        let (kernel, splits) = self.multiply(queue, forced)?;
+        self.multiply(queue, forced)?;
+        let choice = queue.last_gemm().ok_or_else(|| Error::new("no kernel ran"))?;
+        let (kernel, splits) = (choice.kernel(), choice.splits);
         let [m, n, _] = self.sides;
         let cx = times(device, &self.c, m, (n, 1), &self.x)?;
 
@@ -115,7 +110,7 @@ where
         queue: &mut Queue,
         forced: Option<GemmOverride>,
     ) -> Result<f64> {
-        let mut work = || self.multiply(queue, forced).map(drop);
+        let mut work = || self.multiply(queue, forced);
         let once = device.seconds(1, &mut work)?;
         match (BATCH_SECONDS / once) as usize {
             0 | 1 => Ok(once),
@@ -134,7 +129,7 @@ where
     }
 
     fn run(&mut self, queue: &mut Queue) -> Result {
-        self.multiply(queue, None).map(drop)
+        self.multiply(queue, None)
     }
 
     fn check(&mut self, device: &Device, queue: &mut Queue) -> Result {
@@ -154,7 +149,7 @@ where
         // The override counts round, so the kernels end where a name comes again.
         let mut seen = BTreeSet::new();
         for kernel in 0.. {
-            let forced = |splits| Some(GemmOverride { kernel, splits, panel_bytes: PANEL_BYTES });
+            let forced = |splits| Some(GemmOverride { kernel, splits, panel_bytes: None });
             let (name, _) = self.multiply_and_check(device, queue, forced(by_rule))?;
             if !seen.insert(name.clone()) {
                 break;

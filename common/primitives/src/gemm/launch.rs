@@ -1,6 +1,9 @@
 //! The launches of one GEMM: packing if the kernel needs it, the multiplication, and the sum of its splits.
 
-use super::{kernels::Kernels, rule::Plan};
+use super::{
+    kernels::{Candidate, Kernels},
+    panel::Panel,
+};
 use crate::Queue;
 use algorithms::{
     Algorithm, Global,
@@ -13,21 +16,24 @@ const MANY_SPLITS: usize = 16;
 
 impl Queue<'_> {
     /// # Safety
-    /// The problem's matrices must be inside this call's slices, and the plan must be for it and this card.
+    /// The problem's matrices must be inside this call's slices, and the card must admit the kernel, and the
+    /// panel must be for both.
     pub(super) unsafe fn multiply<T: Kernels>(
         &mut self,
         whole: Problem<T>,
         batches: usize,
-        Plan { kernel, panel, splits }: &Plan<T>,
+        kernel: &Candidate<T>,
+        panel: Panel,
+        splits: usize,
     ) -> Result {
-        let partial_matrices = if *splits > 1 { splits * panel.batches } else { 0 };
+        let partial_matrices = if splits > 1 { splits * panel.batches } else { 0 };
         let partial_bytes =
             partial_matrices * panel.lines[0] * panel.lines[1] * size_of::<T::Sum>();
         let [a_bytes, b_bytes] = panel.packed_bytes::<T>();
         let [packed_a, packed_b, partials] = self.scratch([a_bytes, b_bytes, partial_bytes])?;
 
         for (Problem { mut a, mut b, c, k, .. }, batches) in panel.cut(whole, batches) {
-            let split_depth = k.div_ceil(kernel.tile.depth).div_ceil(*splits) * kernel.tile.depth;
+            let split_depth = k.div_ceil(kernel.tile.depth).div_ceil(splits) * kernel.tile.depth;
             let (count, partials) = (k.div_ceil(split_depth), Global::new(partials, 0));
             let (rows, columns) = (a.lines, b.lines);
             let dense = Output {

@@ -1,40 +1,32 @@
 //! Checks a GEMM's arguments, and brings them to the form that the kernels take.
 
+mod choices;
 mod kernels;
 mod launch;
 mod matrix;
 mod panel;
 mod rule;
 
+pub(crate) use choices::Choices;
+pub use choices::{GemmChoice, GemmOverride};
 pub use kernels::GemmElement;
 pub use matrix::Matrix;
 pub(crate) use rule::Card;
 
-use crate::{Queue, Slice, SliceMut, catalogue::without_modules, queue};
+use crate::{Queue, Slice, SliceMut, queue};
 use algorithms::{
     Global,
     gemm::{Operand, Output, Problem, Splits},
 };
 use gpu_runtime::{Error, Result};
 use matrix::Layout;
-use panel::Panel;
-use rule::Plan;
+use panel::{PANEL_BYTES, Panel};
 
 const PTX: &str = gpu_runtime::ptx!(gemm_kernels);
 const TENSOR_PTX: &str = gpu_runtime::ptx!(gemm_tensor_kernels);
 
 /// The tiles are wider than they are tall, so a C of up to this many columns is computed as its transpose.
 const FEW_COLUMNS: usize = 32;
-
-/// Overrides the rule, to test and to tune the kernels.
-#[doc(hidden)]
-#[derive(Clone, Copy, Debug)]
-pub struct GemmOverride {
-    /// Which of those that can take the problem, counting round.
-    pub kernel: usize,
-    pub splits: usize,
-    pub panel_bytes: usize,
-}
 
 impl Queue<'_> {
     /// Sets `c` to `alpha * a * b + beta * c`, for each matrix of its batch. An input that is one matrix
@@ -49,10 +41,31 @@ impl Queue<'_> {
         beta: T::Sum,
         c: Matrix<impl Into<SliceMut<'s, T::Sum>>>,
     ) -> Result {
-        self.gemm_with(None, alpha, a, b, beta, c).map(drop)
+        self.gemm_with(None, alpha, a, b, beta, c)
     }
 
-    /// Returns the name of the kernel, if one multiplies, and its splits.
+    /// An upper bound on the scratch memory of one [`Queue::gemm`] of these sides, on a card with that
+    /// many multiprocessors. It `packs` if the tensor cores cannot read the inputs where they are.
+    #[doc(hidden)]
+    pub fn gemm_scratch_bytes<T: GemmElement>(
+        multiprocessors: u32,
+        [m, n, k]: [u128; 3],
+        packs: bool,
+    ) -> u128 {
+        // Splits give a multiprocessor at most two of the largest tile, and are at least 8 deep.
+        let partials = (m * n * k.div_ceil(8)).min(u128::from(multiprocessors) << 16);
+        let packed = (m + n) * (k * size_of::<T>() as u128).next_multiple_of(16);
+        let packed = if packs { packed.min(PANEL_BYTES as u128) } else { 0 };
+        // The rest is for their alignment, and the queue's counters.
+        partials * size_of::<T::Sum>() as u128 + packed + 1024
+    }
+
+    /// How the latest GEMM was done, if it had anything to multiply.
+    #[doc(hidden)]
+    pub fn last_gemm(&self) -> Option<GemmChoice> {
+        self.choices.last
+    }
+
     #[doc(hidden)]
     pub fn gemm_with<'s, T: GemmElement>(
         &mut self,
@@ -62,39 +75,38 @@ impl Queue<'_> {
         b: Matrix<impl Into<Slice<'s, T>>>,
         beta: T::Sum,
         c: Matrix<impl Into<SliceMut<'s, T::Sum>>>,
-    ) -> Result<Option<(String, usize)>> {
+    ) -> Result {
         let _entered = self.enter()?;
         let (a, b) = ((queue::input(a.data)?, a.layout), (queue::input(b.data)?, b.layout));
         let c = (queue::output(c.data)?, c.layout);
         let (problem, batches) = (problem(alpha, a, b, beta, c)?, c.1.batches);
         let card =
             self.primitives().with_gemm([PTX, TENSOR_PTX], |gpu| Card::of(gpu, TENSOR_PTX))?;
+        self.choices.last = None;
         if c.1.is_empty() {
-            return Ok(None);
+            return Ok(());
         }
         if problem.k == 0 || alpha == Default::default() {
             let (rows, columns) = (problem.a.lines, problem.b.lines);
             let scale = Splits { partials: Global::NONE, c: problem.c, rows, columns, count: 0 };
             // SAFETY: C has been checked.
-            return unsafe { self.combine(scale, batches) }.map(|()| None);
+            return unsafe { self.combine(scale, batches) };
         }
 
         let mut kernels = T::candidates(&problem);
-        let plan = match forced {
-            None => card.choose(kernels, &problem, batches),
-            Some(GemmOverride { kernel, splits, panel_bytes }) => {
-                kernels.retain(|it| card.admits(it, &problem));
-                kernel.checked_rem(kernels.len()).map(|at| Plan {
-                    panel: Panel::of(&kernels[at], &problem, batches, panel_bytes),
-                    kernel: kernels.swap_remove(at),
-                    splits: splits.clamp(1, problem.k),
-                })
-            }
+        kernels.retain(|it| card.admits(it, &problem));
+        let choice = forced.or_else(|| {
+            self.choices.get(&problem, batches, || card.choose(&kernels, &problem, batches))
+        });
+        let Some(GemmOverride { kernel, splits, panel_bytes }) = choice else {
+            return Err(Error::waived("the device has too little shared memory"));
         };
-        let plan = plan.ok_or_else(|| Error::waived("the device has too little shared memory"))?;
+        let (kernel, splits) = (&kernels[kernel % kernels.len()], splits.clamp(1, problem.k));
+        let panel = Panel::of(kernel, &problem, batches, panel_bytes.unwrap_or(PANEL_BYTES));
+        self.choices.last =
+            Some(GemmChoice { kernel: kernel.name, splits, threads: kernel.threads });
         // SAFETY: the matrices have been checked, and the card admits the kernel.
-        unsafe { self.multiply(problem, batches, &plan)? };
-        Ok(Some((without_modules(plan.kernel.name), plan.splits)))
+        unsafe { self.multiply(problem, batches, kernel, panel, splits) }
     }
 }
 

@@ -4,6 +4,7 @@
 //! or by waiting for memory, and the multiprocessor with the most blocks decides.
 
 use super::{
+    GemmOverride,
     kernels::{Candidate, Needs},
     panel::{PANEL_BYTES, Panel},
 };
@@ -16,14 +17,6 @@ const LAUNCH: f64 = 5000.0;
 /// The bytes that a multiprocessor moves in a cycle: from the L2 cache, and to or from device memory.
 const CACHE_BYTES: f64 = 32.0;
 const MEMORY_BYTES: f64 = 12.0;
-
-/// How a GEMM is done.
-pub struct Plan<T: Element> {
-    pub kernel: Candidate<T>,
-    pub panel: Panel,
-    /// Of each panel's K.
-    pub splits: usize,
-}
 
 /// What the rule needs to know of a device.
 #[derive(Clone, Copy, Debug)]
@@ -68,30 +61,33 @@ impl Card {
             }
     }
 
-    /// The fastest plan with one of the `kernels`.
+    /// The fastest of the `kernels`, which it must admit, and its splits.
     pub fn choose<T: Element>(
         &self,
-        kernels: Vec<Candidate<T>>,
+        kernels: &[Candidate<T>],
         whole: &Problem<T>,
         batches: usize,
-    ) -> Option<Plan<T>> {
-        let timed = kernels.into_iter().filter(|it| self.admits(it, whole)).filter_map(|kernel| {
-            let panel = Panel::of(&kernel, whole, batches, PANEL_BYTES);
+    ) -> Option<GemmOverride> {
+        let timed = kernels.iter().enumerate().filter_map(|(index, kernel)| {
+            let panel = Panel::of(kernel, whole, batches, PANEL_BYTES);
             let (tiles, slabs) =
                 (kernel.tiles(panel.lines) * panel.batches, panel.k.div_ceil(kernel.tile.depth));
             // Splits are tried that give each multiprocessor one block, two, and so on.
-            let splits = (0..=2 * self.resident(&kernel))
+            let splits = (0..=2 * self.resident(kernel))
                 .map(|each| (each * self.multiprocessors / tiles).clamp(1, slabs));
-            let timed = splits.map(|splits| (self.cycles(&kernel, panel, splits), splits));
+            let timed = splits.map(|splits| (self.cycles(kernel, panel, splits), splits));
             let (cycles, splits) = timed.min_by(|a, b| a.0.total_cmp(&b.0))?;
 
             // Each panel after the first along K reads C again.
             let (places, depths) = panel.counts(whole, batches);
             let c_bytes = panel.batches * panel.lines[0] * panel.lines[1] * size_of::<T::Sum>();
             let of_place = depths as f64 * cycles + (depths - 1) as f64 * self.pass(c_bytes as f64);
-            Some((places as f64 * of_place, Plan { kernel, panel, splits }))
+            Some((
+                places as f64 * of_place,
+                GemmOverride { kernel: index, splits, panel_bytes: None },
+            ))
         });
-        timed.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, plan)| plan)
+        timed.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, choice)| choice)
     }
 
     /// A multiprocessor's multiply-adds in a cycle.
@@ -171,7 +167,7 @@ mod tests {
         [m, n, k]: [usize; 3],
         b_strides: (usize, usize),
         batches: usize,
-    ) -> Plan<T> {
+    ) -> (Candidate<T>, Panel, usize) {
         let operand = |lines, (line_stride, depth_stride)| Operand {
             start: Global::NONE,
             line_stride,
@@ -190,12 +186,16 @@ mod tests {
         };
         let (a, b) = (operand(m, (k, 1)), operand(n, b_strides));
         let problem = Problem::<T> { a, b, c, k, split_depth: k, splits: 1 };
-        card.choose(T::candidates(&problem), &problem, batches).unwrap()
+        let mut kernels = T::candidates(&problem);
+        kernels.retain(|it| card.admits(it, &problem));
+        let GemmOverride { kernel, splits, .. } = card.choose(&kernels, &problem, batches).unwrap();
+        let panel = Panel::of(&kernels[kernel], &problem, batches, PANEL_BYTES);
+        (kernels.swap_remove(kernel), panel, splits)
     }
 
     /// The kernel and its splits, for a column-major B.
     fn choice<T: Kernels>(card: Card, sides: [usize; 3]) -> (String, usize) {
-        let Plan { kernel, splits, .. } = plan::<T>(card, sides, (sides[2], 1), 1);
+        let (kernel, _, splits) = plan::<T>(card, sides, (sides[2], 1), 1);
         (without_modules(kernel.name), splits)
     }
 
@@ -207,14 +207,14 @@ mod tests {
             ([127; 3], 1 << 16),
             ([99, 99, 99_999_999], 1),
         ] {
-            let Plan { kernel, panel, .. } = plan::<bf16>(H100, sides, (1, sides[1]), batches);
+            let (kernel, panel, _) = plan::<bf16>(H100, sides, (1, sides[1]), batches);
             let bytes: usize = panel.packed_bytes::<bf16>().iter().sum();
             assert!(
                 kernel.needs.has_tensor_cores() && (PANEL_BYTES / 4..=PANEL_BYTES).contains(&bytes),
                 "{panel:?}"
             );
         }
-        assert_eq!(plan::<bf16>(H100, [64, 8192, 8192], (1, 8192), 1).panel.packed, [0, 0]);
+        assert_eq!(plan::<bf16>(H100, [64, 8192, 8192], (1, 8192), 1).1.packed, [0, 0]);
     }
 
     #[test]

@@ -93,11 +93,11 @@ impl<'a, T: Number> Step<'a, T> {
         Ok(step)
     }
 
-    /// The threads of a block, or 0 for the library, which does not say.
+    /// The threads of a block.
     pub fn threads(&self) -> usize {
-        match self.method {
+        match &self.method {
             Method::Kernel(_, tile) => tile.threads,
-            Method::Library(_) => 0,
+            Method::Library(queue) => queue.borrow().last_gemm().map_or(0, |it| it.threads),
         }
     }
 

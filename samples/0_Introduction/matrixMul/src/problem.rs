@@ -17,7 +17,11 @@ use sdk::{
 pub fn bytes<T: Number>(gpu: &Gpu, args: &Args, sides @ [m, n, k]: [u128; 3]) -> (u128, u128) {
     let [a, b, c] = [m * k, k * n, m * n].map(|count| count * size_of::<T>() as u128);
     // Only `f64` goes to the tensor cores, which cannot read a row-major B.
-    let scratch = gpu.gemm_scratch_bytes::<T>(sides, size_of::<T>() == 8);
+    let scratch = primitives::Queue::gemm_scratch_bytes::<T>(
+        gpu.info().multiprocessors,
+        sides,
+        size_of::<T>() == 8,
+    );
     let on_device = a + b + c + u128::from(args.kernel.includes_library()) * scratch;
 
     let (sides, epsilon) = (sides.map(|side| side as usize), T::EPSILON.into());

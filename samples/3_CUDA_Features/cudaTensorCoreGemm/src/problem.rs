@@ -19,7 +19,11 @@ use tensor_core_gemm_kernels::Shape;
 pub fn bytes<T: Number>(gpu: &Gpu, args: &Args, sides: [u128; 3]) -> (u128, u128) {
     let sizes @ [m, n, k] = sides.map(|side| side as usize);
     let shape = Shape { m, n, k };
-    let scratch = gpu.gemm_scratch_bytes::<T>(sides, !(k * size_of::<T>()).is_multiple_of(16));
+    let scratch = primitives::Queue::gemm_scratch_bytes::<T>(
+        gpu.info().multiprocessors,
+        sides,
+        !(k * size_of::<T>()).is_multiple_of(16),
+    );
     let on_device =
         Operands::<T>::bytes(shape) + u128::from(args.kernel.includes_library()) * scratch;
 
