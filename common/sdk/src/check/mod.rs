@@ -8,7 +8,7 @@ mod sums;
 pub use places::places;
 pub use product::Product;
 pub use random_product::{Layout, RandomProduct};
-pub use sums::{Terms, sums};
+pub use sums::{RunningSum, Terms, sums};
 
 use crate::{Error, Result};
 use cust::memory::{

@@ -13,16 +13,44 @@ pub struct Terms {
     pub magnitude: f64,
 }
 
+/// Adds up [`Terms`] with Neumaier's compensation, so that it is a reference for an `f64` kernel too.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct RunningSum {
+    sum: f64,
+    lost: f64,
+    /// The sum in a unit so large that it cannot overflow on the way.
+    coarse: f64,
+    magnitude: f64,
+}
+
+impl RunningSum {
+    const COARSE_UNIT: f64 = (1u128 << 64) as f64;
+
+    /// Adds one term.
+    pub fn add(&mut self, term: f64) {
+        let (sum, next) = (self.sum, self.sum + term);
+        self.lost += if sum.abs() < term.abs() { term - next + sum } else { sum - next + term };
+        self.coarse += term / Self::COARSE_UNIT;
+        self.magnitude += if term.is_finite() { term.abs() } else { 0.0 };
+        self.sum = next;
+    }
+
+    /// Those so far.
+    pub fn terms(&self) -> Terms {
+        let sum = if self.sum.is_finite() {
+            self.sum + self.lost
+        } else {
+            self.coarse * Self::COARSE_UNIT
+        };
+        Terms { sum, magnitude: self.magnitude }
+    }
+}
+
 impl FromIterator<f64> for Terms {
-    /// With Neumaier's compensation, so that it is a reference for an `f64` kernel too.
     fn from_iter<I: IntoIterator<Item = f64>>(terms: I) -> Self {
-        let (mut sum, mut lost, mut magnitude) = (0f64, 0.0, 0.0);
-        for term in terms {
-            let next = sum + term;
-            lost += if sum.abs() < term.abs() { term - next + sum } else { sum - next + term };
-            (sum, magnitude) = (next, magnitude + if term.is_finite() { term.abs() } else { 0.0 });
-        }
-        Self { sum: if sum.is_finite() { sum + lost } else { sum }, magnitude }
+        let mut sum = RunningSum::default();
+        terms.into_iter().for_each(|term| sum.add(term));
+        sum.terms()
     }
 }
 
@@ -63,6 +91,17 @@ pub fn sums<T: Into<f64>, P: Display>(
 #[cfg(test)]
 mod tests {
     const INF: f32 = f32::INFINITY;
+
+    #[test]
+    fn an_f64_overflow_on_the_way_is_an_error() {
+        let verdict = |terms: &[f64]| {
+            super::sums("x", [(0, f64::INFINITY, terms.iter().copied().collect())], 2.0)
+        };
+        assert!(
+            verdict(&[1e308, 1e308, -1e308]).unwrap_err().to_string().contains("overflows f64")
+        );
+        assert!(verdict(&[1e308, 1e308]).is_ok());
+    }
 
     #[test]
     fn only_what_some_order_of_the_terms_gives_passes() {

@@ -6,7 +6,7 @@ use arrays::Value;
 use cust::{memory::CopyDestination, prelude::DeviceBuffer};
 use primitives::{Queue, op::Sum};
 use rand::{Rng, RngExt};
-use sdk::check::{self, Terms};
+use sdk::check::{self, RunningSum, Terms};
 
 /// Inside a tile, a float goes through at most 64 additions, each of which is off by up to ε / 2.
 const TILE_EPSILONS: f64 = 32.0;
@@ -53,10 +53,11 @@ fn check_floats<T: Number>(what: &str, values: &[T], output: &[T]) -> sdk::Resul
         check_sums(what, [(start, output[0], before.terms())].into_iter(), epsilons)?;
 
         // The prefix joins late, and goes through under half of a tile's additions.
-        let magnitude = if first.is_finite() { first.abs() / 2.0 } else { 0.0 };
-        let mut in_tile = RunningSum { sum: first, lost: 0.0, magnitude };
+        let spared = if first.is_finite() { first.abs() / 2.0 } else { 0.0 };
+        let mut in_tile = RunningSum::default();
+        in_tile.add(first);
         let outputs = (start..).zip(values).zip(output).map(|((at, value), &got)| {
-            let terms = in_tile.terms();
+            let terms = Terms { magnitude: in_tile.terms().magnitude - spared, ..in_tile.terms() };
             in_tile.add(value.value().real());
             (at, got, terms)
         });
@@ -75,28 +76,6 @@ fn check_sums<T: Number>(
     match size_of::<T>() {
         4 => check::sums(what, sums.map(|(at, got, terms)| (at, got as f32, terms)), epsilons),
         _ => check::sums(what, sums, epsilons),
-    }
-}
-
-/// With Neumaier's compensation, so that it is a reference for `f64` too.
-#[derive(Default)]
-struct RunningSum {
-    sum: f64,
-    lost: f64,
-    magnitude: f64,
-}
-
-impl RunningSum {
-    fn add(&mut self, term: f64) {
-        let (sum, next) = (self.sum, self.sum + term);
-        self.lost += if sum.abs() < term.abs() { term - next + sum } else { sum - next + term };
-        self.magnitude += if term.is_finite() { term.abs() } else { 0.0 };
-        self.sum = next;
-    }
-
-    fn terms(&self) -> Terms {
-        let sum = if self.sum.is_finite() { self.sum + self.lost } else { self.sum };
-        Terms { sum, magnitude: self.magnitude }
     }
 }
 
