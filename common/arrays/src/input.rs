@@ -250,14 +250,21 @@ impl Input {
                 None => at,
             };
             let (rounded, back) = round(value);
+            let place = || match (origin.row(at / width), width) {
+                (row, ..=1) => row.to_string(),
+                (row, _) => format!("{row}, column {}", at % width + 1),
+            };
             if back != value && (must_be_exact || !value.real().is_nan()) {
                 if must_be_exact || back.real().is_infinite() {
-                    let column =
-                        if width > 1 { format!(", column {}", at % width + 1) } else { "".into() };
-                    let row = origin.row(at / width);
-                    return Err(format!("{row}{column}: {name} cannot hold {value}").into());
+                    return Err(format!("{}: {name} cannot hold {value}", place()).into());
                 }
                 is_rounded = true;
+            }
+            if let (Value::Real(real), Value::Integer(_)) = (value, back)
+                && real.abs() >= (1u64 << f64::MANTISSA_DIGITS) as f64
+            {
+                let why = "has been a float, so it may have lost digits: write all the file's numbers as integers";
+                return Err(format!("{}: {value} {why}", place()).into());
             }
             values[index] = rounded;
             Ok(())
