@@ -12,7 +12,10 @@ use std::{
     collections::BTreeMap,
     ffi::{CStr, c_uint, c_void},
     ptr, slice,
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::{
+        Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
 };
 
 const LOG_BYTES: usize = 16 * 1024;
@@ -20,6 +23,13 @@ const LOG_BYTES: usize = 16 * 1024;
 fn notes() -> MutexGuard<'static, BTreeMap<usize, Vec<String>>> {
     static BY_MODULE: Mutex<BTreeMap<usize, Vec<String>>> = Mutex::new(BTreeMap::new());
     BY_MODULE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+static LOADS: AtomicUsize = AtomicUsize::new(0);
+
+/// How many modules this process has loaded so far.
+pub fn modules_loaded() -> usize {
+    LOADS.load(Relaxed)
 }
 
 /// What follows `// kernel ` on each such line of a loaded module's PTX.
@@ -78,6 +88,7 @@ pub unsafe fn cuModuleLoadDataEx(
         failure::explain(log.into_owned());
     }
     if code == Code::SUCCESS {
+        LOADS.fetch_add(1, Relaxed);
         // SAFETY: PTX ends with a NUL, and a cubin or a fatbin has one in its header.
         let (module, text) = unsafe { (*module, CStr::from_ptr(image.cast()).to_string_lossy()) };
         let lines = text.lines().filter_map(|line| line.strip_prefix("// kernel "));

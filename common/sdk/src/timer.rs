@@ -70,7 +70,7 @@ impl<'a> Timer<'a> {
 
     /// Not generic, so that it is compiled once and not for every closure.
     fn median_of(self, work: &mut dyn FnMut() -> Result) -> Result<Duration> {
-        let mut warm_up = || self.mean(1, work);
+        let (mut warm_up, modules) = (|| self.mean(1, work), driver::modules_loaded());
         let warm_up = if self.is_brief { warm_up() } else { tally::count(warm_up) }?;
         if let Some(free_at_start) = self.served.filter(|_| !self.is_brief) {
             served::serve(free_at_start, |repeats| self.total(repeats, work))?;
@@ -79,6 +79,9 @@ impl<'a> Timer<'a> {
         if let Some(repeats) = self.repeats {
             return self.mean(repeats, work);
         }
+        // A library compiles a kernel when it is first used, and that is not the work's time.
+        let warm_up =
+            if driver::modules_loaded() == modules { warm_up } else { self.mean(1, work)? };
         if warm_up > self.long {
             return Ok(warm_up);
         }
