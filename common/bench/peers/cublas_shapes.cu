@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cublas_v2.h>
 
-// What NVIDIA recommends for Hopper. It is given explicitly, so that it can be counted.
+// What NVIDIA recommends for Hopper. As in gemm.cu, it is not counted against cuBLAS.
 constexpr size_t WORKSPACE_BYTES = 32 << 20;
 constexpr size_t CHECK_THREADS = 1 << 18;
 
@@ -37,7 +37,6 @@ template <class T, class Sum> void multiply(Case &it, cublasHandle_t cublas, Sha
     bool is_plain = factor == CUDA_R_32F, is_double = factor == CUDA_R_64F;
     T *a = it.random<T>(m * k), *b = it.random<T>(k * n);
     Sum *c = it.blank<Sum>(m * n), one = 1, zero = 0;
-    it.bytes += WORKSPACE_BYTES;
     // cuBLAS is column-major, so a row-major A x B is its B x A. Only f32 has a row-major B.
     it.serve([&] {
         CHECK(cublasGemmEx(cublas, is_plain ? CUBLAS_OP_N : CUBLAS_OP_T, CUBLAS_OP_N, int(n), int(m), int(k), &one, b,

@@ -113,14 +113,22 @@ fn compare(args: Args) -> Result<ExitCode> {
     };
     // A row that fails gets no figure, and the others go on.
     let measure = |row| bench.measure(row).inspect_err(|error| eprintln!("error: {error:#}")).ok();
-    let report = Report {
+    let mut report = Report {
         format: FORMAT,
         device: device_name,
         driver: driver_version().filter(|_| !args.emulator),
         rows: rows.iter().filter_map(measure).collect(),
-        spreads: shapes.measure(&works),
-        toolkit: peers.map(|peers| peers.version),
+        spreads: Vec::new(),
+        toolkit: peers.as_ref().map(|peers| peers.version.clone()),
     };
+    let file = out.join("bench.json");
+    let save =
+        |report: &Report| Ok(fs::write(&file, serde_json::to_string_pretty(report)? + "\n")?);
+    // A run that is cut short keeps the works that it has finished.
+    shapes.measure(&works, |spread| {
+        report.spreads.push(spread);
+        save(&report)
+    })?;
 
     if args.shapes.is_none() {
         print_table(&report);
@@ -128,8 +136,7 @@ fn compare(args: Args) -> Result<ExitCode> {
     report.spreads.iter().for_each(|spread| println!("\n{spread}"));
     let measured = report.rows.len() + report.spreads.len();
     if args.out.is_some() && measured > 0 {
-        let file = out.join("bench.json");
-        fs::write(&file, serde_json::to_string_pretty(&report)? + "\n")?;
+        save(&report)?;
         eprintln!("Wrote {}", file.display());
     }
     Ok(if measured == rows.len() + works.len() { ExitCode::SUCCESS } else { ExitCode::FAILURE })

@@ -164,7 +164,7 @@ fn of_type<T: GemmElement<Sum: Whole> + Whole>(trial: &mut Trial, of_cores: usiz
         [1, 1, 1],
         [1, 300, 200],
         [300, 1, 200],
-        [5, 6, 9000],
+        [5, 6, trial.longest.min(1 << 20)],
         [70, 70, 3],
     ] {
         multiplies::<T>(trial, sides, 1, None)?;

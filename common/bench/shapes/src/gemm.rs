@@ -150,21 +150,24 @@ where
         let mut seen = BTreeSet::new();
         for kernel in 0.. {
             let forced = |splits| Some(GemmOverride { kernel, splits, panel_bytes: None });
-            let (name, _) = self.multiply_and_check(device, queue, forced(by_rule))?;
+            let (name, splits) = self.multiply_and_check(device, queue, forced(by_rule))?;
             if !seen.insert(name.clone()) {
                 break;
             }
             if name != chosen {
                 let seconds = self.time(device, queue, forced(by_rule))?;
-                timings.push((name.clone(), by_rule, seconds));
+                timings.push((name.clone(), splits, seconds));
                 // Other splits would take long, and would not make up for that.
                 if seconds > BATCH_SECONDS.max(4.0 * rule_seconds) {
                     continue;
                 }
             }
             for &splits in &others {
-                self.multiply_and_check(device, queue, forced(splits))?;
-                timings.push((name.clone(), splits, self.time(device, queue, forced(splits))?));
+                // The library may make fewer than it is asked for.
+                let (_, splits) = self.multiply_and_check(device, queue, forced(splits))?;
+                if !timings.iter().any(|it| it.0 == name && it.1 == splits) {
+                    timings.push((name.clone(), splits, self.time(device, queue, forced(splits))?));
+                }
             }
         }
         let entry = |(kernel, splits, seconds): (String, usize, f64)| json!({ "kernel": kernel, "splits": splits, "seconds": seconds });

@@ -30,12 +30,16 @@ pub struct Shapes<'a> {
 }
 
 impl Shapes<'_> {
-    /// A work that fails gets no figure, and the others go on.
-    pub fn measure(&self, works: &[&Work]) -> Vec<Spread> {
-        let (mut ours, mut peer, mut spreads) = (None, None, Vec::new());
+    /// A work that fails gets no figure, and the others go on. `keep` gets each as soon as it is done.
+    pub fn measure(
+        &self,
+        works: &[&Work],
+        mut keep: impl FnMut(Spread) -> Result<()>,
+    ) -> Result<()> {
+        let (mut ours, mut peer) = (None, None);
         for work in works {
             match self.measure_work(work, &mut ours, &mut peer) {
-                Ok(spread) => spreads.push(spread),
+                Ok(spread) => keep(spread)?,
                 Err(error) => {
                     eprintln!("error: {error:#}");
                     ours.take().into_iter().chain(peer.take()).for_each(Server::stop);
@@ -43,7 +47,7 @@ impl Shapes<'_> {
             }
         }
         ours.into_iter().chain(peer).for_each(Server::stop);
-        spreads
+        Ok(())
     }
 
     /// Starts the processes that are not running yet.
@@ -146,7 +150,12 @@ mod tests {
             rounds: 2,
             every_kernel: false,
         };
-        let spreads = shapes.measure(&Vec::from_iter(&WORKS[2..]));
+        let mut spreads = Vec::new();
+        let keep = |spread| {
+            spreads.push(spread);
+            Ok(())
+        };
+        shapes.measure(&Vec::from_iter(&WORKS[2..]), keep).unwrap();
         let mean = |it: &Spread| format!("{} {:.2}", it.work, it.summary().unwrap().mean);
         assert_eq!(
             Vec::from_iter(spreads.iter().map(mean)),

@@ -101,8 +101,11 @@ impl Queue<'_> {
         let Some(GemmOverride { kernel, splits, panel_bytes }) = choice else {
             return Err(Error::waived("the device has too little shared memory"));
         };
-        let (kernel, splits) = (&kernels[kernel % kernels.len()], splits.clamp(1, problem.k));
+        let kernel = &kernels[kernel % kernels.len()];
         let panel = Panel::of(kernel, &problem, batches, panel_bytes.unwrap_or(PANEL_BYTES));
+        // A split is a whole number of slabs, and none is empty.
+        let slabs = panel.k.div_ceil(kernel.tile.depth);
+        let splits = slabs.div_ceil(slabs.div_ceil(splits.max(1)));
         self.choices.last =
             Some(GemmChoice { kernel: kernel.name, splits, threads: kernel.threads });
         // SAFETY: the matrices have been checked, and the card admits the kernel.
