@@ -178,6 +178,17 @@ fn a_sum_that_overflows_is_widened_or_refused() {
 }
 
 #[test]
+fn what_could_falsify_a_sum_is_named() {
+    let folder = Folder::with(&[
+        ("total", "id,amount\n1,5\n2,6\nTotal,11\n"),
+        ("mixed", "9007199254740993\n2.0\n"),
+    ]);
+    let run = |flags| folder.run(&Machine::bare(), &format!("reduction --device=cpu {flags}"));
+    run("--input=total --column=amount").exits(0).complains("line 4: what looks like a total");
+    run("--input=mixed --type=long").exits(1).complains("may have lost digits");
+}
+
+#[test]
 fn doubles_keep_their_precision_and_nan_sorts_last() {
     let folder = Folder::with(&[
         ("near", "1.0000000000000004\n-1e300\n1.0000000000000002\n1e-300\n"),

@@ -168,7 +168,7 @@ impl Rows {
             self.note("a quoted cell runs over several lines", record.line);
         }
         let is_total = |word: &[u8]| record.cells[0].trim_ascii().eq_ignore_ascii_case(word);
-        if self.has_row_names && (is_total(b"total") || is_total(b"sum")) {
+        if is_total(b"total") || is_total(b"sum") {
             self.note("what looks like a total is taken as a row", record.line);
         }
     }
