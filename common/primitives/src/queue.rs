@@ -26,7 +26,7 @@ pub struct Queue<'a> {
     /// By their arguments' type. Each has the number of its blocks that run at once.
     kernels: HashMap<&'static str, (Kernel<'a, ()>, usize)>,
     scratch: Scratch,
-    pub(crate) choices: Choices,
+    pub(crate) choices: Box<Choices>,
     /// Zeros, which each kernel that uses them puts back.
     counters: Buffer<u64>,
 }
@@ -40,7 +40,7 @@ impl<'a> Queue<'a> {
             stream: None,
             kernels: HashMap::new(),
             scratch: Scratch::default(),
-            choices: Choices::default(),
+            choices: Box::default(),
             counters,
         })
     }
