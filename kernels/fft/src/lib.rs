@@ -10,16 +10,19 @@ mod pass;
 mod pointwise;
 mod radix;
 mod roots;
+mod rows;
 
 pub use direct::Direct;
 pub use pass::Pass;
 pub use pointwise::{Pointwise, Step};
 pub use roots::FftFloat;
+pub use rows::Rows;
 
 use support::{Complex, memory};
 
 algorithms::instances! { @types
     Pass<f32>, Pass<f64>, Direct<f32>, Direct<f64>, Pointwise<f32>, Pointwise<f64>,
+    Rows<f32, 9>, Rows<f32, 10>, Rows<f32, 11>, Rows<f32, 12>,
 }
 
 /// The two arrays of a launch, and what is done to each element on its way in and out.

@@ -2,7 +2,7 @@
 //!
 //! Stockham's order needs no bit reversal: each pass writes its results where the next wants them. A
 //! *butterfly* here is one transform of the pass's radix, and a block takes as many as fill its tile.
-//! The radix is no constant, so one kernel serves every length. That costs a few shifts, and it is memory-bound.
+//! The radix is no constant, so one kernel serves every length.
 
 use crate::{
     Ends, FftFloat, load,

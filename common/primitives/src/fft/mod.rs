@@ -4,7 +4,7 @@ mod plan;
 
 use crate::{Complex, FftFloat, Queue, Slice, SliceMut, queue};
 use algorithms::Algorithm;
-use fft_kernels::{Direct, Pass, Pointwise};
+use fft_kernels::{Direct, Pass, Pointwise, Rows};
 use gpu_runtime::{Error, Result};
 use plan::{Direction, Launch, Plan};
 
@@ -107,9 +107,7 @@ impl Queue<'_> {
             // SAFETY: a plan keeps to the arrays and the scratch memory, whose lengths have been checked.
             unsafe {
                 match launch {
-                    Launch::Pass(it) => {
-                        self.launch((it.butterflies << it.radix_bits).div_ceil(Pass::<T>::TILE), it)
-                    }
+                    Launch::Pass(it) => self.launch_pass(it),
                     Launch::Direct(it) => {
                         let blocks = self.looping_blocks::<Direct<T>>(it.elements)?;
                         self.launch(blocks, it)
@@ -122,6 +120,26 @@ impl Queue<'_> {
             }
         }
         Ok(())
+    }
+
+    /// The commonest rows have kernels of their own.
+    ///
+    /// # Safety
+    /// The pass must keep to live arrays.
+    unsafe fn launch_pass<T: FftFloat>(&mut self, pass: Pass<T>) -> Result {
+        let Pass { ends, butterflies: rows, inner, length_bits, radix_bits, .. } = pass;
+        let blocks = (rows << radix_bits).div_ceil(Pass::<T>::TILE);
+        let is_f32_rows = size_of::<T>() == 4 && inner == 1 && length_bits == radix_bits;
+        // SAFETY: as the caller promises.
+        unsafe {
+            match is_f32_rows.then_some(length_bits) {
+                Some(9) => self.launch(blocks, Rows::<T, 9> { ends, rows }),
+                Some(10) => self.launch(blocks, Rows::<T, 10> { ends, rows }),
+                Some(11) => self.launch(blocks, Rows::<T, 11> { ends, rows }),
+                Some(12) => self.launch(blocks, Rows::<T, 12> { ends, rows }),
+                _ => self.launch(blocks, pass),
+            }
+        }
     }
 }
 
