@@ -12,9 +12,9 @@ pub const ROWS: usize = 3 * BAND;
 /// A block takes this many rows at a time, and a thread then slides along as many columns.
 const BAND: usize = 16;
 
-/// The width of a tile.
+/// The width of a tile: whole runs.
 pub fn columns(radius: usize) -> usize {
-    THREADS - 2 * radius
+    (THREADS - 2 * radius) / BAND * BAND
 }
 
 /// Replaces each value with the mean of the square around it. There is a block for each tile of each plane.
@@ -43,11 +43,12 @@ pub fn blur_square(
     // A plane's indices fit in 32 bits, which saves registers.
     let inside = |at: i32, side: u32| (at.max(0) as u32).min(side - 1);
     let column = inside(x as i32 - reach, width);
-    let value = |y: i32| input[(inside(y, height) * width + column) as usize];
+    // The minimum removes the bounds check, whose branch would keep the loads from being in flight together.
+    let Some(last) = pixels.checked_sub(1) else { return };
+    let value = |y: i32| input[((inside(y, height) * width + column) as usize).min(last)];
     let mut sum: f32 =
-        (top as i32 - reach - 1..top as i32 + reach).unroll_by::<8>().map(value).sum();
+        (top as i32 - reach - 1..top as i32 + reach).unroll_by::<16>().map(value).sum();
     for first in (top..height.min(top + ROWS as u32)).step_by(BAND) {
-        // All the loads come first, so that they are in flight together.
         let changes: [f32; BAND] = array_from_fn(|j| {
             value(first as i32 + j as i32 + reach) - value(first as i32 + j as i32 - reach - 1)
         });
@@ -56,36 +57,29 @@ pub fn blur_square(
             sums[j][tid].set(sum);
         }
         thread::sync_threads();
-        slide(&sums[tid % BAND], tid / BAND * BAND, radius as usize, &means[tid % BAND]);
+        let (row, start) = (tid % BAND, tid / BAND * BAND);
+        if start < columns {
+            slide(&sums[row][start..], 2 * radius as usize, &means[row][start..]);
+        }
         thread::sync_threads();
-        for j in (0..BAND).unroll() {
-            let y = first + j as u32;
-            if tid < columns && x < width as usize && y < height {
-                output[(y * width + x as u32) as usize].set(means[j][tid].get());
+        if tid < columns && x < width as usize {
+            for j in (0..BAND).unroll() {
+                if let Some(cell) = output.get((first as usize + j) * width as usize + x) {
+                    cell.set(means[j][tid].get());
+                }
             }
         }
     }
 }
 
-/// Turns a row of columns' sums into a run of squares' means, from `start` on.
+/// Turns the start of a row of columns' sums into a run of squares' means. A square has `gap` + 1 columns.
 #[inline(always)]
-fn slide(
-    sums: &[DeviceCell<f32>; THREADS + 1],
-    start: usize,
-    radius: usize,
-    means: &[DeviceCell<f32>; THREADS + 1],
-) {
-    let (columns, scale) = (columns(radius), 1.0 / (2 * radius as u32 + 1).pow(2) as f32);
-    if start >= columns {
-        return;
-    }
-    let mut sum: f32 =
-        sums[start..start + 2 * radius].iter().unroll_by::<4>().map(DeviceCell::get).sum();
-    for at in (start..start + BAND).unroll() {
-        if at < columns {
-            sum += sums[(at + 2 * radius) % THREADS].get();
-            means[at].set(sum * scale);
-            sum -= sums[at].get();
-        }
+fn slide(sums: &[DeviceCell<f32>], gap: usize, means: &[DeviceCell<f32>]) {
+    let (ahead, scale) = (&sums[gap..][..BAND], 1.0 / (gap as u32 + 1).pow(2) as f32);
+    let mut sum: f32 = sums[..gap].iter().unroll_by::<4>().map(DeviceCell::get).sum();
+    for i in (0..BAND).unroll() {
+        sum += ahead[i].get();
+        means[i].set(sum * scale);
+        sum -= sums[i].get();
     }
 }
