@@ -1,5 +1,6 @@
 //! `--window`. X11's library is opened at run time, so the build needs nothing.
 
+use crate::Orbit;
 use minifb::{InputCallback, Key, MouseButton, MouseMode, ScaleMode, WindowOptions};
 use picture::Picture;
 use sdk::{Error, Result};
@@ -155,6 +156,20 @@ impl Window {
                 Some(it) if it.drag == [0.0; 2] && it.zoom == 1.0 && !it.resets => {}
                 controls => return Ok(controls),
             }
+        }
+    }
+
+    /// Shows a still scene from the angle that the user turns it to, and gives the last once they close it.
+    pub fn orbit(
+        mut self,
+        start: Orbit,
+        mut draw: impl FnMut(Orbit) -> Result<Picture>,
+    ) -> Result<Orbit> {
+        let mut orbit = start;
+        loop {
+            self.show(&draw(orbit)?);
+            let Some(controls) = self.wait()? else { return Ok(orbit) };
+            orbit.follow(controls, start);
         }
     }
 

@@ -54,7 +54,7 @@ fn main() -> ExitCode {
 
 fn random_fog(args: Args, sample: &mut Sample) -> sdk::Result {
     args.output.require_usable()?;
-    let (gpu, mut window) = (sample.open_device()?, args.window.open(SIZE)?);
+    let (gpu, window) = (sample.open_device()?, args.window.open(SIZE)?);
     let n = gpu.fit_arrays::<[f32; 3], _>("--n", args.n, sample.default_size(100_000, 2000), 1)?;
     let shape = [Shape::Ball, Shape::Shell, Shape::Cube, Shape::Plane][args.shape as usize];
     let (module, philox, is_quasi) = (
@@ -100,14 +100,10 @@ fn random_fog(args: Args, sample: &mut Sample) -> sdk::Result {
         return Err(Error::new(format!("χ² is {chi_square}, expected at most {MAX_CHI_SQUARE}")));
     }
 
-    let mut orbit = ORBIT;
-    while let Some(open) = &mut window {
-        open.show(&draw(&points, orbit));
-        match open.wait()? {
-            Some(controls) => orbit.follow(controls, ORBIT),
-            None => window = None,
-        }
-    }
+    let orbit = match window {
+        Some(window) => window.orbit(ORBIT, |orbit| Ok(draw(&points, orbit)))?,
+        None => ORBIT,
+    };
     if args.output.is_wanted() { args.output.write(&draw(&points, orbit)) } else { Ok(()) }
 }
 

@@ -50,7 +50,7 @@ fn marching_cubes(mut args: Args, sample: &mut Sample) -> sdk::Result {
         .map_or(Ok(()), |(file, input)| file.require_distinct("--volume", input))?;
     args.source.size = args.source.size.or(args.grid.map(|bits| 1 << bits));
     let gpu = sample.open_device()?;
-    let (volume, mut window) =
+    let (volume, window) =
         (args.source.read(&gpu, &view, MAX_VOXELS, 22)?, args.window.open(mesh::SIZE)?);
     let lattice = Lattice { sides: volume.sides.map(|side| side as u32), iso: args.iso };
     let (points, [x, y, z]) = (lattice.points(), volume.sides);
@@ -86,14 +86,10 @@ fn marching_cubes(mut args: Args, sample: &mut Sample) -> sdk::Result {
         eprintln!("note: no voxel is as dense as --iso, so the mesh is empty");
     }
 
-    let mut orbit = mesh::ORBIT;
-    while let Some(open) = &mut window {
-        open.show(&mesh.draw(volume.sides, orbit));
-        match open.wait()? {
-            Some(controls) => orbit.follow(controls, mesh::ORBIT),
-            None => window = None,
-        }
-    }
+    let orbit = match window {
+        Some(window) => window.orbit(mesh::ORBIT, |orbit| Ok(mesh.draw(volume.sides, orbit)))?,
+        None => mesh::ORBIT,
+    };
     match file {
         Some(file) if file.extension() == "obj" => file.write(|to| mesh.write_obj(to)),
         Some(file) => file.write(|to| mesh.write_stl(to)),

@@ -68,8 +68,7 @@ fn volume_render(args: Args, sample: &mut Sample) -> sdk::Result {
     let ([width, height], [x, y, z]) = (size.map(|side| side as usize), volume.sides);
     println!("{gpu}\n\nDrawing {x} x {y} x {z} voxels as {width} x {height} pixels");
 
-    let (framing, mut window) =
-        (camera::framing(&volume, size), args.window.open([width, height])?);
+    let (framing, window) = (camera::framing(&volume, size), args.window.open([width, height])?);
     let start = Orbit { azimuth: args.angle as f32, elevation: camera::ELEVATION, zoom: 1.0 };
     let samples = STEPS.max(SAMPLES_PER_VOXEL * x.max(y).max(z));
     let densities =
@@ -93,15 +92,13 @@ fn volume_render(args: Args, sample: &mut Sample) -> sdk::Result {
             unsafe { launch!(render<<<blocks, (SIDE, SIDE), 0, stream>>>(camera, densities, palette, &mut *planes)) }
         })
     };
-    let mut orbit = start;
-    while let Some(open) = &mut window {
-        draw(framing(orbit), &mut planes).and_then(|()| gpu.synchronize())?;
-        open.show(&Picture::new(width, height, planes.as_host_vec()?));
-        match open.wait()? {
-            Some(controls) => orbit.follow(controls, start),
-            None => window = None,
-        }
-    }
+    let orbit = match window {
+        Some(window) => window.orbit(start, |orbit| {
+            draw(framing(orbit), &mut planes).and_then(|()| gpu.synchronize())?;
+            Ok(Picture::new(width, height, planes.as_host_vec()?))
+        })?,
+        None => start,
+    };
     let camera = framing(orbit);
     let time = gpu.time(|| draw(camera, &mut planes))?;
     let rate = sample.billions("performance", (width * height) as f64, time, "Gpixels/s");
