@@ -91,7 +91,10 @@ fn line_of_sight(args: Args, sample: &mut Sample) -> sdk::Result {
     let visible = clearances.values.iter().filter(|&&it| it >= 0.0).count() as f64 / pixels as f64;
     println!("{:.1}% of the map is visible", 100.0 * visible);
     sample.metric("visible", visible, "1");
-    args.output.write(&map::draw(&ground, &clearances, [x, y]))
+    if args.output.is_wanted() {
+        args.output.write(&map::draw(&ground, &clearances, [x, y]))?;
+    }
+    Ok(())
 }
 
 /// Walks out to the point that is at this `offset` from the observer.

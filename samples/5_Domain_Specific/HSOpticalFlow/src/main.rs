@@ -90,6 +90,7 @@ fn optical_flow(args: Args, sample: &mut Sample) -> sdk::Result {
     }
     match flo {
         Some(flo) => flo.write(|file| files::write_flo(file, size, &flow)),
-        None => output.write(&files::in_colours(size, &flow)),
+        None if output.is_wanted() => output.write(&files::in_colours(size, &flow)),
+        None => Ok(()),
     }
 }

@@ -59,6 +59,7 @@ fn dxtc(args: Args, sample: &mut Sample) -> sdk::Result {
     sample.metric("rms_error", error, "1");
     match dds {
         Some(dds) => dds.write(|file| bc1::write_dds(file, [width, height], &blocks)),
-        None => output.write(&bc1::decompressed([width, height], &blocks)),
+        None if output.is_wanted() => output.write(&bc1::decompressed([width, height], &blocks)),
+        None => Ok(()),
     }
 }
