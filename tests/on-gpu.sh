@@ -8,11 +8,11 @@ export PATH="$top/bin/linux/release:$top/tools:$PATH" CUDA_SAMPLES_DEVICE=gpu
 
 # expect TEXT COMMAND...: the command's output must contain the text.
 expect() {
-    local text=$1 output
+    local text=$1 began=$SECONDS output
     shift
     output=$("$@" 2>&1)
     if grep -qF -- "$text" <<<"$output"; then
-        echo "ok      $*"
+        printf 'ok %4d s  %s\n' $((SECONDS - began)) "$*"
     else
         printf 'FAILED  %s\n%s\n' "$*" "$(tail -n 30 <<<"$output")"
     fi
@@ -24,11 +24,13 @@ start() {
     expect "$@" &
 }
 
-passes() { start 'Result = PASS' "$@"; }
+passes() { start 'Result = PASS' timeout 300 "$@"; }
 
 is_clean() {
-    for tool in memcheck racecheck; do
-        start "is clean" sh -c 'compute-sanitizer --error-exitcode=1 "$@" && echo is clean' - --tool=$tool "$@"
+    local tools='memcheck racecheck'
+    [[ $1 == cdp* ]] && tools=memcheck # racecheck does not support dynamic parallelism
+    for tool in $tools; do
+        start "is clean" sh -c 'timeout 300 compute-sanitizer --error-exitcode=1 "$@" && echo is clean' - --tool=$tool "$@"
     done
 }
 
