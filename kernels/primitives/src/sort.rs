@@ -113,7 +113,7 @@ pub unsafe fn count_digits<K: Key>(keys: &[K], counts: *mut u32) {
 /// are as long as `keys`, but that without `PAIRS` no values are touched.
 #[kernel(
     max_threads = DIGITS,
-    min_blocks = Pass::<u32, (), true>::MIN_BLOCKS,
+    min_blocks = Pass::<u32, u32, true>::MIN_BLOCKS,
     instances(<u32, false>, <u32, true>, <f32, false>, <f32, true>)
 )]
 #[allow(clippy::too_many_arguments)]

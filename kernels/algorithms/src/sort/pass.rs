@@ -50,7 +50,7 @@ impl<B, V, const IS_LARGE: bool, E> Pass<B, V, IS_LARGE, E> {
 impl<B: Bits, V: Pod, const IS_LARGE: bool, E: Encode<B>> Algorithm for Pass<B, V, IS_LARGE, E> {
     const THREADS: usize = THREADS;
     const TILE: usize = THREADS * Self::ITEMS;
-    const MIN_BLOCKS: usize = if IS_LARGE { 2 } else { 3 };
+    const MIN_BLOCKS: usize = if IS_LARGE && (Self::IS_WIDE || Self::HAS_VALUES) { 2 } else { 3 };
     const SHARED_BYTES: usize = if IS_LARGE && Self::IS_WIDE { 8 * Self::TILE } else { 0 };
 
     #[inline(always)]
