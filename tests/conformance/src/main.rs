@@ -103,10 +103,7 @@ fn conformance(args: Args, sample: &mut Sample) -> sdk::Result {
             .filter_map(|line| line.split_once(' '))
             .map(|(hash, name)| (name, hash))
             .collect();
-        let wrong = exact.iter().filter(|trial| match expected.get(&*trial.form.name) {
-            Some(&hash) => hash != trial.hash(),
-            None => trial.form.definition.is_none(),
-        });
+        let wrong = exact.iter().filter(|it| expected.get(&*it.form.name) != Some(&&*it.hash()));
         problems.extend(wrong.map(|trial| format!("{}: not what the GPU gave", trial.form.name)));
     }
     if problems.is_empty() {
