@@ -4,10 +4,11 @@
 
 use support::{Output, kernel};
 
-/// Looks each key up in the table, with the keys spread evenly over it.
+/// Combines each word of a long message with one of a table, which repeats.
 #[kernel]
-pub fn look_up(keys: &[u32], table: &[u32], found: Output<u32>) {
-    if let Some((i, found)) = found.own() {
-        *found = table[(keys[i] as usize * table.len()) >> 32];
+pub fn scramble(message: &[u64], table: &[u64], scrambled: Output<u64>) {
+    for (i, word) in scrambled.grid_stride() {
+        // Both lengths fit in 32 bits, where a remainder is much faster.
+        *word = message[i] ^ table[(i as u32 % table.len() as u32) as usize];
     }
 }
