@@ -4,7 +4,7 @@
 use algorithms::{
     gemm::{
         OnTensorCores, Pack,
-        tensor::{Large, RowMajor, Small, Square, Thin},
+        tensor::{Large, RowMajor, Small, Square, Tall, Thin},
     },
     instances,
 };
@@ -16,6 +16,7 @@ macro_rules! tilings {
 }
 
 tilings!([Thin, Small, Square, Large] for f16, bf16, Tf32, i8);
+tilings!([Tall] for f16, bf16);
 tilings!([RowMajor<Thin>, RowMajor<Small>, RowMajor<Square>, RowMajor<Large>] for f16, bf16);
 // The accumulators of a large tile would not fit in the registers.
 tilings!([Thin, Small, Square] for f64);

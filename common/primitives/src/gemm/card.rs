@@ -4,6 +4,9 @@ use super::kernels::{Candidate, Kernels, Needs, Units, has_short_strides};
 use algorithms::gemm::{Element, Problem};
 use gpu_runtime::{Attribute, Gpu, Result, library::Extended};
 
+/// It stands in for a bandwidth that is not known.
+pub const H100_BANDWIDTH: f64 = 12.8;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Card {
     pub multiprocessors: usize,
@@ -11,6 +14,8 @@ pub struct Card {
     /// Of each multiprocessor.
     pub cores: f64,
     pub f64_ratio: f64,
+    /// Its share of the device memory's peak bandwidth, in bytes a cycle.
+    pub bandwidth: f64,
     pub shared_bytes: usize,
     pub has_mma: bool,
     pub has_wgmma: bool,
@@ -19,10 +24,13 @@ pub struct Card {
 impl Card {
     pub fn of(gpu: &Gpu) -> Result<Self> {
         let info = gpu.info();
+        let cores = info.architecture().map_or(128, |it| it.cores_per_multiprocessor).into();
+        let cycles = info.assumed_flops() / 2.0 / cores;
         Ok(Self {
             multiprocessors: info.multiprocessors as usize,
             cache_bytes: info.attribute(Attribute::CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)? as usize,
-            cores: info.architecture().map_or(128, |it| it.cores_per_multiprocessor).into(),
+            cores,
+            bandwidth: info.peak_bandwidth()?.map_or(H100_BANDWIDTH, |peak| peak / cycles),
             f64_ratio: info.f64_ratio()?.into(),
             shared_bytes: info
                 .attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?

@@ -19,13 +19,17 @@ const HOST_LAUNCH: f64 = 8900.0;
 /// The cycles of a turn of stream-K, and of a join.
 const TURN: f64 = 3700.0;
 const JOIN: f64 = 4200.0;
+/// What a join takes more for each block of its cluster, when clusters have to share multiprocessors.
+const CROWDED_JOIN: f64 = 300.0;
 /// The cycles that a line of the L2 cache takes for each tile that reads it.
 const HOT_LINE: f64 = 12.0;
 
 /// The bytes that a multiprocessor loads in a cycle, by itself.
 const LOAD_BYTES: f64 = 40.0;
-/// The same when all of them move the matrices, from device memory or from the L2 cache.
-const MEMORY_BYTES: f64 = 15.0;
+/// The same when all of them move the matrices from device memory, over the card's `bandwidth`. That is
+/// reckoned at the top clock, which a busy card does not hold.
+const MEMORY_SHARE: f64 = 1.17;
+/// The same from the L2 cache.
 const CACHED_BYTES: f64 = 50.0;
 /// The same for the loads of long splits, whose blocks drift apart, and for a launch that packs or combines.
 const DRIFTING_BYTES: f64 = 36.0;
@@ -73,7 +77,8 @@ pub fn cycles<T: Element>(
 
     // Each panel after the first along K reads C again.
     let (places, depths) = panel.counts(whole, batches);
-    let rereading = (depths - 1) as f64 * it.shared_out(it.bytes()[2]) / MEMORY_BYTES;
+    let rereading =
+        (depths - 1) as f64 * it.shared_out(it.bytes()[2]) / (MEMORY_SHARE * card.bandwidth);
     places as f64 * (depths as f64 * of_panel + rereading)
 }
 
@@ -150,7 +155,8 @@ impl<T: Element> Estimate<'_, T> {
             if bytes * share > cache / 2.0 { bytes * share * (readers - 1) as f64 } else { 0.0 }
         };
         let total: f64 = bytes.iter().sum();
-        let rate = if total <= 0.7 * cache { CACHED_BYTES } else { MEMORY_BYTES };
+        let rate =
+            if total <= 0.7 * cache { CACHED_BYTES } else { MEMORY_SHARE * self.card.bandwidth };
         self.shared_out(total + REREADS * (again(a, across) + again(b, down))) / rate
     }
 
@@ -169,12 +175,16 @@ impl<T: Element> Estimate<'_, T> {
 
     /// What it takes to add up a tile that blocks share.
     fn tail(&self) -> f64 {
-        let Work { job_slabs, stretch, is_joined, .. } = self.work;
+        let Work { job_slabs, stretch, is_joined, splits, whole_jobs, .. } = self.work;
         let turn = TURN
             + self.tile_bytes()
                 / if self.has_aligned_output { TURN_BYTES } else { STRIP_TURN_BYTES };
         match stretch {
-            0 if is_joined => JOIN + self.tile_bytes() / JOIN_BYTES,
+            0 if is_joined => {
+                let is_crowded = whole_jobs > self.card.clustered(splits);
+                let crowding = if is_crowded { splits as f64 * CROWDED_JOIN } else { 0.0 };
+                JOIN + crowding + self.tile_bytes() / JOIN_BYTES
+            }
             0 => 0.0,
             _ => (job_slabs as f64 / stretch as f64).max(1.0) * turn,
         }

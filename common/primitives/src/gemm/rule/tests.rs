@@ -1,7 +1,11 @@
 //! What the rule chooses, for each class of shape and card.
 
 use super::*;
-use crate::{bf16, catalogue::without_modules, gemm::kernels::Candidate};
+use crate::{
+    bf16,
+    catalogue::without_modules,
+    gemm::{card::H100_BANDWIDTH, kernels::Candidate},
+};
 use algorithms::{
     Global,
     gemm::{Output, Schedule},
@@ -13,6 +17,7 @@ const H100: Card = Card {
     multiprocessors: 132,
     cores: 128.0,
     f64_ratio: 2.0,
+    bandwidth: H100_BANDWIDTH,
     shared_bytes: 227 << 10,
     has_mma: true,
 };
@@ -22,6 +27,7 @@ const T4: Card = Card {
     multiprocessors: 40,
     cores: 64.0,
     f64_ratio: 32.0,
+    bandwidth: 5.0,
     shared_bytes: 64 << 10,
     cache_bytes: 4 << 20,
     has_mma: false,

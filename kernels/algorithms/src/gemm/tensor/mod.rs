@@ -36,7 +36,7 @@ pub trait Tiling: Copy {
     const SIZE: (usize, usize);
     /// How its warps stand. Each has at most 64 rows and columns, in multiples of 16.
     const WARPS: (usize, usize);
-    /// In the ring: 3 or 4.
+    /// In the ring: 2 to 4.
     const SLABS: usize;
     /// How many blocks share a multiprocessor's registers.
     const BLOCKS: usize;
@@ -62,6 +62,8 @@ macro_rules! tilings {
 
 tilings! {
     Thin: (32, 128), (1, 4), 4, 2;
+    // For a long A with a shallow K, where many short blocks hide more latency than a long ring.
+    Tall: (128, 32), (4, 1), 2, 5;
     Small: (64, 64), (2, 2), 4, 3;
     Square: (128, 128), (2, 4), 3, 1;
     Large: (128, 256), (2, 4), 3, 1;
@@ -135,6 +137,7 @@ impl<T: Element + mma::Element<Sum = <T as Element>::Sum>, S: Tiling> OnTensorCo
             }
             for slab in (0..copier.slabs()).unroll_by::<1>() {
                 match S::SLABS {
+                    2 => async_copy::wait::<0>(),
                     3 => async_copy::wait::<1>(),
                     _ => async_copy::wait::<2>(),
                 }
