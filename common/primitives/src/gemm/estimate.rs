@@ -1,7 +1,7 @@
 //! A plan's time in clock cycles. It has to rank the plans, and no more.
 //!
 //! The constants here, and each kernel's `Pace`, have been fitted to what `bench --shapes --every-kernel`
-//! measures on an H100, so as to lose the least by the choices that follow from them.
+//! measures on an H100 and an H200, so as to lose the least by the choices that follow from them.
 
 use super::{
     Card,

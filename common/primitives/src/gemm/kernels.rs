@@ -40,7 +40,7 @@ pub enum Needs {
     RowMajorB,
 }
 
-/// What has been fitted to a kernel's times on an H100.
+/// What has been fitted to a kernel's times on an H100 and an H200.
 #[derive(Clone, Copy)]
 pub struct Pace {
     /// The share of the arithmetic units' peak that it reaches.
@@ -224,14 +224,14 @@ kernels! {
         OnTensorCores<Self, tensor::Small>: [0.25, 11.0, 960.0];
         OnTensorCores<Self, tensor::Square>: [0.42, 0.0, 2000.0];
         OnTensorCores<Self, tensor::Large>: [0.54, 0.0, 3200.0];
-        OnTensorCores<Self, tensor::Tall>: [0.29, 600.0, 1300.0];
+        OnTensorCores<Self, tensor::Tall>: [0.29, 600.0, 980.0];
         OnTensorCores<Self, RowMajor<tensor::Thin>>: [0.29, 19.0, 1300.0];
         OnTensorCores<Self, RowMajor<tensor::Small>>: [0.25, 11.0, 960.0];
         OnTensorCores<Self, RowMajor<tensor::Square>>: [0.42, 0.0, 2000.0];
         OnTensorCores<Self, RowMajor<tensor::Large>>: [0.54, 0.0, 3200.0];
-        OnHopper<Self, hopper::Small>: [0.92, 45.0, 1700.0];
+        OnHopper<Self, hopper::Small>: [0.92, 90.0, 1300.0];
         OnHopper<Self, hopper::Flat>: [0.97, 0.0, 3100.0];
-        OnHopper<Self, hopper::Narrow>: [0.41, 0.0, 1200.0];
+        OnHopper<Self, hopper::Narrow>: [0.62, 0.0, 1200.0];
         OnHopper<Self, hopper::Square>: [0.93, 0.0, 2700.0];
         OnHopper<Self, hopper::Wide>: [0.94, 0.0, 4000.0];
         OnHopper<Self, hopper::Paired>: [0.89, 0.0, 5100.0];
