@@ -65,23 +65,6 @@ fn nothing_is_negated_in_a_way_that_ptxas_gets_wrong() {
 }
 
 #[test]
-fn the_low_bits_of_a_float_are_masked_before_they_are_stored() {
-    let ptx = module("selftest");
-    let stores = ptx.lines().filter_map(|line| line.strip_prefix("\tst.")?.split_once(' '));
-    for (opcode, operands) in stores {
-        let source = operands.rsplit_once("], ").unwrap().1;
-        let is_wider = match opcode.rsplit('.').next().unwrap() {
-            "b8" => source.contains("%r"),
-            "b16" => source.contains("%r") && !source.contains("%rs"),
-            "b32" => source.contains("%rd"),
-            _ => false,
-        };
-        assert!(!is_wider, "st.{opcode} {operands}");
-    }
-    assert!(ptx.contains("and.b64 %low0"), "`low_bits_of_floats` has such a store");
-}
-
-#[test]
 fn a_barrier_is_aligned_unless_its_kernel_recurses() {
     let ptx = module("selftest");
     let forms = |name| ["bar.sync", "barrier.sync"].map(|it| count(kernel(&ptx, name), it).min(1));

@@ -132,6 +132,8 @@ fn the_sort_caps_its_registers_for_as_many_blocks_as_fit() {
             let bound = format!(".minnctapersm {blocks}\n");
             assert!(kernel(&text, name).contains(&bound), "{name} on sm_{}", card.sm);
         }
+        let bound = format!(".minnctapersm {}\n", (card.shared_kib / 48).min(3));
+        assert!(kernel(&text, "primitive_Pass_u32_true").contains(&bound), "sm_{}", card.sm);
     }
 }
 
@@ -147,6 +149,17 @@ fn disassemble(name: &str, arch: &str) -> Vec<(String, String)> {
 
 fn uses(code: &str, opcode: &str) -> bool {
     code.split_whitespace().any(|word| word.split('.').next() == Some(opcode))
+}
+
+#[test]
+#[ignore = "needs ptxas, cuobjdump and nvdisasm"]
+fn the_bits_of_a_float_are_not_converted() {
+    let cubin = NamedTempFile::new().unwrap();
+    let mut ptxas = Command::new("ptxas");
+    ptxas.args(["--gpu-name=sm_90", "--entry=float_bits", "-o"]).arg(cubin.path());
+    Ended::of(ptxas.arg(path_of("selftest"))).exits(0);
+    let code = Ended::of(Command::new("cuobjdump").arg("-sass").arg(cubin.path())).exits(0).stdout;
+    assert!(uses(&code, "DMUL") && !code.contains("F2I"), "{code}");
 }
 
 #[test]

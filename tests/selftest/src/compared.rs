@@ -3,11 +3,12 @@
 use crate::{Rig, Test, features::output};
 use cust::memory::DeviceBuffer;
 use sdk::{check, kernel, launch};
-use selftest_kernels::{Case, THREADS, indices, orderings, recursion, unusual};
+use selftest_kernels::{Case, THREADS, float_bits, indices, orderings, recursion, unusual};
 
 pub const TESTS: &[Test] = &[
     ("indices that wrap", indices),
     ("128-bit casts and unusual statics", unusual),
+    ("the bits of floats", float_bits),
     ("atomics on the stack", on_the_stack),
     ("long sorts and deep recursion", recursion),
     ("a barrier after recursion", barrier_after_recursion),
@@ -44,6 +45,12 @@ fn indices(rig: &Rig) -> sdk::Result {
 fn unusual(rig: &Rig) -> sdk::Result {
     let arguments = DeviceBuffer::from_slice(&arguments())?;
     agree(unusual::CASES, &output!(rig, unusual::CASES.len(), unusual::unusual, &arguments))
+}
+
+fn float_bits(rig: &Rig) -> sdk::Result {
+    let arguments = DeviceBuffer::from_slice(&arguments())?;
+    let got = output!(rig, float_bits::CASES.len(), float_bits::float_bits, &arguments);
+    agree(float_bits::CASES, &got)
 }
 
 fn on_the_stack(rig: &Rig) -> sdk::Result {

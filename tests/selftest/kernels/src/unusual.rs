@@ -5,7 +5,7 @@ use core::{ffi::CStr, hint::black_box};
 use cuda_std::kernel;
 use cust_core::DeviceCopy;
 
-compared!(unusual: wide_to_float, float_to_wide, remainder, packed_static, one_based, c_string, padded_zeros, least_negated, low_bits_of_floats);
+compared!(unusual: wide_to_float, float_to_wide, remainder, packed_static, one_based, c_string, padded_zeros, least_negated);
 
 /// The low half has the bits of the `u128` as an `f32`.
 pub fn wide_to_float(a: u64, b: u64) -> u64 {
@@ -58,13 +58,6 @@ pub fn least_negated(a: u64, _: u64) -> u64 {
     let signs = [short.wrapping_abs() < 0, int.wrapping_abs() < 0, long.wrapping_abs() < 0];
     let negated = black_box(i64::from(short.wrapping_neg()));
     signs.iter().fold(negated as u64, |bits, &sign| bits << 1 | u64::from(sign))
-}
-
-/// NVIDIA's assembler would store these floats' values, and not their bits.
-pub fn low_bits_of_floats(a: u64, b: u64) -> u64 {
-    let (double, single) = ((a as f64 / 7.0).to_bits(), (b as f32 / 7.0).to_bits());
-    let (int, short, byte) = black_box((double as u32, single as u16, single as u8));
-    u64::from(int) << 24 | u64::from(short) << 8 | u64::from(byte)
 }
 
 /// `core` calls the C library's `strlen`.

@@ -10,6 +10,7 @@ mod calls;
 mod cells;
 mod convergence;
 mod emit;
+mod float_bits;
 mod floats;
 mod kernels;
 mod library;
@@ -18,7 +19,6 @@ mod lines;
 mod negation;
 mod parameters;
 mod statics;
-mod stores;
 mod text;
 mod unroll;
 
@@ -102,7 +102,7 @@ fn generate(module: &mut Module, notes: &str, ptx: &Path, options: &Options) -> 
         let text = floats::pin_rounding(&lines::drop_unused_files(&text));
         let text = statics::spell_negative_offsets(&atomics::widen_scope(&text));
         let text = barriers::unalign(&negation::make_wrapping(&text), &at_risk);
-        let text = parameters::name_first(&stores::mask_wide_sources(&text));
+        let text = parameters::name_first(&float_bits::copy_before_use(&text));
         calls::note_stack(text::insert_at_top(&text, notes), stack_bytes)
     })
 }
