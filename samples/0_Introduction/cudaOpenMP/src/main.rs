@@ -14,7 +14,7 @@ struct Args {
     /// The number of elements [default: 8192 for each GPU]
     #[arg(long, value_parser = sdk::count(1..=1usize << 35))]
     n: Option<usize>,
-    /// The number of host threads [default: one for each GPU]
+    /// The most host threads, which take equal parts [default: one for each GPU]
     #[arg(long, value_parser = sdk::count(1..=256usize))]
     threads: Option<usize>,
 }

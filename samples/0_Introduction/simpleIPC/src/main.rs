@@ -26,12 +26,8 @@ fn simple_ipc(args: Args, sample: &mut Sample) -> sdk::Result {
     if let Some(parent) = Process::parent()? {
         return be_child(&gpu, parent);
     }
-    let n = gpu.fit_arrays::<u32, _>(
-        "--n",
-        args.n,
-        sample.default_size_on(&gpu, 1 << 24, 1 << 20, 1001),
-        1,
-    )?;
+    let default = args.n.unwrap_or_else(|| sample.default_size_on(&gpu, 1 << 24, 1 << 20, 1001));
+    let n = gpu.fit_arrays::<u32, _>("--n", args.n, default, 1)?;
     println!("{gpu}\n\nSharing {n} elements with {} child process(es)", args.children);
     let values = sample.random(n, 2..1u32 << 16);
     let mut buffer = gpu.upload(&values)?;

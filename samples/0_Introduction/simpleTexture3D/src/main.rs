@@ -45,6 +45,7 @@ fn simple_texture_3d(args: Args, sample: &mut Sample) -> sdk::Result {
     let gpu = sample.open_device()?;
     args.output.require_usable()?;
     let (reference, side) = (args.reference.read(&gpu, &args.output)?, args.side);
+    gpu.require_memory("--side", side.pow(3) as u128, side.pow(3) as u128)?;
     let default = || sample.default_size([512; 2], [97, 61]);
     let [width, height] =
         args.output.fit(&gpu, [args.width, args.height], default, side.pow(3) as u128)?;

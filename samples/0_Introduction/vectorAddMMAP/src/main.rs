@@ -24,10 +24,12 @@ fn main() -> ExitCode {
 
 fn vector_add_mmap(args: Args, sample: &mut Sample) -> sdk::Result {
     let gpu = sample.open_device()?;
-    let n = gpu.fit_arrays::<f32, _>("--n", args.n, sample.default_size(2_000_000, 1000), 3)?;
     let granularity = Kind::Plain.round_up(&gpu, 1)?;
     // Each piece costs a few calls, so a long vector has larger ones.
-    let piece_bytes = Kind::Plain.round_up(&gpu, n as usize / 16)?;
+    let piece_bytes = |n: u128| (n / 16).max(1).next_multiple_of(granularity as u128);
+    let bytes = |n: u128| (3 * (4 * n).next_multiple_of(piece_bytes(n)), 16 * n);
+    let n = gpu.fit("--n", args.n, || sample.default_size(2_000_000, 1000), bytes)?;
+    let piece_bytes = piece_bytes(n.into()) as usize;
     let pieces = (4 * n as usize).div_ceil(piece_bytes);
     println!(
         "{gpu}\n\nThe granularity is {granularity} bytes. A vector is {pieces} piece(s) of {piece_bytes}."

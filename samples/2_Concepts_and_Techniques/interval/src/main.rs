@@ -27,12 +27,8 @@ fn main() -> ExitCode {
 fn interval(args: Args, sample: &mut Sample) -> sdk::Result {
     args.output.require_usable(&[])?;
     let gpu = sample.open_device()?;
-    let n = gpu.fit_arrays::<f64, _>(
-        "--equations",
-        args.equations,
-        sample.default_size_on(&gpu, 65536, 4096, 70),
-        11,
-    )?;
+    let default = args.equations.unwrap_or_else(|| sample.default_size_on(&gpu, 65536, 4096, 70));
+    let n = gpu.fit_arrays::<f64, _>("--equations", args.equations, default, 11)?;
     println!("{gpu}\n\nSolving {n} equations (x² - p)(x - q) = 0, multiplied out");
     // With p = 4k + 2 no square, and q in eighths, the coefficients are exact and the roots are apart.
     let pairs = sample.random(n, 0..250).into_iter().zip(sample.random(n, -255..=255));

@@ -26,12 +26,8 @@ fn stream_ordered_allocation_ipc(args: Args, sample: &mut Sample) -> sdk::Result
     if let Some(parent) = Process::parent()? {
         return be_child(&gpu, parent, args.jobs);
     }
-    let n = gpu.fit_arrays::<u32, _>(
-        "--n",
-        args.n,
-        sample.default_size_on(&gpu, 1 << 22, 1 << 18, 1001),
-        2,
-    )?;
+    let default = args.n.unwrap_or_else(|| sample.default_size_on(&gpu, 1 << 22, 1 << 18, 1001));
+    let n = gpu.fit_arrays::<u32, _>("--n", args.n, default, 2)?;
     println!("{gpu}\n\n{} jobs of {n} elements", args.jobs);
     let pool = SharedPool::new(&gpu)?;
     let mut child = Process::spawn(&gpu)?;

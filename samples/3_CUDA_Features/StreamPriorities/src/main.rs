@@ -26,12 +26,8 @@ fn main() -> ExitCode {
 
 fn stream_priorities(args: Args, sample: &mut Sample) -> sdk::Result {
     let gpu = sample.open_device()?;
-    let n = gpu.fit_arrays::<u32, _>(
-        "--n",
-        args.n,
-        sample.default_size_on(&gpu, 1 << 26, 1 << 18, 2001),
-        3,
-    )?;
+    let default = args.n.unwrap_or_else(|| sample.default_size_on(&gpu, 1 << 26, 1 << 18, 2001));
+    let n = gpu.fit_arrays::<u32, _>("--n", args.n, default, 3)?;
     gpu.require(Attribute::CU_DEVICE_ATTRIBUTE_STREAM_PRIORITIES_SUPPORTED, "stream priorities")?;
     // A lower number is a higher priority.
     let range = CurrentContext::get_stream_priority_range()?;

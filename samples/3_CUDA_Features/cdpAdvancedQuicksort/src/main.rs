@@ -26,12 +26,9 @@ fn main() -> ExitCode {
 
 fn cdp_advanced_quicksort(args: Args, sample: &mut Sample) -> sdk::Result {
     let gpu = sample.open_device()?;
-    let size = gpu.fit_arrays::<u32, _>(
-        "--size",
-        args.size,
-        sample.default_size_on(&gpu, 1_000_000, 50_000, 5000),
-        3,
-    )?;
+    let default =
+        args.size.unwrap_or_else(|| sample.default_size_on(&gpu, 1_000_000, 50_000, 5000));
+    let size = gpu.fit_arrays::<u32, _>("--size", args.size, default, 3)?;
     println!("{gpu}\n");
     let module = module!(gpu, cdp_advanced_quicksort_kernels)?;
     let sort = kernel!(module, kernels::sort)?;

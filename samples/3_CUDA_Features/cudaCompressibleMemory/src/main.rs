@@ -25,12 +25,8 @@ fn main() -> ExitCode {
 
 fn compressible_memory(args: Args, sample: &mut Sample) -> sdk::Result {
     let gpu = sample.open_device()?;
-    let n = gpu.fit_arrays::<f32, _>(
-        "--n",
-        args.n,
-        sample.default_size_on(&gpu, 40 << 20, 1 << 20, 2001),
-        3,
-    )?;
+    let default = args.n.unwrap_or_else(|| sample.default_size_on(&gpu, 40 << 20, 1 << 20, 2001));
+    let n = gpu.fit_arrays::<f32, _>("--n", args.n, default, 3)?;
     Kind::Compressible.round_up(&gpu, n)?; // it is waived here on a device that cannot compress
     println!("{gpu}\n");
     let module = module!(gpu, compressible_memory_kernels)?;

@@ -53,7 +53,7 @@ fn graph_memory_footprint(args: Args, sample: &mut Sample) -> sdk::Result {
 
     let mut report = |when: &str| {
         let bytes = gpu.graph_memory()?;
-        println!("{when:<24}{:>10} KiB", bytes / 1024);
+        println!("{when:<24}{:>10} KiB", bytes.div_ceil(1024));
         sample.metric(when, bytes as f64, "bytes");
         sdk::Result::Ok(())
     };

@@ -21,12 +21,8 @@ fn main() -> ExitCode {
 
 fn graph_memory_nodes(args: Args, sample: &mut Sample) -> sdk::Result {
     let gpu = sample.open_device()?;
-    let n = gpu.fit_arrays::<f32, _>(
-        "--n",
-        args.n,
-        sample.default_size_on(&gpu, 8_000_000, 500_000, 1001),
-        4,
-    )?;
+    let default = args.n.unwrap_or_else(|| sample.default_size_on(&gpu, 8_000_000, 500_000, 1001));
+    let n = gpu.fit_arrays::<f32, _>("--n", args.n, default, 4)?;
     println!("{gpu}\n");
     let values = sample.random(n as usize, 1.0..2.0f32);
     let expected = Vec::from_iter(values.iter().rev().map(|value| -value * value));

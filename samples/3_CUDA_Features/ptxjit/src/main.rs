@@ -29,12 +29,8 @@ fn main() -> ExitCode {
 
 fn ptxjit(args: Args, sample: &mut Sample) -> sdk::Result {
     let gpu = sample.open_device()?;
-    let n = gpu.fit_arrays::<u32, _>(
-        "--n",
-        args.n,
-        sample.default_size_on(&gpu, 1 << 20, 1 << 16, 1001),
-        2,
-    )?;
+    let default = args.n.unwrap_or_else(|| sample.default_size_on(&gpu, 1 << 20, 1 << 16, 1001));
+    let n = gpu.fit_arrays::<u32, _>("--n", args.n, default, 2)?;
     println!("{gpu}\n");
     let coefficients = sample.random(args.degree + 1, 0..=u32::MAX);
     let written = source::write(PTX, &coefficients);

@@ -27,8 +27,8 @@ fn main() -> ExitCode {
 
 fn run(args: Args, sample: &mut Sample) -> sdk::Result {
     let gpu = sample.open_device()?;
-    let default = sample.default_size_on(&gpu, 1 << 24, 1 << 18, 5000);
-    let default = [default, args.n.unwrap_or(default).div_ceil(MEAN_LENGTH)];
+    let default = args.n.unwrap_or_else(|| sample.default_size_on(&gpu, 1 << 24, 1 << 18, 5000));
+    let default = [default, default.div_ceil(MEAN_LENGTH)];
     let bytes = |[n, segments]: [u128; 2]| (20 * n + 4 * segments, 36 * n + 4 * segments);
     let [n, segments] =
         gpu.fit("--n and --segments", [args.n, args.segments], || default, bytes)?;

@@ -2,7 +2,7 @@
 
 use cuda_graphs_perf_scaling_kernels as kernels;
 use cust::prelude::DeviceBuffer;
-use sdk::{Graph, Sample, check, kernel, launch, module};
+use sdk::{Error, Graph, Sample, check, kernel, launch, module};
 use std::{
     process::ExitCode,
     time::{Duration, Instant},
@@ -46,7 +46,10 @@ fn main() -> ExitCode {
 fn cuda_graphs_perf_scaling(args: Args, sample: &mut Sample) -> sdk::Result {
     let gpu = sample.open_device()?;
     let trials = args.trials.unwrap_or(sample.default_size(9, 1));
-    let last = args.max_length.unwrap_or(sample.default_size(5, 1) * args.length).max(args.length);
+    let last = args.max_length.unwrap_or(sample.default_size(5, 1) * args.length);
+    if last < args.length {
+        return Err(Error::new(format!("--max-length: {last} is below --length, {}", args.length)));
+    }
     println!("{gpu}\n\nlength,width,{}", COLUMNS.join(","));
     let module = module!(gpu, cuda_graphs_perf_scaling_kernels)?;
     let (link, stream) = (&kernel!(module, kernels::link)?, gpu.stream());
