@@ -31,6 +31,10 @@ pub fn ranked<T: Kernels>(card: &Card, problem: &Problem<T>, batches: usize) -> 
             let room = allowance.saturating_sub(if is_lean { packed } else { 0 });
             let most_splits = 2 * room / panel.partial_bytes::<T>(2);
             let (tiles, resident) = (kernel.tiles(panel.lines), card.resident(kernel));
+            // The tall tile is for a C that is no wider. Beside it, a wider tile is as much as half again as fast.
+            if kernel.units == Units::TensorCores && kernel.tile.columns <= 32 && tiles[1] > 1 {
+                continue;
+            }
             let (jobs, workers) =
                 (tiles[0] * tiles[1] * panel.batches, card.multiprocessors / kernel.cluster);
             // Splits are tried that give each multiprocessor one block, two, and so on.

@@ -120,6 +120,7 @@ fn each_class_of_shape_gets_its_kind_of_plan() {
     // Clusters of eight would have to share multiprocessors.
     assert!(choice::<f64>(H100, [241, 385, 763]).1.splits <= 4);
     assert_eq!(choice::<bf16>(H100, [333_096, 16, 32]).0, "OnTensorCores<bf16, Tall>");
+    assert!(choice::<bf16>(H100, [620_992, 80, 56]).0.starts_with("OnHopper"));
     // Its large tiles would make nine and a half waves.
     assert!(choice::<f32>(H100, [6360; 3]).1.stretch > 0);
     assert_eq!(choice::<f32>(H100, [4096, 4096, 32]).1.splits, 1);
