@@ -117,14 +117,18 @@ fn compare(args: Args) -> Result<ExitCode> {
         format: FORMAT,
         device: device_name,
         driver: driver_version().filter(|_| !args.emulator),
-        rows: rows.iter().filter_map(measure).collect(),
+        rows: Vec::new(),
         spreads: Vec::new(),
         toolkit: peers.as_ref().map(|peers| peers.version.clone()),
     };
     let file = out.join("bench.json");
     let save =
         |report: &Report| Ok(fs::write(&file, serde_json::to_string_pretty(report)? + "\n")?);
-    // A run that is cut short keeps the works that it has finished.
+    // A run that is cut short keeps the rows and the works that it has finished.
+    for row in rows.iter().filter_map(measure) {
+        report.rows.push(row);
+        save(&report)?;
+    }
     shapes.measure(&works, |spread| {
         report.spreads.push(spread);
         save(&report)
