@@ -56,7 +56,9 @@ pub fn is_asked() -> bool {
 /// A launch is starting. Traces it if the variable says so, and returns what is to run it in its place.
 pub fn victim(kernel: &Kernel, launch: &Launch) -> Option<&'static Victim> {
     if env::var_os("CUDA_SAMPLES_EMULATOR_TRACE").is_some_and(|value| !value.is_empty()) {
-        eprintln!("launch: {} {:?} {:?}", kernel.name(), launch.grid, launch.block);
+        // It is one write, so that the lines of several processes do not mix.
+        let line = format!("launch: {} {:?} {:?}\n", kernel.name(), launch.grid, launch.block);
+        eprint!("{line}");
     }
     let victim = VICTIM.as_ref()?;
     lock(&victim.launched).insert(kernel.name().into());
