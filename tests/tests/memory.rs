@@ -27,9 +27,10 @@ fn limited(limit: &str, machine: &Machine, line: &str) -> Ended {
 #[test]
 fn every_default_fits_a_small_card() {
     let small_card = Machine::with_gpus("8.6x28").env("FAKE_MEMORY", "2097152");
-    // That sample maps a piece of 2 MiB for each child, however few elements it has.
+    // Those samples map several pieces of 2 MiB, however few elements they have.
     let small_host = |sample: &str| {
-        with_available(Machine::bare(), if sample == "memMapIPCDrv" { 24 << 10 } else { 2048 })
+        let maps_pieces = ["memMapIPCDrv", "vectorAddMMAP"].contains(&sample);
+        with_available(Machine::bare(), if maps_pieces { 24 << 10 } else { 2048 })
     };
     let (mut faults, mut reduced) = (Vec::new(), 0);
     for sample in built("linux/release") {
