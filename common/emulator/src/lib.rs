@@ -49,7 +49,7 @@ pub use image::{Geometry, Image};
 #[doc(hidden)]
 pub use lower::opcodes;
 #[doc(hidden)]
-pub use memory::Pages;
+pub use memory::{Domain, Pages};
 pub use memory::{Memory, MemoryError};
 pub use module::{Kernel, Launch, LaunchError, Module, Write};
 #[doc(hidden)]

@@ -38,6 +38,22 @@ pub fn emulated_devices() -> Result<u32> {
     Ok(number("CUDA_SAMPLES_EMULATOR_DEVICES", "devices", 1..=16)?.unwrap_or(1))
 }
 
+/// Reads `0+1,2+3` as each device's group. One that is not named has a group of its own.
+fn peer_groups(text: &str) -> std::result::Result<[u8; 16], &'static str> {
+    let mut groups = [None; 16];
+    if !text.trim().eq_ignore_ascii_case("none") {
+        for (number, group) in (0..).zip(text.split(',')) {
+            for device in group.split('+') {
+                let slot = device.trim().parse().ok().and_then(|it: usize| groups.get_mut(it));
+                *slot.filter(|it| it.is_none()).ok_or(
+                    "expected `none`, or groups such as `0+1,2+3` that name no device twice",
+                )? = Some(number);
+            }
+        }
+    }
+    Ok(std::array::from_fn(|device| groups[device].unwrap_or(16 + device as u8)))
+}
+
 /// What only the emulator can do.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Tools {
@@ -66,6 +82,7 @@ pub fn emulator_settings(tools: Tools) -> Result<Settings> {
     }
     settings.card.fixed_multiprocessors =
         number("CUDA_SAMPLES_EMULATOR_MULTIPROCESSORS", "multiprocessors", 1..=256)?;
+    settings.peer_groups = setting("CUDA_SAMPLES_EMULATOR_PEERS", peer_groups)?.unwrap_or_default();
     settings.seed = setting("CUDA_SAMPLES_EMULATOR_SEED", |text| text.trim().parse())?;
     settings.time_limit = setting("CUDA_SAMPLES_EMULATOR_TIME_LIMIT", |text| {
         let seconds = text.trim().parse().ok().filter(|&seconds| seconds > 0.0);

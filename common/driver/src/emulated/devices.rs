@@ -139,10 +139,6 @@ emulate! {
         machine.device(device)?;
         value.set(attribute(machine.card(), which) as c_int)
     }
-    cuDeviceCanAccessPeer(can: c_int => out, device: CUdevice, peer: CUdevice) {
-        machine.device(device).and(machine.device(peer))?;
-        can.set(0)
-    }
 
     cuDevicePrimaryCtxRetain(context: CUcontext => out, device: CUdevice) {
         let device = machine.device(device)?;

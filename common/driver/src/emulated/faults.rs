@@ -42,6 +42,7 @@ impl Machine {
     /// The program is through with a device.
     pub(super) fn close(&self, device: u32) {
         self.drain(Some(device));
+        self.memory.end_peer_access(device);
         if !IS_CLAIMED.load(Relaxed) {
             self.print_profiles();
             // A private emulator's owner asks for it.

@@ -9,7 +9,7 @@ use super::{
     },
 };
 use crate::sys::*;
-use emulator::{Kind, MemoryError};
+use emulator::{Domain, Kind, MemoryError};
 use std::{
     ffi::{c_uchar, c_uint, c_ushort, c_void},
     ptr,
@@ -34,7 +34,10 @@ impl Machine {
             return invalid("an allocation cannot be empty");
         }
         self.forbid_allocation()?;
-        self.allocate_on(self.current()?, kind, bytes)
+        let device = self.current()?;
+        let address = self.allocate_on(device, kind, bytes)?;
+        self.memory.assign(address, Domain::Context(device));
+        Ok(address)
     }
 
     pub(super) fn allocate_on(&self, device: u32, kind: Kind, bytes: u64) -> Answer<u64> {
@@ -123,6 +126,16 @@ emulate! {
     // Managed memory is always where it is needed.
     cuMemPrefetchAsync(_address: CUdeviceptr, _bytes: usize, _device: CUdevice, stream: CUstream) {
         machine.timeline(stream).map(drop)
+    }
+    cuStreamAttachMemAsync(stream: CUstream, address: CUdeviceptr, _bytes: usize, flags: c_uint) {
+        const SINGLE: c_uint = 4;
+        machine.timeline(stream)?;
+        machine.memory.check_start(address, &[Kind::Managed])?;
+        match flags {
+            SINGLE if stream.is_null() => invalid("memory cannot be attached to the default stream alone"),
+            1 | 2 | SINGLE => Ok(()),
+            _ => invalid("memory is attached globally, to the host or to a single stream"),
+        }
     }
     cuMemAdvise(_address: CUdeviceptr, _bytes: usize, _advice: CUmem_advise, _device: CUdevice) {
         machine.current().map(drop)

@@ -15,6 +15,7 @@ mod ipc;
 mod kernels;
 mod linker;
 mod memory;
+mod peers;
 mod pools;
 mod profiles;
 mod queue;
@@ -58,6 +59,7 @@ pub(crate) fn function(name: &str) -> Option<NonNull<c_void>> {
         kernels::function,
         linker::function,
         memory::function,
+        peers::function,
         pools::function,
         streams::function,
         virtual_memory::function,

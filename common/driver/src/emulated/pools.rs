@@ -1,14 +1,15 @@
 //! Stream-ordered allocation. A pool keeps nothing for later.
 
 use super::{
-    Answer, described, emulate, invalid,
+    Answer, Refusal, described, emulate, invalid,
     ipc::{adopt, hand_out},
-    os_failure,
+    listed, os_failure,
     state::{Machine, context_of, lock},
+    unsupported,
     work::Work,
 };
 use crate::sys::{CUmemAllocationHandleType as HandleType, *};
-use emulator::{Kind, Pages};
+use emulator::{Domain, Kind, Pages};
 use std::{
     collections::HashSet,
     ffi::{c_ulonglong, c_void},
@@ -36,6 +37,12 @@ impl Machine {
         default.or_else(|_| self.pools.with(pool, |pool| (pool.device, pool.origin)))
     }
 
+    fn allocate_from(&self, pool: CUmemoryPool, device: u32, bytes: usize) -> Answer<u64> {
+        let start = self.allocate_on(device, Kind::Device, bytes.max(1) as u64)?;
+        self.memory.assign(start, Domain::Pool(pool.addr()));
+        Ok(start)
+    }
+
     fn new_pool(&self, device: u32, origin: Origin) -> CUmemoryPool {
         self.pools.insert(Pool { device, origin, shareable: HashSet::new() })
     }
@@ -56,6 +63,28 @@ emulate! {
     }
     cuMemPoolDestroy(pool: CUmemoryPool) { machine.pools.remove(pool).map(drop) }
     cuMemPoolSetAttribute(pool: CUmemoryPool, _which: CUmemPool_attribute, _value: *mut c_void) { machine.pool(pool).map(drop) }
+    cuMemPoolSetAccess(pool: CUmemoryPool, grants: *const CUmemAccessDesc, count: usize) {
+        let owner = machine.pool(pool)?.0;
+        // SAFETY: the caller passes that many.
+        for grant in unsafe { listed(grants, count) }? {
+            let device = machine.device_at(grant.location)?;
+            let has_access = match grant.flags {
+                CUmemAccess_flags::CU_MEM_ACCESS_FLAGS_PROT_READWRITE => true,
+                CUmemAccess_flags::CU_MEM_ACCESS_FLAGS_PROT_NONE => false,
+                _ => return unsupported(format_args!("read-only access to a pool")),
+            };
+            let refusal = match (device == owner, has_access) {
+                (true, false) => "a pool's own device always has access".into(),
+                (false, true) if !machine.are_peers(device, owner) => format!("device {device} cannot reach device {owner}"),
+                _ => {
+                    machine.set_access(device, Domain::Pool(pool.addr()), has_access);
+                    continue;
+                }
+            };
+            return Err(Refusal(CUresult::CUDA_ERROR_INVALID_DEVICE, refusal));
+        }
+        Ok(())
+    }
 
     cuMemAllocFromPoolAsync(address: CUdeviceptr => out, bytes: usize, pool: CUmemoryPool, stream: CUstream) {
         machine.uncaptured(stream, "on the emulator, an allocation")?;
@@ -63,7 +92,7 @@ emulate! {
         if origin == Origin::Imported {
             return invalid("only the process that made a pool can allocate from it");
         }
-        let start = machine.allocate_on(device, Kind::Device, bytes.max(1) as u64)?;
+        let start = machine.allocate_from(pool, device, bytes)?;
         if origin == Origin::Shareable {
             machine.pools.with(pool, |pool| pool.shareable.insert(start))?;
         }
@@ -71,7 +100,7 @@ emulate! {
     }
     cuMemAllocAsync(address: CUdeviceptr => out, bytes: usize, stream: CUstream) {
         let device = machine.uncaptured(stream, "on the emulator, an allocation")?.device;
-        address.set(machine.allocate_on(device, Kind::Device, bytes.max(1) as u64)?)
+        address.set(machine.allocate_from(context_of(device).cast(), device, bytes)?)
     }
     cuMemFreeAsync(address: CUdeviceptr, stream: CUstream) {
         machine.uncaptured(stream, "on the emulator, a free")?;

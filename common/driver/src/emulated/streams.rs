@@ -28,6 +28,8 @@ thread_local!(static THREADS_STREAM: u64 = new_handle() as u64);
 
 #[derive(Clone)]
 pub struct Event {
+    /// That of the context that made it.
+    device: u32,
     has_timing: bool,
     latest: Option<Record>,
 }
@@ -38,22 +40,41 @@ enum Record {
     Captured(CapturedEvent),
 }
 
+/// A stream that the program did not make.
+fn built_in(device: u32, id: u64, rule: Rule, name: &str) -> Timeline {
+    // Handles stay below the device's bits.
+    Timeline { id: id | u64::from(device) << 48, device, rule, priority: 0, name: name.into() }
+}
+
+fn require_device(event: &Event, device: u32, other: &str) -> Answer {
+    if event.device == device {
+        return Ok(());
+    }
+    let why = format!("the event is of device {}, and {other} of device {device}", event.device);
+    Err(Refusal(CUresult::CUDA_ERROR_INVALID_HANDLE, why))
+}
+
 impl Machine {
     pub(super) fn timeline(&self, stream: CUstream) -> Answer<Timeline> {
         let device = self.current()?;
-        let (id, rule, name) = match stream.addr() {
-            ..PER_THREAD => (0, Rule::Legacy, "the default stream"),
-            PER_THREAD => (THREADS_STREAM.with(|&id| id), Rule::Blocking, "a thread's own stream"),
-            _ => return self.streams.get(stream),
-        };
-        // Handles stay below this.
-        Ok(Timeline {
-            id: id | u64::from(device) << 48,
-            device,
-            rule,
-            priority: 0,
-            name: name.into(),
-        })
+        match stream.addr() {
+            ..PER_THREAD => Ok(Self::default_stream(device)),
+            PER_THREAD => {
+                let id = THREADS_STREAM.with(|&id| id);
+                Ok(built_in(device, id, Rule::Blocking, "a thread's own stream"))
+            }
+            _ => self.streams.get(stream),
+        }
+    }
+
+    pub(super) fn default_stream(device: u32) -> Timeline {
+        built_in(device, 0, Rule::Legacy, "the default stream")
+    }
+
+    /// Has `later` wait for the work that `earlier` has so far.
+    pub(super) fn order(&self, earlier: &Timeline, later: &Timeline) {
+        let tail = self.issue(earlier, Work::Mark(None), &Horizon::default());
+        self.issue(later, Work::Mark(None), &tail);
     }
 
     /// Puts work on a stream, and returns where it ends there unless it has been captured.
@@ -96,7 +117,7 @@ impl Machine {
     }
 
     fn record_event(&self, event: CUevent, timeline: &Timeline) -> Answer {
-        self.events.get(event)?;
+        require_device(&self.events.get(event)?, timeline.device, "the stream")?;
         let record = self.capture_event(timeline)?.map_or_else(
             || {
                 let time = Arc::new(OnceLock::new());
@@ -124,7 +145,9 @@ impl Machine {
 
     fn time_of(&self, event: CUevent) -> Answer<Duration> {
         match self.event(event)? {
-            Event { has_timing: true, latest: Some(Record::Queued { tail, device, time }) } => {
+            Event {
+                has_timing: true, latest: Some(Record::Queued { tail, device, time }), ..
+            } => {
                 self.query(&tail, device)?;
                 time.get().copied().ok_or_else(super::bug)
             }
@@ -181,15 +204,16 @@ emulate! {
     }
 
     cuEventCreate(event: CUevent => out, flags: c_uint) {
-        machine.current()?;
+        let device = machine.current()?;
         let has_timing = flags & CUevent_flags::CU_EVENT_DISABLE_TIMING.0 == 0;
-        event.set(machine.events.insert(Event { has_timing, latest: None }))
+        event.set(machine.events.insert(Event { device, has_timing, latest: None }))
     }
     cuEventDestroy_v2(event: CUevent) { machine.events.remove(event).map(drop) }
     cuEventRecord(event: CUevent, stream: CUstream) { machine.record_event(event, &machine.timeline(stream)?) }
     cuEventQuery(event: CUevent) { machine.end_of_event(event).and_then(|(end, device)| machine.query(&end, device)) }
     cuEventSynchronize(event: CUevent) { machine.end_of_event(event).and_then(|(end, device)| machine.wait(&end, device)) }
     cuEventElapsedTime(milliseconds: f32 => out, start: CUevent, end: CUevent) {
+        require_device(&machine.event(start)?, machine.event(end)?.device, "the other")?;
         let (start, end) = (machine.time_of(start)?, machine.time_of(end)?);
         milliseconds.set((1e3 * (end.as_secs_f64() - start.as_secs_f64())) as f32)
     }

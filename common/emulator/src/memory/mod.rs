@@ -5,8 +5,10 @@
 
 mod conditions;
 mod mapping;
+mod peers;
 
 pub use mapping::{Pages, View};
+pub use peers::Domain;
 
 use crate::{
     Settings,
@@ -17,7 +19,7 @@ use crate::{
     sanitizer::History,
 };
 use std::{
-    collections::{BTreeMap, HashMap, VecDeque},
+    collections::{BTreeMap, HashMap, HashSet, VecDeque},
     fmt,
     sync::{Arc, Mutex, MutexGuard, PoisonError, atomic::Ordering::Relaxed},
 };
@@ -71,6 +73,10 @@ struct Table {
     devices: HashMap<u32, Usage>,
     device_bytes: u64,
     conditions: HashMap<u64, u32>,
+    /// By an allocation's start.
+    domains: HashMap<u64, Domain>,
+    /// Each device that has been given access to a domain.
+    grants: HashSet<(u32, Domain)>,
     addresses_used: u64,
     allocations_made: u64,
 }
@@ -259,6 +265,7 @@ impl Memory {
         let label = &allocation.label;
         allocation.is_freed.store(true, Relaxed);
         table.live.remove(&address);
+        table.domains.remove(&address);
         table
             .account(label.device, label.kind)
             .into_iter()

@@ -251,12 +251,10 @@ impl Lanes<'_> {
             .position(|it| it.contains(address) && !it.is_freed.load(Relaxed))
             .or_else(|| {
                 let found = globals.memory.find(address)?;
-                (found.label.device == globals.device || found.label.kind.has_host_address()).then(
-                    || {
-                        recent.push(found);
-                        recent.len() - 1
-                    },
-                )
+                globals.memory.is_accessible(globals.device, &found).then(|| {
+                    recent.push(found);
+                    recent.len() - 1
+                })
             })?;
         let (label, host) = (&recent[index].label, recent[index].bytes);
         let space = if label.kind == Kind::Constant { Space::Constant } else { Space::Global };
@@ -317,7 +315,9 @@ impl Lanes<'_> {
             }
             _ => match self.foreign(address) {
                 Some(it) => {
-                    format!("the address is in {}, on device {}", it.label, it.label.device)
+                    let (label, why) =
+                        (&it.label, globals.memory.missing_access(globals.device, &it));
+                    format!("the address is in {label}, on device {}; {why}", label.device)
                 }
                 None => globals.memory.describe(address),
             },
@@ -327,6 +327,6 @@ impl Lanes<'_> {
     fn foreign(&self, address: u64) -> Option<Arc<Allocation>> {
         let globals = self.grid.kernel.globals();
         let found = globals.memory.find(address);
-        found.filter(|it| it.label.device != globals.device && !it.label.kind.has_host_address())
+        found.filter(|it| !globals.memory.is_accessible(globals.device, it))
     }
 }
