@@ -63,7 +63,8 @@ fn an_old_driver_waives_the_sample_of_a_newer_feature() {
 #[test]
 fn a_missing_device_runtime_is_named_with_the_way_to_get_it() {
     let machine = || {
-        let places = ["CUDA_HOME", "CUDA_PATH", "VIRTUAL_ENV", "CONDA_PREFIX", "HOME"];
+        let places =
+            ["CUDA_HOME", "CUDA_PATH", "VIRTUAL_ENV", "CONDA_PREFIX", "HOME", "PATH", "PYTHONPATH"];
         let machine = Machine::with_gpus("9.0x132").env("CUDA_SAMPLES_CUDADEVRT", "");
         places.into_iter().fold(machine, |machine, place| machine.env(place, "/absent"))
     };

@@ -5,6 +5,8 @@ mod advice;
 pub mod library;
 mod machine;
 pub mod memory;
+#[doc(hidden)]
+pub mod toolkit;
 
 pub use advice::{
     NoGpu, OLDEST_CUDA, advice, driver_advice, require_library, start_failure, target_advice,

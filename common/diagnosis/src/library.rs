@@ -48,7 +48,11 @@ pub fn function(name: &str) -> Option<NonNull<c_void>> {
 
 /// The file that the loader chose.
 pub fn path() -> Option<String> {
-    let inside = function("cuInit")?;
+    file_of(function("cuInit")?)
+}
+
+/// The library that has this address.
+pub(crate) fn file_of(inside: NonNull<c_void>) -> Option<String> {
     // SAFETY: `dladdr` fills the struct, with a name that lives as long as the library.
     unsafe {
         let mut found: libc::Dl_info = mem::zeroed();

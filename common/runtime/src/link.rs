@@ -1,12 +1,13 @@
 //! The driver's JIT linker, and the device runtime that it links to kernels which launch others.
 
 use crate::{Error, Gpu, Result, error::check};
+use diagnosis::toolkit;
 use driver::sys::{self, CUjit_option, CUjitInputType as Input, CUlinkState, CUmodule};
 use std::{
     env,
     ffi::{CStr, c_void},
     fs,
-    path::{Path, PathBuf},
+    path::PathBuf,
     ptr,
 };
 
@@ -102,8 +103,11 @@ impl Gpu {
         self.require_cuda(FIRST_CUDA, "launches from the device")?;
         let (major, minor) = self.info().driver_version()?;
         let given = env::var_os(VARIABLE).filter(|it| !it.is_empty()).map(PathBuf::from);
-        let path =
-            given.or_else(|| folders(major).map(|it| it.join(ARCHIVE)).find(|it| it.is_file()));
+        let path = given.or_else(|| {
+            toolkit::folders("cuda_runtime", major)
+                .map(|it| it.join(ARCHIVE))
+                .find(|it| it.is_file())
+        });
         let install = match (major, minor) {
             // pip's packages of these lack it.
             (12, ..9) => format!("conda install -c conda-forge cuda-cudart-static=12.{minor}"),
@@ -122,26 +126,4 @@ impl Gpu {
         })?;
         Ok((path, bytes))
     }
-}
-
-/// Where a toolkit, conda, pip or a distribution puts the archive, for a driver of this CUDA.
-fn folders(major: u32) -> impl Iterator<Item = PathBuf> {
-    let system = |folder| diagnosis::Machine::this().path(folder);
-    let roots = ["CUDA_HOME", "CUDA_PATH", "VIRTUAL_ENV", "CONDA_PREFIX"].map(env::var_os);
-    let roots = roots.into_iter().flatten().map(PathBuf::from);
-    let roots = roots.chain(["usr/local/cuda", "opt/cuda"].map(system));
-    let roots = roots.chain(env::home_dir().map(|home| home.join(".local")));
-    roots.chain(["usr/local", "usr"].map(system)).flat_map(move |root| {
-        let own = ["lib64".into(), "lib".into(), format!("lib/{}-linux-gnu", env::consts::ARCH)];
-        own.map(|folder| root.join(folder)).into_iter().chain(wheels(&root.join("lib"), major))
-    })
-}
-
-fn wheels(lib: &Path, major: u32) -> Vec<PathBuf> {
-    let folders = fs::read_dir(lib).into_iter().flatten().flatten();
-    let pythons = folders.filter(|it| it.file_name().to_string_lossy().starts_with("python3"));
-    let package = if major == 12 { "cuda_runtime".into() } else { format!("cu{major}") };
-    let places =
-        ["site-packages", "dist-packages"].map(|site| format!("{site}/nvidia/{package}/lib"));
-    pythons.flat_map(|python| places.each_ref().map(|place| python.path().join(place))).collect()
 }
