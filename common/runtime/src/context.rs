@@ -7,9 +7,9 @@ use std::{ptr, thread};
 /// Keeps a device's primary context alive.
 #[derive(Debug)]
 pub struct Context {
-    handle: sys::CUcontext,
+    pub(crate) handle: sys::CUcontext,
     device: sys::CUdevice,
-    emulator: Option<Emulator>,
+    pub(crate) emulator: Option<Emulator>,
 }
 
 // SAFETY: the driver lets any thread use a context.

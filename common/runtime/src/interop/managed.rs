@@ -1,10 +1,10 @@
 //! Unified memory, whose pages move to the processor that touches them.
 
-use crate::{Attribute, Error, ErrorKind, Gpu, Mapped, Result, raw};
+use crate::{Attribute, Error, ErrorKind, Gpu, Mapped, Result, Slice, SliceMut, raw};
 use cust::{
     memory::{self, DeviceCopy, UnifiedBuffer},
     stream::Stream,
-    sys::{self, CUdevice},
+    sys::{self, CUdevice, CUmemAttach_flags},
 };
 use std::{
     ops::{Deref, DerefMut},
@@ -16,7 +16,8 @@ const HOST: CUdevice = -1;
 
 /// Managed memory. It is used as a [`Mapped`] is, and the sanitizer checks the host's accesses alike.
 ///
-/// On a Jetson or under WSL2, the host must keep away from it while any kernel runs.
+/// On a Jetson or under WSL2, the host must keep away from it while any kernel runs, unless it is
+/// [attached](Managed::attach_to) to an idle stream.
 #[derive(Debug)]
 pub struct Managed<T: DeviceCopy> {
     memory: Mapped<T>,
@@ -24,6 +25,9 @@ pub struct Managed<T: DeviceCopy> {
     /// Its device, if pages move on demand there.
     pager: Option<CUdevice>,
 }
+
+// SAFETY: it owns its elements, and any thread may use managed memory.
+unsafe impl<T: DeviceCopy + Send> Send for Managed<T> {}
 
 impl<T: DeviceCopy> Managed<T> {
     /// Holds a copy of `values`. More than the device has free is refused, since that can hang it.
@@ -54,6 +58,44 @@ impl<T: DeviceCopy> Managed<T> {
     /// The same, towards the host.
     pub fn prefetch_to_host(&self, stream: &Stream) -> Result {
         self.prefetch(self.pager.and(Some(HOST)), stream)
+    }
+
+    /// Says that from this point in `stream`, which is not the default one, only that stream uses it. The host may then
+    /// touch it whenever that stream is idle, on a Jetson and under WSL2 too.
+    pub fn attach_to(&self, stream: &Stream) -> Result {
+        self.attach(CUmemAttach_flags::CU_MEM_ATTACH_SINGLE, stream)
+    }
+
+    /// Says that from this point in `stream`, only the host uses it.
+    pub fn attach_to_host(&self, stream: &Stream) -> Result {
+        self.attach(CUmemAttach_flags::CU_MEM_ATTACH_HOST, stream)
+    }
+
+    fn attach(&self, to: CUmemAttach_flags, stream: &Stream) -> Result {
+        if self.length == 0 {
+            return Ok(());
+        }
+        let address = self.as_device_ptr().as_raw();
+        // SAFETY: a length of 0 means the whole allocation, whose values stay as they are.
+        raw(unsafe { sys::cuStreamAttachMemAsync(stream.as_inner(), address, 0, to as u32) })
+    }
+
+    /// It as the input of a library.
+    ///
+    /// # Safety
+    /// The host must not write it until the work that reads it is done.
+    pub unsafe fn as_input(&self) -> Slice<'_, T> {
+        // SAFETY: the device reaches it there.
+        unsafe { Slice::from_raw_parts(self.as_device_ptr().as_raw(), self.length) }
+    }
+
+    /// It as the output of a library.
+    ///
+    /// # Safety
+    /// The host must not touch it until the work that writes it is done.
+    pub unsafe fn as_output(&mut self) -> SliceMut<'_, T> {
+        // SAFETY: as above.
+        unsafe { SliceMut::from_raw_parts(self.as_device_ptr().as_raw(), self.length) }
     }
 
     fn prefetch(&self, to: Option<CUdevice>, stream: &Stream) -> Result {

@@ -9,6 +9,7 @@ pub mod ipc;
 pub mod library;
 mod managed;
 mod mapped;
+pub mod peer;
 mod persisting;
 mod pool;
 mod streams;

@@ -7,11 +7,11 @@ use cust::{
     stream::Stream,
     sys::{self, CUmemPool_attribute, CUmemoryPool},
 };
-use std::{marker::PhantomData, ops::Deref, ptr};
+use std::{ops::Deref, ptr};
 
 /// A device's default pool of memory.
 #[derive(Debug)]
-pub struct Pool<'gpu>(CUmemoryPool, PhantomData<&'gpu Gpu>);
+pub struct Pool<'gpu>(CUmemoryPool, &'gpu Gpu);
 
 impl<'gpu> Pool<'gpu> {
     /// It is unsupported on a device that has no pools.
@@ -21,7 +21,7 @@ impl<'gpu> Pool<'gpu> {
         let (_entered, mut pool) = (gpu.enter()?, ptr::null_mut());
         // SAFETY: `pool` is an out-parameter.
         raw(unsafe { sys::cuDeviceGetDefaultMemPool(&mut pool, gpu.info().device.as_raw()) })?;
-        Ok(Self(pool, PhantomData))
+        Ok(Self(pool, gpu))
     }
 
     /// Sets how much unused memory it holds on to when the host waits for a stream. At first that is none.
@@ -31,7 +31,18 @@ impl<'gpu> Pool<'gpu> {
         raw(unsafe { sys::cuMemPoolSetAttribute(self.0, threshold, (&raw mut bytes).cast()) })
     }
 
-    /// Room for `len` values, which are arbitrary at first. It is for work on `stream` alone.
+    /// Lets another device's kernels use all that it allocates, from now on. [`peer::link`](crate::peer::link) says
+    /// whether that device can.
+    pub fn grant_access(&self, peer: &Gpu) -> Result {
+        let _entered = self.1.enter()?;
+        let flags = sys::CUmemAccess_flags::CU_MEM_ACCESS_FLAGS_PROT_READWRITE;
+        let grant = sys::CUmemAccessDesc { location: peer.location(), flags };
+        // SAFETY: there is one description.
+        raw(unsafe { sys::cuMemPoolSetAccess(self.0, &grant, 1) })
+    }
+
+    /// Room for `len` values, which are arbitrary at first. Work on another stream must be ordered after this
+    /// call, and before the drop, by events.
     pub fn allocate<'a, T: DeviceCopy + Pod>(
         &'a self,
         len: usize,
