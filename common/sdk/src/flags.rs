@@ -97,9 +97,9 @@ fn split(word: &OsStr) -> (String, Option<&OsStr>) {
     (name.trim_start_matches('-').to_owned(), halves.next().map(OsStr::from_bytes))
 }
 
-/// Whether `--json` is given, which must be known even if the other flags are wrong.
-pub(crate) fn wants_json(words: &[OsString]) -> bool {
-    words.iter().any(|word| split(word).0.eq_ignore_ascii_case("json"))
+/// Whether a flag is among words that cannot be parsed.
+pub(crate) fn mentions(words: &[OsString], flag: &str) -> bool {
+    words.iter().any(|word| split(word).0.eq_ignore_ascii_case(flag))
 }
 
 /// Rewrites each flag as `--name` or `--name=value`. The SDK takes any number of dashes, none

@@ -50,7 +50,7 @@ pub use gpu_runtime::GraphExec as Replay;
 pub use gpu_runtime::{
     self as runtime, Architecture, Argument, Attribute, Buffer, ByValue, DeviceInfo, Error,
     ErrorKind, Graph, GraphExec, Kernel, Managed, Mapped, Module, Node, Pool, PoolBuffer, Result,
-    StreamExt, devices, kernel, launch, module, ptx, raw, start_threads, tensor_map, texture,
+    StreamExt, devices, kernel, launch, module, peer, ptx, raw, start_threads, tensor_map, texture,
 };
 pub use ladder::{Rate, Rates, Steps};
 pub use number::{block_size, count, real};
@@ -59,6 +59,8 @@ pub use process::Process;
 pub use progress::Progress;
 pub use regression::Regression;
 pub use run::run;
+#[doc(hidden)]
+pub use run::{Job, run_with};
 pub use sample::Sample;
 pub use stored::StoredResult;
 pub use timer::Timer;

@@ -20,32 +20,77 @@ static REPORTER: OnceLock<Reporter> = OnceLock::new();
 ///
 /// A `println!` or `eprintln!` that fails ends the program at once, with one line and exit code 1.
 pub fn run<A: Parser>(body: impl FnOnce(A, &mut Sample) -> Result) -> ExitCode {
+    run_with(None, body)
+}
+
+/// The processes that run one sample together, of which only one reports.
+#[doc(hidden)]
+pub trait Job {
+    /// The flag that asks for it. A sample that lacks this flag always is one.
+    fn flag(&self) -> &'static str;
+
+    /// Joins the others.
+    fn join(&self) -> Result;
+
+    /// Whether this process is the one that reports, even if it could not join them.
+    fn reports(&self) -> bool;
+
+    /// The outcome of them all, given this one's.
+    fn conclude(&self, outcome: Result) -> Result;
+}
+
+/// [`run`], as a part of a `job`.
+#[doc(hidden)]
+pub fn run_with<A: Parser>(
+    job: Option<&dyn Job>,
+    body: impl FnOnce(A, &mut Sample) -> Result,
+) -> ExitCode {
     let with_own_flags = |matches: &mut ArgMatches, sample: &mut Sample| {
         body(A::from_arg_matches_mut(matches).map_err(flags::refusal)?, sample)
     };
-    run_command(A::command(), Box::new(with_own_flags))
+    run_command(A::command(), job, Box::new(with_own_flags))
 }
 
 type Body<'a> = Box<dyn FnOnce(&mut ArgMatches, &mut Sample) -> Result + 'a>;
 
 /// Not generic, so that it is compiled once and not in every sample.
-fn run_command(command: Command, body: Body) -> ExitCode {
+fn run_command(command: Command, job: Option<&dyn Job>, body: Body) -> ExitCode {
     let words: Vec<OsString> = env::args_os().skip(1).collect();
     let reporter = REPORTER
         .get_or_init(|| Reporter { name: command.get_name().into(), json: OnceLock::new() });
     stdio::exit_on_failed_print(move |why| drop(reporter.without_stderr(Sample::default(), why)));
+    let has_flag =
+        job.is_some_and(|job| command.get_arguments().any(|it| it.get_id() == job.flag()));
     let parsed = flags::parse(command, &words);
+    // These are needed even if the other flags are wrong.
+    let is_given = |flag| match &parsed {
+        Ok((matches, _)) => matches.get_flag(flag),
+        Err(_) => flags::mentions(&words, flag),
+    };
+    let (job, json) = (job.filter(|job| !has_flag || is_given(job.flag())), is_given("json"));
 
     let mut sample = Sample::default();
     let outcome = (|| {
-        if parsed.as_ref().map_or_else(|_| flags::wants_json(&words), |(_, common)| common.json) {
-            let _ = reporter.json.set(output::take_stdout()?);
+        let joined = job.map_or(Ok(()), Job::join);
+        let reports = job.is_none_or(Job::reports);
+        // One that could not join says why itself, since no other knows.
+        sample.is_silent = !reports && joined.is_ok();
+        if json || !reports {
+            let stdout = output::take_stdout()?;
+            if reports {
+                let _ = reporter.json.set(stdout);
+            }
         }
         reporter.watch_memory();
         threads::save_addresses();
         let (mut matches, common) = parsed?;
+        joined?;
         sample.run(common, |sample| body(&mut matches, sample).and_then(|()| require_spoiled()))
     })();
+    let outcome = match job {
+        Some(job) => job.conclude(outcome),
+        None => outcome,
+    };
     reporter.finish(sample, outcome).unwrap_or_else(|error| stdio::stdout_failed(error))
 }
 
@@ -101,9 +146,10 @@ impl Reporter {
     fn finish(&self, mut sample: Sample, outcome: Result) -> io::Result<ExitCode> {
         output::flush()?;
         let (verdict, error) = judge(&mut sample, outcome);
-        if let Some(error) = &error {
+        if let Some(error) = error.as_ref().filter(|_| !sample.is_silent) {
             let label = if verdict == Verdict::Fail { "error" } else { "note" };
-            if let Err(why) = writeln!(io::stderr(), "{label}: {error}") {
+            // In one write, or a launcher may put another line in the middle of it.
+            if let Err(why) = io::stderr().write_all(format!("{label}: {error}\n").as_bytes()) {
                 let message = format!("cannot write to stderr: {why}; it was to say: {error}");
                 return self.without_stderr(sample, message);
             }

@@ -17,6 +17,8 @@ pub struct Sample {
     device: Option<DeviceInfo>,
     /// Set when all that there is to describe is the emulator, though nobody asked for that.
     pub(crate) no_gpu: Option<String>,
+    /// Whether another process reports for this one.
+    pub(crate) is_silent: bool,
     numbers: Option<Xoshiro256PlusPlus>,
     metrics: Vec<Value>,
     details: Map<String, Value>,
@@ -55,10 +57,15 @@ impl Sample {
         self.choose(choice)
     }
 
+    /// Opens [`Sample::all_devices`]. The last is then the current one.
+    pub fn open_all_devices(&mut self) -> Result<Vec<Gpu>> {
+        self.all_devices()?.iter().map(|device| self.open(device)).collect()
+    }
+
     fn choose(&mut self, choice: Choice) -> Result<Vec<DeviceInfo>> {
         let Found { devices, no_gpu } = choice.start(self.common.tools())?;
         let chosen = choice.which.select(devices)?;
-        if no_gpu.is_some() {
+        if no_gpu.is_some() && !self.is_silent {
             eprintln!("note: no NVIDIA GPU was found, so this runs on the CPU emulator");
         }
         if chosen[0].is_emulator {

@@ -32,8 +32,7 @@ fn main() -> ExitCode {
 }
 
 fn simple_multi_gpu(args: Args, sample: &mut Sample) -> sdk::Result {
-    let devices = sample.all_devices()?;
-    let gpus = devices.iter().map(|device| sample.open(device)).collect::<sdk::Result<Vec<_>>>()?;
+    let gpus = sample.open_all_devices()?;
     let mut n = sample.default_size(1 << 25, 10_001);
     for gpu in &gpus {
         n = gpu.fit("--n", args.n, || n, |n| (4 * n.div_ceil(gpus.len() as u128), 8 * n))?;
