@@ -3,7 +3,8 @@
 use serde_json::Value;
 use std::{env, fs, path::Path, process::Command};
 
-const KEYS: [&str; 5] = ["passes", "refused", "every-kernel", "waived-on", "waived-without"];
+const KEYS: [&str; 6] =
+    ["passes", "refused", "every-kernel", "waived-on", "waived-without", "waived-at-once"];
 
 fn main() {
     let mut cargo = Command::new(env::var_os("CARGO").unwrap());
@@ -19,13 +20,14 @@ fn main() {
             // The category's folder, so that a new sample is noticed too.
             println!("cargo::rerun-if-changed={}", manifest.ancestors().nth(2).unwrap().display());
             let (name, sample) = (text(&package["name"]), &package["metadata"]["sample"]);
-            needs.extend(sample["tests"]["waived-without"].as_str().map(|need| (name, need)));
+            let need = |key, has_checked| Some((name, sample["tests"][key].as_str()?, has_checked));
+            needs.extend(need("waived-without", true).or(need("waived-at-once", false)));
             modules +=
                 &format!("mod {} {{\n{}}}\n", identifier(name), tests(name, sample, &mut runs));
         }
     }
     let code = format!(
-        "{modules}const EVERY_KERNEL: &[&str] = &{runs:?};\nconst WAIVED_WITHOUT: &[(&str, &str)] = &{needs:?};\n"
+        "{modules}const EVERY_KERNEL: &[&str] = &{runs:?};\nconst WAIVED: &[(&str, &str, bool)] = &{needs:?};\n"
     );
     fs::write(Path::new(&env::var_os("OUT_DIR").unwrap()).join("cases.rs"), code).unwrap();
 }

@@ -13,6 +13,7 @@
 //! - `FAKE_CORRUPT=1`: each asynchronous copy leaves out its last byte.
 //! - `FAKE_LOG=file`: gets `launch NAME` with the grid's and the block's sides for each launch, and
 //!   `limit KIND VALUE` for each limit that is set.
+//! - `FAKE_CUSPARSE=1205`: as cuSPARSE, it has version 12.5. `FAKE_CUBLAS=8`: as cuBLAS, it fails to start.
 //! - `FAKE_PTX=file`: gets the text of each module that is loaded.
 #![allow(non_snake_case, unsafe_op_in_unsafe_fn)]
 
@@ -99,6 +100,7 @@ macro_rules! functions {
 }
 
 mod features;
+mod libraries;
 
 functions! {
     cuInit() {}
@@ -125,6 +127,9 @@ functions! {
         *value = attribute(number, devices()[device as usize])
     }
     cuDeviceCanAccessPeer(can: *mut i32, from: i32, to: i32) { *can = (from < to).into() }
+    cuDeviceGetP2PAttribute(value: *mut i32, number: i32) { *value = number }
+    cuCtxEnablePeerAccess() {}
+    cuCtxDisablePeerAccess() {}
 
     // A context's handle is one more than its device's number.
     cuDevicePrimaryCtxRetain(context: *mut usize, device: i32) { *context = device as usize + 1 }
@@ -155,6 +160,8 @@ functions! {
     cuMemHostGetDevicePointer_v2(on_device: *mut Handle, on_host: Handle) { *on_device = on_host }
     cuDeviceGetDefaultMemPool() {}
     cuMemPoolSetAttribute() {}
+    cuMemPoolSetAccess() {}
+    cuStreamAttachMemAsync() {}
     cuMemsetD8_v2(to: *mut u8, value: u8, bytes: usize) { to.write_bytes(value, bytes) }
     cuMemsetD8Async(to: *mut u8, value: u8, bytes: usize) { to.write_bytes(value, bytes) }
     cuMemsetD32_v2(to: *mut u32, value: u32, count: usize) { (0..count).for_each(|i| *to.add(i) = value) }
@@ -165,6 +172,8 @@ functions! {
     cuMemcpyHtoDAsync_v2(to: *mut u8, from: *const u8, bytes: usize) { copy_later(to, from, bytes) }
     cuMemcpyDtoHAsync_v2(to: *mut u8, from: *const u8, bytes: usize) { copy_later(to, from, bytes) }
     cuMemcpyDtoDAsync_v2(to: *mut u8, from: *const u8, bytes: usize) { copy_later(to, from, bytes) }
+    cuMemcpyAsync(to: *mut u8, from: *const u8, bytes: usize) { copy_later(to, from, bytes) }
+    cuMemcpyPeerAsync(to: *mut u8, _: Handle, from: *const u8, _: Handle, bytes: usize) { copy_later(to, from, bytes) }
 
     cuArray3DCreate_v2(array: *mut *mut u8, shape: *const memory::ArrayShape) {
         if !allocate_on_device(array, (*shape).bytes()) { return OUT_OF_MEMORY }

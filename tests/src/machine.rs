@@ -12,7 +12,7 @@ pub struct Machine {
 }
 
 impl Machine {
-    /// No NVIDIA hardware and no driver.
+    /// No NVIDIA hardware, no driver, none of NVIDIA's libraries and no MPI.
     pub fn bare() -> Self {
         let files = TempDir::new().unwrap();
         Self { library: files.path().join("libcuda.so.1"), files, variables: Vec::new() }
@@ -50,6 +50,18 @@ impl Machine {
         self
     }
 
+    /// Adds a copy of the driver library, which also stands in for NVIDIA's others.
+    pub fn library_at(self, path: &str) -> Self {
+        let this = self.file(path, "");
+        fs::copy(&this.library, this.path(path)).unwrap();
+        this
+    }
+
+    /// Where one of its files really is.
+    pub fn path(&self, path: &str) -> PathBuf {
+        self.files.path().join(path)
+    }
+
     /// The command for a line such as `matrixMul --size=3`.
     pub fn command(&self, line: &str) -> Command {
         let mut words = line.split_whitespace();
@@ -75,6 +87,8 @@ impl Machine {
         command.env_remove("CUDA_SAMPLES_DEVICE").env_remove("CUDA_VISIBLE_DEVICES");
         command
             .env("CUDA_SAMPLES_LIBCUDA", &self.library)
+            .env("CUDA_SAMPLES_LIBRARIES", self.files.path())
+            .env("CUDA_SAMPLES_LIBMPI", self.files.path().join("libmpi.so"))
             .env("CUDA_SAMPLES_PROBE_ROOT", self.files.path());
         command.envs(self.variables.iter().cloned())
     }

@@ -42,9 +42,10 @@ fn every_default_fits_a_small_card() {
         } else if on_card.stderr.contains(REDUCED) {
             reduced += 1;
             let emulated = small_host(&sample).run(&format!("{sample} --device=cpu"));
-            // The OpenGL samples are waived there, once they have checked their kernels.
+            // Some are waived there, once they have checked what kernels they can.
             let is_right = emulated.code == Some(0)
-                || emulated.stdout.contains("The kernel's result is right");
+                || emulated.stdout.contains("The kernel's result is right")
+                || emulated.code == Some(2) && emulated.stderr.contains("needs a GPU");
             faults.extend((!is_right).then(|| format!("{sample}: {emulated:?}")));
         }
     }

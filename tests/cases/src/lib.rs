@@ -9,11 +9,15 @@ use tests::{Ended, Machine};
 
 include!(concat!(env!("OUT_DIR"), "/cases.rs"));
 
-/// The line has passed. If its sample needs what the emulator lacks, it has checked its kernel, and is then waived.
+/// The line has passed. If its sample needs what the test's machine lacks, it is waived, but first checks any kernel
+/// that can run without that.
 #[track_caller]
 fn has_passed(line: &str, ended: Ended) -> Ended {
-    match WAIVED_WITHOUT.iter().find(|(sample, _)| line.split(' ').next() == Some(sample)) {
-        Some((_, need)) => ended.exits(2).prints("The kernel's result is right").complains(need),
+    match WAIVED.iter().find(|(sample, ..)| line.split(' ').next() == Some(sample)) {
+        Some((_, need, true)) => {
+            ended.exits(2).prints("The kernel's result is right").complains(need)
+        }
+        Some((_, need, false)) => ended.exits(2).prints("Result = WAIVED").complains(need),
         None => ended.exits(0).prints("Result = PASS"),
     }
 }

@@ -85,7 +85,7 @@ fn no_kernel_is_left_out() {
     let modules = built("ptx");
     let modules = modules.iter().filter_map(|name| name.strip_suffix("_kernels.ptx"));
     // `tests/properties` launches each kernel of the primitives, and compares every bit of its result.
-    // Those of `shapes` are the benchmark's own checks.
+    // Those of `shapes` are the benchmark's own checks. `tests/tests/mpi/` spoils simpleMPI's.
     let elsewhere = [
         "mistakes",
         "newer_mistakes",
@@ -96,6 +96,7 @@ fn no_kernel_is_left_out() {
         "gemm_hopper",
         "fft",
         "shapes",
+        "simple_mpi",
     ];
     for module in modules.filter(|module| !elsewhere.contains(module)) {
         let text = ptx::module(module);
