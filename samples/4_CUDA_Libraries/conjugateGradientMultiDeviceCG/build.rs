@@ -1,0 +1,8 @@
+//! Compiles this sample's kernels to PTX.
+
+use kernel_build::Embed;
+
+fn main() {
+    kernel_build::cuda_builder("../../../kernels/conjugate_gradient_multi_device").embed();
+    kernel_build::cuda_builder("../../../kernels/conjugate_gradient_steps").embed();
+}
