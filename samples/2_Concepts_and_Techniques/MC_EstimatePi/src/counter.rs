@@ -70,7 +70,7 @@ impl<'a, P: Points, T: Real> Counter<'a, P, T> {
             Method::Inline(_) if info.is_emulator || info.has_watchdog => SHORT_PIECE.into(),
             Method::Inline(_) => Span::LONGEST.into(),
         };
-        let mut progress = Progress::new("Counting", numbers.end);
+        let mut progress = Progress::new("Counting", numbers.end - numbers.start);
         // SAFETY: only work on this stream touches the counter.
         unsafe { self.hits.set_zero_async(stream) }?;
 
@@ -93,7 +93,7 @@ impl<'a, P: Points, T: Real> Counter<'a, P, T> {
             }
             if end.is_multiple_of(PIECES_AHEAD * piece) {
                 stream.synchronize()?;
-                progress.set(end);
+                progress.set(end - numbers.start);
             }
             start = end;
         }

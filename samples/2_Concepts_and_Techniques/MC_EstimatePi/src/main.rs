@@ -6,8 +6,9 @@ mod variant;
 use counter::{CountInline, Counter};
 use cust::prelude::DeviceBuffer;
 use mc_estimate_pi_kernels::{Points, Pseudo, Quasi, Span};
+use mpi::World;
 use sdk::{Error, Gpu, Kernel, Sample, check, format::scientific, launch};
-use std::{f64::consts::PI, process::ExitCode};
+use std::{f64::consts::PI, ops::Range, process::ExitCode};
 use support::{Real, fma, random::Philox};
 use variant::{Precision, Variant};
 
@@ -33,23 +34,30 @@ struct Args {
     /// Where the points come from. A link named MC_EstimatePi<variant> changes the default
     #[arg(long, value_enum, ignore_case = true, default_value_t = Variant::from_program_name())]
     variant: Variant,
+    #[command(flatten)]
+    ranks: mpi::Flag,
 }
 
 fn main() -> ExitCode {
-    sdk::run(|args: Args, sample| {
+    mpi::run(|args: Args, sample, world| {
         let pseudo = Pseudo(Philox::new(sample.seed()));
         match (args.variant.is_quasi(), args.precision) {
-            (false, Precision::Single) => estimate::<f32>(pseudo, args, sample),
-            (false, Precision::Double) => estimate::<f64>(pseudo, args, sample),
-            (true, Precision::Single) => estimate::<f32>(Quasi, args, sample),
-            (true, Precision::Double) => estimate::<f64>(Quasi, args, sample),
+            (false, Precision::Single) => estimate::<f32>(pseudo, args, sample, world),
+            (false, Precision::Double) => estimate::<f64>(pseudo, args, sample, world),
+            (true, Precision::Single) => estimate::<f32>(Quasi, args, sample, world),
+            (true, Precision::Double) => estimate::<f64>(Quasi, args, sample, world),
         }
     })
 }
 
-fn estimate<T: Real>(source: impl Points, args: Args, sample: &mut Sample) -> sdk::Result {
+fn estimate<T: Real>(
+    source: impl Points,
+    args: Args,
+    sample: &mut Sample,
+    world: &World,
+) -> sdk::Result {
     let Args { variant, precision, block_size, .. } = args;
-    let gpu = sample.open_device()?;
+    let gpu = world.open_device(sample)?;
     let sims = args.sims.unwrap_or_else(|| sample.default_size(100_000, 10_001));
     let title = format!("Monte Carlo Estimate Pi (with {})", variant.description());
     println!("{title}\n{}\n", "=".repeat(title.len()));
@@ -58,8 +66,13 @@ fn estimate<T: Real>(source: impl Points, args: Args, sample: &mut Sample) -> sd
     let module = gpu.load(PTX)?;
     let batch = variant.is_batch().then_some(sims);
     let mut counter = Counter::<_, T>::new(&gpu, &module, source, block_size, batch)?;
-    let time = gpu.time(|| counter.start(0..sims))?;
-    let hits = counter.hits()?;
+    // A point depends only on its number, so the ranks need only add their counts. Points are made in pairs.
+    let pairs = world.share(sims.div_ceil(2) as usize);
+    let own = 2 * pairs.start as u64..(2 * pairs.end as u64).min(sims).max(2 * pairs.start as u64);
+    let own_time = gpu.time(|| counter.start(own.clone()))?;
+    let own_hits = counter.hits()?;
+    let hits: u64 = world.all_gather(&[own_hits])?.iter().sum();
+    let seconds = world.all_gather(&[own_time.as_secs_f64()])?.into_iter().fold(0.0, f64::max);
 
     // The quarter circle covers π / 4 of the square.
     let estimate = 4.0 * hits as f64 / sims as f64;
@@ -77,10 +90,11 @@ fn estimate<T: Real>(source: impl Points, args: Args, sample: &mut Sample) -> sd
         sample.metric("standard_error", standard_error, "1");
     }
     println!("Points inside:  {hits}\n");
-    let (rate, milliseconds) = (sims as f64 / time.as_secs_f64(), time.as_secs_f64() * 1e3);
+    let (rate, milliseconds) = (sims as f64 / seconds, seconds * 1e3);
     println!(
         "MonteCarloEstimatePi{variant}, Performance = {rate:.2} sims/s, \
-         Time = {milliseconds:.2}(ms), NumDevsUsed = 1, Blocksize = {block_size}"
+         Time = {milliseconds:.2}(ms), NumDevsUsed = {}, Blocksize = {block_size}",
+        world.size()
     );
     sample.detail("variant", variant.to_string());
     sample.detail("hits", hits);
@@ -88,24 +102,34 @@ fn estimate<T: Real>(source: impl Points, args: Args, sample: &mut Sample) -> sd
     sample.metric("performance", rate, "sims/s");
     sample.metric("time", milliseconds, "ms");
 
-    // An estimate near π could hide a wrong point here and there. An exact recount cannot.
-    let (first, last) = (0..sims.min(RECOUNTED), sims.saturating_sub(RECOUNTED) / 2 * 2..sims);
-    let (mut on_device, mut on_host) = (Vec::new(), Vec::new());
-    for numbers in [first, last].into_iter().take(if sims > RECOUNTED { 2 } else { 1 }) {
-        counter.start(numbers.clone())?;
-        on_device.push(counter.hits()?);
-        on_host.push(numbers.filter(|&number| is_inside(source.point::<T>(number))).count() as u64);
-    }
-    check::equal("the recount", &on_device, &on_host)?;
-    if sims <= RECOUNTED {
-        check::equal("the points inside", &[hits], &on_host)?;
-    }
+    recount(&mut counter, source, own, own_hits)?;
     if error > tolerance {
         return Err(Error::new(format!(
             "computed result ({estimate}) is not within {tolerance:e} of pi"
         )));
     }
     Ok(())
+}
+
+/// An estimate near π could hide a wrong point here and there. An exact recount of the first and last `numbers` cannot.
+fn recount<P: Points, T: Real>(
+    counter: &mut Counter<P, T>,
+    source: P,
+    numbers: Range<u64>,
+    hits: u64,
+) -> sdk::Result {
+    let Range { start, end } = numbers;
+    let is_whole = end - start <= RECOUNTED;
+    let (first, last) =
+        (start..end.min(start + RECOUNTED), end.saturating_sub(RECOUNTED) / 2 * 2..end);
+    let (mut on_device, mut on_host) = (Vec::new(), Vec::new());
+    for numbers in [first, last].into_iter().take(if is_whole { 1 } else { 2 }) {
+        counter.start(numbers.clone())?;
+        on_device.push(counter.hits()?);
+        on_host.push(numbers.filter(|&number| is_inside(source.point::<T>(number))).count() as u64);
+    }
+    check::equal("the recount", &on_device, &on_host)?;
+    if is_whole { check::equal("the points inside", &[hits], &on_host) } else { Ok(()) }
 }
 
 /// Queues the kernel that makes the points of `span` in registers, and adds those inside to `hits`.
