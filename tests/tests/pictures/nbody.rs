@@ -64,7 +64,7 @@ fn every_way_to_run_gives_the_same_simulation() {
         assert!(flags != "-numdevices=3" || ended.stderr.matches("launch: ").count() > launches);
         assert!((drift(ended) / expected - 1.0).abs() < 1e-6, "{flags}");
     }
-    run("-numdevices=4").exits(1).complains("only 3 available");
+    run("-numdevices=4").exits(2).complains("only 3 available");
     Machine::bare().run("nbody -benchmark -compare -cpu --quick").exits(0).prints("with CPU");
     let no_mapping = Machine::with_gpus("8.6x28").env("FAKE_LACKS", "19");
     no_mapping.run("nbody -hostmem --quick").exits(2).complains("mapped host memory");

@@ -4,7 +4,10 @@ use cust::{
     memory::{DeviceCopy, DeviceSlice},
     prelude::{CopyDestination, DeviceBuffer},
 };
-use sdk::{Gpu, Mapped};
+use sdk::{
+    Gpu, Mapped, peer,
+    runtime::{Slice, SliceMut},
+};
 use std::ops::Range;
 
 /// The host may read or write it only while no kernel is at work on it.
@@ -38,6 +41,23 @@ impl<T: DeviceCopy + Default> Array<T> {
             Self::Device(buffer) => buffer.index(range).as_host_vec()?,
             Self::Host(mapped) => mapped[range].to_vec(),
         })
+    }
+
+    /// Queues a copy of a part of `other`, which may be on another device, on the stream of its own `gpu`.
+    ///
+    /// # Safety
+    /// No other work may use that part of it, or write that part of `other`, until the stream has finished.
+    pub unsafe fn fetch(&self, other: &Self, part: Range<usize>, gpu: &Gpu) -> sdk::Result {
+        // SAFETY: both have that part, and the caller vouches for the order.
+        unsafe {
+            let [to, from] = [self, other]
+                .map(|array| array.on_device().index(part.clone()).as_device_ptr().as_raw());
+            peer::copy_async(
+                SliceMut::<T>::from_raw_parts(to, part.len()),
+                Slice::from_raw_parts(from, part.len()),
+                gpu.stream(),
+            )
+        }
     }
 
     pub fn write(&mut self, values: &[T]) -> sdk::Result {

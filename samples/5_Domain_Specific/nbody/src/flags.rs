@@ -9,6 +9,7 @@ use crate::{
 };
 use arrays::{Output, Spelling};
 use display::WindowFlag;
+use mpi::World;
 use picture::Animation;
 use sdk::{Error, Gpu, Sample};
 use std::path::PathBuf;
@@ -19,6 +20,7 @@ const MAX_BODIES_ON_CPU: usize = 1 << 20;
 
 /// Simulates gravity among all pairs of bodies.
 #[derive(clap::Parser)]
+#[command(mut_arg("mpi", |flag| flag.conflicts_with_all(["numdevices", "cpu", "window"])))]
 pub struct Args {
     /// The number of bodies [default: 1024 for each multiprocessor; with --compare or --cpu, 4096]
     #[arg(long, value_parser = sdk::count(1..=MAX_BODIES))]
@@ -50,8 +52,10 @@ pub struct Args {
     #[arg(long)]
     pub hostmem: bool,
     /// Share the bodies among this many devices
-    #[arg(long, default_value_t = 1, value_parser = sdk::count(1..=1024usize))]
+    #[arg(long, default_value_t = 1, value_parser = sdk::count(1..=1024usize), conflicts_with = "cpu")]
     numdevices: usize,
+    #[command(flatten)]
+    pub ranks: mpi::Flag,
     /// Simulate in plain Rust on the host, with no kernel and no device
     #[arg(long)]
     pub cpu: bool,
@@ -74,7 +78,8 @@ impl Args {
         self.tipsy.is_some() || self.input.is_some()
     }
 
-    fn film(&self) -> Option<&PathBuf> {
+    /// Its file, if `--output` is one.
+    pub fn film(&self) -> Option<&PathBuf> {
         self.output
             .as_ref()
             .filter(|path| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("gif")))
@@ -103,14 +108,17 @@ impl Args {
     }
 
     /// With `--cpu` there are none.
-    pub fn open_devices(&self, sample: &mut Sample) -> sdk::Result<Vec<Gpu>> {
+    pub fn open_devices(&self, sample: &mut Sample, world: &World) -> sdk::Result<Vec<Gpu>> {
         match self.numdevices {
             _ if self.cpu => Ok(Vec::new()),
-            1 => Ok(vec![sample.open_device()?]),
+            1 => Ok(vec![world.open_device(sample)?]),
             wanted => {
                 let devices = sample.all_devices()?;
                 let too_few = || {
-                    Error::new(format!("--numdevices={wanted}: only {} available", devices.len()))
+                    Error::waived(format!(
+                        "--numdevices={wanted}: only {} available",
+                        devices.len()
+                    ))
                 };
                 devices
                     .get(..wanted)
@@ -122,26 +130,52 @@ impl Args {
         }
     }
 
-    /// The bodies at the start, once it is known that there is memory for them.
+    /// The bodies at the start, which rank 0 gives the others.
     pub fn initial_state<T: Precision>(
         &self,
         gpus: &[Gpu],
         sample: &Sample,
+        world: &World,
+    ) -> sdk::Result<State<T>> {
+        let is_root = world.rank() == 0;
+        let own = is_root.then(|| self.read_or_draw(gpus, sample, world)).transpose()?;
+        let State { bodies, velocities } =
+            own.unwrap_or(State { bodies: Vec::new(), velocities: Vec::new() });
+        let state =
+            State { bodies: world.broadcast(bodies)?, velocities: world.broadcast(velocities)? };
+        if !is_root {
+            self.fit::<T>(
+                "--numbodies, --input and --tipsy",
+                Some(state.bodies.len()),
+                gpus,
+                sample,
+                world,
+            )?;
+        }
+        Ok(state)
+    }
+
+    /// It first makes sure that there is memory for them.
+    fn read_or_draw<T: Precision>(
+        &self,
+        gpus: &[Gpu],
+        sample: &Sample,
+        world: &World,
     ) -> sdk::Result<State<T>> {
         if let Some(path) = &self.input {
             return table::read(path, self.spelling, |n| {
-                self.fit::<T>("--input", Some(n), gpus, sample).map(drop)
+                self.fit::<T>("--input", Some(n), gpus, sample, world).map(drop)
             });
         }
         let Some(path) = &self.tipsy else {
-            let n = self.fit::<T>("--numbodies", self.numbodies, gpus, sample)?;
+            let n = self.fit::<T>("--numbodies", self.numbodies, gpus, sample, world)?;
             return Ok(galaxies::colliding(n, &mut sample.rng()));
         };
         let snapshot = Snapshot::open(path)?;
         if self.numbodies.is_some_and(|n| n != snapshot.len()) {
             eprintln!("note: --tipsy sets the number of bodies, so --numbodies is passed over");
         }
-        self.fit::<T>("--tipsy", Some(snapshot.len()), gpus, sample)?;
+        self.fit::<T>("--tipsy", Some(snapshot.len()), gpus, sample, world)?;
         snapshot.read()
     }
 
@@ -151,6 +185,7 @@ impl Args {
         given: Option<usize>,
         gpus: &[Gpu],
         sample: &Sample,
+        world: &World,
     ) -> sdk::Result<usize> {
         let (max, with) =
             if self.cpu { (MAX_BODIES_ON_CPU, " with --cpu") } else { (MAX_BODIES, "") };
@@ -166,6 +201,7 @@ impl Args {
             Some(gpu) => sample.default_size_on(gpu, usual, 1024, 301),
             None => sample.default_size(4096, 301),
         });
+        world.require_within_limit((n * size_of::<[T; 4]>()) as u128)?;
         // Each device has three arrays of vectors, and for the potentials a fourth and a number.
         let (number, film) =
             (size_of::<T>() as u128, if self.film().is_some() { film::BYTES } else { 0 });

@@ -18,6 +18,7 @@ use device::{Settings, Textbook};
 use devices::OnDevices;
 use flags::Args;
 use host::OnHost;
+use mpi::World;
 use nbody_kernels::{Step, Vector};
 use picture::Animation;
 use sdk::{Error, Gpu, Kernel, Sample, launch};
@@ -29,30 +30,33 @@ const PTX: &str = sdk::ptx!(nbody_kernels);
 const MAX_DRIFT: f64 = 0.01;
 
 fn main() -> ExitCode {
-    sdk::run(
-        |args: Args, sample| {
-            if args.fp64 { nbody::<f64>(args, sample) } else { nbody::<f32>(args, sample) }
-        },
-    )
+    mpi::run(|args: Args, sample, world| {
+        if args.fp64 {
+            nbody::<f64>(args, sample, world)
+        } else {
+            nbody::<f32>(args, sample, world)
+        }
+    })
 }
 
-fn nbody<T: Precision>(args: Args, sample: &mut Sample) -> sdk::Result {
-    let (mut film, output) = args.outputs()?;
-    let gpus = args.open_devices(sample)?;
+fn nbody<T: Precision>(args: Args, sample: &mut Sample, world: &World) -> sdk::Result {
+    // Only rank 0 reads and writes files, so the machines need not share a file system.
+    let (mut film, output) = if world.rank() == 0 { args.outputs()? } else { Default::default() };
+    let gpus = args.open_devices(sample, world)?;
     if args.cpu {
         sdk::start_threads()?;
     }
-    let start = args.initial_state::<T>(&gpus, sample)?;
+    let start = args.initial_state::<T>(&gpus, sample, world)?;
     let window = args.window.open(film::SIZE)?;
     let (n, precision, flops) = (start.bodies.len(), T::NAME, T::FLOPS);
-    gpus.iter().for_each(|gpu| println!("{gpu}"));
+    gpus.iter().filter(|_| !args.ranks.mpi).for_each(|gpu| println!("{gpu}"));
     if args.cpu {
         println!("> Simulation with CPU, on {} threads", rayon::current_num_threads());
     } else if args.hostmem {
         println!("> Simulation data stored in system memory");
     }
-    println!("\n{n} bodies in {precision} precision");
-    sample.detail("devices", gpus.len());
+    println!("{}{n} bodies in {precision} precision", if args.ranks.mpi { "" } else { "\n" });
+    sample.detail("devices", gpus.len() * world.size());
 
     let modules = gpus.iter().map(|gpu| gpu.make_current().and_then(|()| gpu.load(PTX)));
     let modules = modules.collect::<sdk::Result<Vec<_>>>()?;
@@ -61,7 +65,7 @@ fn nbody<T: Precision>(args: Args, sample: &mut Sample) -> sdk::Result {
     let system_of = |state: &State<T>| -> sdk::Result<Box<dyn System>> {
         Ok(match args.cpu {
             true => Box::new(OnHost(state.clone())),
-            false => Box::new(OnDevices::new(&gpus, &modules, state, settings)?),
+            false => Box::new(OnDevices::new(world, &gpus, &modules, state, settings)?),
         })
     };
 
@@ -75,7 +79,7 @@ fn nbody<T: Precision>(args: Args, sample: &mut Sample) -> sdk::Result {
     let is_spoiled =
         |&at: &usize| !is_finite(&start.bodies[at]) || !is_finite(&start.velocities[at]);
     let spoiled = (0..n).find(is_spoiled);
-    if let Some(at) = spoiled {
+    if let Some(at) = spoiled.filter(|_| world.rank() == 0) {
         let count = (at..n).filter(is_spoiled).count();
         eprintln!(
             "note: a NaN or an infinity spreads from body {} ({count} of {n} have one)",
@@ -102,7 +106,8 @@ fn nbody<T: Precision>(args: Args, sample: &mut Sample) -> sdk::Result {
         )));
     }
     film.map_or(Ok(()), Animation::write)?;
-    if output.is_wanted() { table::write::<T>(&output, &system.state()?) } else { Ok(()) }
+    let end = system.state()?;
+    if output.is_wanted() { table::write::<T>(&output, &end) } else { Ok(()) }
 }
 
 fn is_finite<T: Precision>(vector: &Vector<T>) -> bool {

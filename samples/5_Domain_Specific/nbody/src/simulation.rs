@@ -45,11 +45,12 @@ pub fn run<'a>(
             window.show(&view.draw(&system.state()?.bodies));
         }
     } else {
-        steps = args.steps.unwrap_or(if film.is_some() { FILM_STEPS } else { 10 });
+        steps = args.steps.unwrap_or(if args.film().is_some() { FILM_STEPS } else { 10 });
         let mut progress = Progress::new("Simulating", steps.into());
         for step in 0..steps {
-            if let Some(film) = film.as_mut().filter(|_| step % steps.div_ceil(FRAMES) == 0) {
-                film.push(&first_view.draw(&system.state()?.bodies))?;
+            if args.film().is_some() && step % steps.div_ceil(FRAMES) == 0 {
+                let bodies = system.state()?.bodies; // every rank takes part in that, and one has the film
+                film.as_mut().map_or(Ok(()), |film| film.push(&first_view.draw(&bodies)))?;
             }
             system.advance(leap(step))?;
             progress.set((step + 1).into());
