@@ -18,7 +18,7 @@ pub enum Memory {
     WriteCombined,
 }
 
-pub type HostBuffer = Box<dyn DerefMut<Target = [u8]>>;
+pub type HostBuffer = Box<dyn DerefMut<Target = [u8]> + Send>;
 
 impl Memory {
     /// A buffer of this kind, holding `content`, which is not empty.

@@ -70,12 +70,13 @@ impl Sizes {
     }
 
     /// Shrinks the quick mode's size to the free memory, or refuses a list that does not fit.
-    pub fn fit(&self, gpu: &Gpu, list: &mut [usize]) -> sdk::Result {
+    pub fn fit(&self, gpu: &Gpu, lanes: usize, list: &mut [usize]) -> sdk::Result {
         let flag = if self.mode == Mode::Range { "--end" } else { "--mode" };
         let largest = &mut list[list.len() - 1];
         let given = (self.mode != Mode::Quick).then_some(*largest);
-        // The host has the pattern, a buffer, and a copy of the result to compare.
-        *largest = gpu.fit(flag, given, || *largest, |bytes| (2 * bytes, 3 * bytes))?;
+        // The host has the pattern, a buffer for each of the `lanes` that run at once, and a copy of the result to compare.
+        *largest =
+            gpu.fit(flag, given, || *largest, |bytes| (2 * bytes, (2 + lanes as u128) * bytes))?;
         Ok(())
     }
 }

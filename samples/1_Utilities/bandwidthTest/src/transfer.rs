@@ -5,7 +5,7 @@ use cust::{
     memory::{AsyncCopyDestination, DeviceBuffer},
     stream::Stream,
 };
-use sdk::{Timer, check};
+use sdk::check;
 use std::fmt;
 
 #[derive(Clone, Copy)]
@@ -13,6 +13,8 @@ pub enum Direction {
     ToDevice,
     ToHost,
     OnDevice,
+    /// The first two at once.
+    BothWays,
 }
 
 /// A source that holds the pattern, and a destination as long.
@@ -28,52 +30,61 @@ enum Ends {
 }
 
 impl<'a> Transfer<'a> {
-    pub fn new(direction: Direction, memory: Memory, pattern: &'a [u8]) -> sdk::Result<Self> {
+    /// Those that make up a direction, on the current device.
+    pub fn all(direction: Direction, memory: Memory, pattern: &'a [u8]) -> sdk::Result<Vec<Self>> {
         let (host, device) = (|| memory.buffer(pattern), || DeviceBuffer::from_slice(pattern));
         let ends = match direction {
-            Direction::ToDevice => Ends::ToDevice(host()?, device()?),
-            Direction::ToHost => Ends::ToHost(device()?, host()?),
-            Direction::OnDevice => Ends::OnDevice(device()?, device()?),
+            Direction::ToDevice => vec![Ends::ToDevice(host()?, device()?)],
+            Direction::ToHost => vec![Ends::ToHost(device()?, host()?)],
+            Direction::OnDevice => vec![Ends::OnDevice(device()?, device()?)],
+            Direction::BothWays => {
+                vec![Ends::ToDevice(host()?, device()?), Ends::ToHost(device()?, host()?)]
+            }
         };
-        Ok(Self { pattern, ends })
+        Ok(ends.into_iter().map(|ends| Self { pattern, ends }).collect())
     }
 
-    /// Copies the first `size` bytes again and again.
-    pub fn gigabytes_per_second(
-        &mut self,
-        size: usize,
-        stream: &Stream,
-        timer: Timer,
-    ) -> sdk::Result<f64> {
-        let expected = &self.pattern[..size];
-        let (time, bytes_moved) = match &mut self.ends {
-            Ends::ToDevice(source, destination) => {
-                let (source, mut to) = (&source[..size], destination.index(..size));
-                check::poison(&mut to)?;
-                // SAFETY: the timer waits for the stream, so neither end is touched during a copy.
-                let time = timer.median(|| Ok(unsafe { to.async_copy_from(source, stream) }?))?;
-                check::equal("the device's copy", &to.as_host_vec()?, expected)?;
-                (time, size)
+    /// How many bytes a copy of `size` moves.
+    pub fn traffic(&self, size: usize) -> f64 {
+        // On the device, the same memory is both read and written.
+        size as f64 * if matches!(self.ends, Ends::OnDevice(..)) { 2.0 } else { 1.0 }
+    }
+
+    /// Overwrites the first `size` bytes of the destination.
+    pub fn poison(&mut self, size: usize) -> sdk::Result {
+        match &mut self.ends {
+            Ends::ToHost(_, to) => to[..size].fill(0xff),
+            Ends::ToDevice(_, to) | Ends::OnDevice(_, to) => check::poison(&mut to.index(..size))?,
+        }
+        Ok(())
+    }
+
+    /// Queues a copy of them.
+    ///
+    /// # Safety
+    /// The stream must be waited for before anything else is done with the transfer.
+    pub unsafe fn queue(&mut self, size: usize, stream: &Stream) -> sdk::Result {
+        // SAFETY: as the caller promises.
+        Ok(unsafe {
+            match &mut self.ends {
+                Ends::ToDevice(from, to) => to.index(..size).async_copy_from(&from[..size], stream),
+                Ends::ToHost(from, to) => from.index(..size).async_copy_to(&mut to[..size], stream),
+                Ends::OnDevice(from, to) => {
+                    to.index(..size).async_copy_from(&from.index(..size), stream)
+                }
             }
-            Ends::ToHost(source, destination) => {
-                let (source, to) = (source.index(..size), &mut destination[..size]);
-                to.fill(0xff);
-                // SAFETY: as above.
-                let time = timer.median(|| Ok(unsafe { source.async_copy_to(to, stream) }?))?;
-                // Write-combined memory is far quicker to copy out whole than to compare in place.
-                check::equal("the host's copy", &Vec::from(&*to), expected)?;
-                (time, size)
-            }
-            Ends::OnDevice(source, destination) => {
-                let (source, mut to) = (source.index(..size), destination.index(..size));
-                check::poison(&mut to)?;
-                // SAFETY: as above.
-                let time = timer.median(|| Ok(unsafe { to.async_copy_from(&source, stream) }?))?;
-                check::equal("the device's second copy", &to.as_host_vec()?, expected)?;
-                (time, 2 * size) // the same memory is both read and written
-            }
+        }?)
+    }
+
+    /// Fails unless they have arrived.
+    pub fn check(&self, size: usize) -> sdk::Result {
+        let (what, arrived) = match &self.ends {
+            Ends::ToDevice(_, to) => ("the device's copy", to.index(..size).as_host_vec()?),
+            // Write-combined memory is far quicker to copy out whole than to compare in place.
+            Ends::ToHost(_, to) => ("the host's copy", to[..size].to_vec()),
+            Ends::OnDevice(_, to) => ("the device's second copy", to.index(..size).as_host_vec()?),
         };
-        Ok(bytes_moved as f64 / time.as_secs_f64() / 1e9)
+        check::equal(what, &arrived, &self.pattern[..size])
     }
 }
 
@@ -88,6 +99,7 @@ impl Direction {
             Self::ToDevice => format!("H2D-{memory}"),
             Self::ToHost => format!("D2H-{memory}"),
             Self::OnDevice => "D2D".into(),
+            Self::BothWays => format!("Bidirectional-{memory}"),
         }
     }
 }
@@ -98,6 +110,7 @@ impl fmt::Display for Direction {
             Self::ToDevice => "Host to Device",
             Self::ToHost => "Device to Host",
             Self::OnDevice => "Device to Device",
+            Self::BothWays => "Bidirectional",
         })
     }
 }
