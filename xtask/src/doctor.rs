@@ -1,7 +1,7 @@
 //! `doctor`: a line for each prerequisite, with its remedy. It builds nothing, and talks to the driver
 //! directly, so that it works where the samples do not.
 
-use diagnosis::{Machine, NoGpu, OLDEST_CUDA, library};
+use diagnosis::{Machine, NoGpu, OLDEST_CUDA, library, toolkit};
 use std::{
     env,
     ffi::{CStr, c_char, c_void},
@@ -53,6 +53,7 @@ pub fn run() -> ExitCode {
     let mut report = Report::default();
     compiler(&mut report);
     driver(&mut report);
+    optional(&report);
     println!("\n{} problem(s). --device=cpu runs any sample without a GPU.", report.problems);
     if report.problems == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
@@ -129,13 +130,34 @@ fn driver(report: &mut Report) {
     }
 }
 
+/// What only some samples need. They are waived without it, so its absence is no problem.
+fn optional(report: &Report) {
+    let newest = toolkit::newest_cuda(library::version(), capability(0).ok());
+    let describe = |toolkit::Found { path, version: (major, minor), cuda, .. }| {
+        format!("{path} ({major}.{minor}, for CUDA {cuda})")
+    };
+    let libraries = toolkit::LIBRARIES.iter().map(|it| (it.name, it.open(newest).map(describe)));
+    for (what, finding) in libraries.chain([("MPI", mpi::describe().map_err(|it| it.to_string()))])
+    {
+        match finding {
+            Ok(text) => report.line("ok", what, &text),
+            Err(text) => report.line("none", what, &text),
+        }
+    }
+}
+
+fn capability(device: i32) -> Result<(u32, u32), (String, i32)> {
+    const MAJOR: i32 = 75;
+    let (mut major, mut minor) = (0, 0);
+    call!(cuDeviceGetAttribute(&mut major => *mut u32, MAJOR => i32, device => i32))?;
+    call!(cuDeviceGetAttribute(&mut minor => *mut u32, MAJOR + 1 => i32, device => i32))?;
+    Ok((major, minor))
+}
+
 /// Whether our PTX target suits the device.
 fn target(device: i32) -> Result<Finding, (String, i32)> {
-    const CAPABILITY_MAJOR: i32 = 75;
-    let (mut name, mut major, mut minor) = ([0u8; 256], 0, 0);
+    let (mut name, (major, minor)) = ([0u8; 256], capability(device)?);
     call!(cuDeviceGetName(name.as_mut_ptr().cast() => *mut c_char, 255 => i32, device => i32))?;
-    call!(cuDeviceGetAttribute(&mut major => *mut u32, CAPABILITY_MAJOR => i32, device => i32))?;
-    call!(cuDeviceGetAttribute(&mut minor => *mut u32, CAPABILITY_MAJOR + 1 => i32, device => i32))?;
     let name = CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy();
     let given = env::var(ARCH_VARIABLE).ok().filter(|name| !name.is_empty());
     let ours = match given.map_or(Ok(Arch::DEFAULT), |name| name.parse()) {

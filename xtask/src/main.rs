@@ -51,6 +51,8 @@ enum Task {
         #[command(flatten)]
         options: runner::Options,
         #[command(flatten)]
+        scope: runner::Scope,
+        #[command(flatten)]
         settings: Settings,
     },
     /// Copy a sample and its kernels as a project of your own
@@ -109,10 +111,14 @@ fn perform(task: Task, workspace: &Workspace) -> Result<ExitCode> {
             return Err(error).with_context(|| format!("cannot start {}", program.display()));
         }
         Task::List => list(workspace)?,
-        Task::RunAll { options, settings } => {
+        Task::RunAll { options, scope, settings } => {
+            let mut chosen = workspace.select(&scope.names)?;
+            if scope.mpi && chosen.iter().all(|it| it.name != runner::Scope::QUERY) {
+                chosen.push(workspace.find(runner::Scope::QUERY)?);
+            }
             // A sample that does not build has no link, so it shows in the table as failed.
-            let built = build::samples(workspace, &workspace.select(&[])?, settings)?;
-            return Ok(runner::run_all(&built.folder, &workspace.program_names(), &options)?);
+            let built = build::samples(workspace, &chosen, settings)?;
+            return scope.run(&built.folder, Ok(workspace.program_names()), &options);
         }
         Task::New(request) => new::create(workspace, request)?,
         Task::Add(request) => add::run(workspace, request)?,

@@ -1,6 +1,6 @@
 //! Runs one sample, with a time limit.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use std::{
     io::{self, Read},
     path::Path,
@@ -43,6 +43,13 @@ pub struct Run {
     pub time: Duration,
 }
 
+impl Run {
+    pub(crate) fn to_json(&self, name: &str) -> Value {
+        let (result, seconds) = (self.outcome.word(), self.time.as_secs_f64());
+        json!({ "name": name, "result": result, "seconds": seconds, "message": self.message, "report": self.report })
+    }
+}
+
 /// Runs `program` with `flags` and `--json`.
 pub fn run_sample(program: &Path, flags: &[&str], limit: Duration) -> Run {
     let started = Instant::now();
@@ -78,6 +85,7 @@ fn output(
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped());
+    mpi::variables().for_each(|name| _ = command.env_remove(name));
     let cannot_start =
         |error| io::Error::other(format!("cannot start {}: {error}", program.display()));
     let mut child = command.spawn().map_err(cannot_start)?;
