@@ -24,7 +24,11 @@ standalone() {
     cd "$work" && chmod -R u+w shared && rm -rf shared
     for project in "$work/mes projets"/*; do
         cd "$project"
-        passes cargo run --quiet --release --locked
+        if grep -q is_waived tests/emulated.rs; then
+            cargo run --quiet --release --locked || test $? = 2
+        else
+            passes cargo run --quiet --release --locked
+        fi
         cargo test --quiet --locked
     done
 }

@@ -59,6 +59,8 @@ pub struct Sample {
     pub lesson: Vec<u64>,
     /// What a GPU must have to run it: `needs`, in the same table.
     pub needs: String,
+    /// Whether it needs more than one emulated device gives, as its test cases say.
+    pub may_be_waived: bool,
     /// The folders of its own kernel crates.
     pub kernels: Vec<PathBuf>,
     pub is_project: bool,
@@ -80,6 +82,9 @@ impl Sample {
                 .filter_map(Value::as_u64)
                 .collect(),
             needs: text(&package["metadata"]["sample"]["needs"]),
+            may_be_waived: ["waived-without", "waived-at-once"]
+                .iter()
+                .any(|key| package["metadata"]["sample"]["tests"][key].is_string()),
             kernels: kernels.map(|dependency| text(&dependency["path"]).into()).collect(),
             is_project: false,
         }

@@ -77,7 +77,12 @@ pub fn fill(
     };
     project.changes.written.extend(sources.into_iter().map(renamed));
 
-    let test = include_str!("emulated.rs.txt").replace("NAME", name);
+    let test = if sample.may_be_waived {
+        include_str!("waived.rs.txt")
+    } else {
+        include_str!("emulated.rs.txt")
+    };
+    let test = test.replace("NAME", name);
     let readme = readme(sample, name, project.stands_alone());
     project.changes.written.extend([
         File::new(root.join(".gitignore"), format!("/target/\n/{name}\n")),
@@ -112,9 +117,17 @@ fn readme(sample: &Sample, name: &str, stands_alone: bool) -> String {
             "From the top of the checkout, `cargo xtask run {name}` builds and runs it too."
         ),
     };
+    let needs = match (&*sample.needs, sample.may_be_waived) {
+        ("", _) => String::new(),
+        (needs, false) => format!("On a GPU it needs {needs}.\n\n"),
+        (needs, true) => format!(
+            "It needs {needs}, and is otherwise waived, with exit code 2 and a note of what to get. \
+             The sample's README says how to run it.\n\n"
+        ),
+    };
     let settings = if sample.kernels.is_empty() { "" } else { KERNEL_SETTINGS };
     format!(
-        "# {name}\n\nA copy of the {} sample. The host's code is in `src/`.{kernels}\n\n\
+        "# {name}\n\nA copy of the {} sample. The host's code is in `src/`.{kernels}\n\n{needs}\
          ```sh\n\
          cargo run --release                 # on the GPU, or on the CPU emulator if there is none\n\
          cargo run --release -- --sanitize   # look for bugs in the kernels\n\
