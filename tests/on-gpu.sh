@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
 # The tests that need a GPU. Give it the unpacked `cargo xtask dist` archive:
-#     tests/on-gpu.sh rust-cuda-samples [basics] [performance] [features] [applications] [more_applications]
-# It uses compute-sanitizer, and 100 GB of the host's memory and 80 GB of the device's.
+#     tests/on-gpu.sh rust-cuda-samples [basics] [performance] [features] [applications] [more_applications] [beyond]
+# It uses compute-sanitizer, NVIDIA's libraries, Open MPI and OpenGL, and 100 GB of the host's memory and 80 GB of the device's.
 set -uo pipefail
 top=$(realpath "${1:?the folder of the unpacked archive}")
 export PATH="$top/bin/linux/release:$top/tools:$PATH" CUDA_SAMPLES_DEVICE=gpu
+gpus=$(nvidia-smi -L | wc -l)
 
 # expect TEXT COMMAND...: the command's output must contain the text.
 expect() {
@@ -30,6 +31,9 @@ is_clean() {
     local tools='memcheck racecheck'
     [[ $1 == cdp* ]] && tools=memcheck # racecheck does not support dynamic parallelism
     for tool in $tools; do
+        # racecheck reports hazards inside two of cuSPARSE's own kernels, which no caller can avoid.
+        [[ $tool$1 == racecheckconjugateGradient* ]] &&
+            tool+=' --kernel-name-exclude=kns=csrmv_v3_kernel --kernel-name-exclude=kns=csrilu02_analysis'
         start "is clean" sh -c 'timeout 300 compute-sanitizer --error-exitcode=1 "$@" && echo is clean' - --tool=$tool "$@"
     done
 }
@@ -47,7 +51,8 @@ same_on_the_emulator() {
 }
 
 basics() {
-    expect ' 0 waived, 0 failed' "$top/run-all"
+    # With one GPU, the two samples that need a pair are waived.
+    expect " $((gpus > 1 ? 0 : 2)) waived, 0 failed" "$top/run-all"
     passes selftest
     passes conformance
     start '100%s %d%n é 2.50 from thread 3' selftest
@@ -57,6 +62,7 @@ basics() {
     start "instruction: 'nonsense'" selftest --fail=ptx
     # The twins that the sanitizer passes are right here, and the driver refuses what the emulator does.
     while IFS=$'\t' read -r name report _; do
+        [[ $name == peer-* ]] && continue # these need three devices, of which only two are linked
         passes mistakes --name="$name" --fixed
         if [[ $report == error* ]]; then start "$report" mistakes --name="$name"; fi
     done < <(mistakes | grep $'\t')
@@ -239,13 +245,67 @@ more_applications() {
     passes oceanFFT --size=1000
 }
 
+ranks() { timeout 300 mpirun --allow-run-as-root --oversubscribe --bind-to none -n "$@"; }
+
+# same_for_ranks TEXT COMMAND...: counts the different lines with that text, for 1, 2 and 3 ranks.
+same_for_ranks() {
+    for count in 1 2 3; do ranks $count "${@:2}" | grep "$1"; done | uniq -c
+}
+
+same_bodies() {
+    local folder
+    folder=$(mktemp -d)
+    nbody "$@" --output="$folder/one.npy" && ranks 2 nbody --mpi "$@" --output="$folder/two.npy" &&
+        cmp "$folder"/{one,two}.npy && echo are the same
+    rm -r "$folder"
+}
+
+beyond() {
+    local solvers=(conjugateGradient{,CudaGraphs,UM,Precond,MultiDeviceCG})
+    for sample in simpleCUBLAS matrixMulCUBLAS batchCUBLAS simpleCUBLAS_LU UnifiedMemoryStreams simpleCUFFT \
+        MersenneTwisterGP11213 cuSolverDn_LinearSolver vectorAdd_nvrtc "${solvers[@]}" MonteCarloMultiGPU p2pBandwidthLatencyTest; do
+        passes $sample
+        is_clean $sample --quick
+    done
+    for sample in simpleP2P streamOrderedAllocationP2P; do
+        start "The kernel's result is right" $sample
+        start 'ERROR SUMMARY: 0 errors' compute-sanitizer $sample --quick
+    done
+    passes topologyQuery
+    passes p2pBandwidthLatencyTest --p2p_read --sm_copy
+    passes MonteCarloMultiGPU --method=threaded --options=3 --paths=16777216
+    is_clean conjugateGradientMultiDeviceCG --quick --shares=3
+    for memory in pinned pageable; do passes bandwidthTest --concurrent --bidirectional --memory=$memory; done
+
+    for sample in "${solvers[@]}" simpleCUBLAS simpleCUBLAS_LU simpleCUFFT vectorAdd_nvrtc cuSolverDn_LinearSolver; do
+        passes $sample --n=1
+    done
+    for method in lu qr; do
+        passes cuSolverDn_LinearSolver --R=$method --n=3001 --lda=3005
+        is_clean cuSolverDn_LinearSolver --quick --R=$method
+    done
+    passes simpleCUBLAS --n=4099
+    passes matrixMulCUBLAS --m=1001 --n=3 --k=100001
+    passes batchCUBLAS --quick --m=3 --n=5 --k=7 --batch=70001
+    passes simpleCUBLAS_LU --n=32
+    passes simpleCUFFT --n=5000001 --filter=1001
+    passes MersenneTwisterGP11213 --count=1
+
+    start '3 Average' same_for_ranks Average simpleMPI
+    start '3 Points inside' same_for_ranks 'Points inside' MC_EstimatePi --mpi --quick --sims=9000000001
+    start 'are the same' same_bodies --numbodies=30001
+    start 'are the same' same_bodies --numbodies=1001 --fp64 --kernel=textbook
+    start ' 0 slow, 0 failed' ranks 2 "$top/run-all" --mpi --quick bandwidthTest nbody simpleMPI
+    start 'is clean' sh -c 'mpirun --allow-run-as-root --oversubscribe -n 2 compute-sanitizer --error-exitcode=1 simpleMPI --quick && echo is clean'
+}
+
 all_tests() {
     for group in "$@"; do $group; done
     wait
 }
 
 shift
-(($#)) || set -- basics performance features applications more_applications
+(($#)) || set -- basics performance features applications more_applications beyond
 log=$(all_tests "$@" | tee /dev/stderr)
 failed=$(grep -c '^FAILED' <<<"$log")
 echo "$(grep -c '^ok' <<<"$log") passed, $failed failed"

@@ -42,7 +42,10 @@ fn mistakes() -> Vec<(String, Vec<String>)> {
 /// With several numbers of threads, and several orders of the streams' work.
 fn machines() -> impl Iterator<Item = Machine> {
     [("1", ""), ("2", "1"), ("3", "2"), ("8", "3"), ("8", "")].into_iter().map(|(threads, seed)| {
-        Machine::bare().env("RAYON_NUM_THREADS", threads).env("CUDA_SAMPLES_EMULATOR_SEED", seed)
+        let machine = Machine::bare()
+            .env("CUDA_SAMPLES_EMULATOR_DEVICES", "3")
+            .env("CUDA_SAMPLES_EMULATOR_PEERS", "0+1");
+        machine.env("RAYON_NUM_THREADS", threads).env("CUDA_SAMPLES_EMULATOR_SEED", seed)
     })
 }
 

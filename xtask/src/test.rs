@@ -8,6 +8,7 @@ use crate::{
     workspace::Workspace,
 };
 use anyhow::{Result, ensure};
+use diagnosis::toolkit;
 use std::{path::Path, process::Command};
 
 const MESA: &str = "/usr/share/glvnd/egl_vendor.d/50_mesa.json";
@@ -46,6 +47,12 @@ pub fn run(workspace: &Workspace) -> Result<()> {
     let needs = [
         ("Xvfb and xdotool", has("Xvfb") && has("xdotool"), "under_xvfb"),
         ("Mesa's EGL", Path::new(MESA).exists(), "with_mesa"),
+        (
+            "mpirun.openmpi and mpirun.mpich",
+            has("mpirun.openmpi") && has("mpirun.mpich"),
+            "with_mpi",
+        ),
+        ("NVRTC", toolkit::NVRTC.open(toolkit::newest_cuda(None, None)).is_ok(), "with_nvrtc"),
     ];
     let mut test = cargo();
     test.arg("test").args(everything).args(["--no-fail-fast", "--"]);

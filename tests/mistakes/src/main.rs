@@ -3,6 +3,7 @@
 mod calls;
 mod host;
 mod in_kernels;
+mod peers;
 mod rig;
 mod streams;
 
@@ -33,9 +34,10 @@ fn main() -> ExitCode {
 }
 
 fn mistakes(args: Args, sample: &mut Sample) -> sdk::Result {
-    let mut all = [in_kernels::ALL, in_kernels::NEWER, streams::ALL, host::ALL, calls::ALL]
-        .into_iter()
-        .flatten();
+    let mut all =
+        [in_kernels::ALL, in_kernels::NEWER, streams::ALL, host::ALL, calls::ALL, peers::ALL]
+            .into_iter()
+            .flatten();
     let Some(name) = args.name else {
         all.for_each(|mistake| println!("{}\t{}", mistake.name, mistake.report.join("\t")));
         return Ok(());
