@@ -23,6 +23,8 @@ const STAGES: &[&str] = &[
     "Numerics",
     "On the FFT",
     "With OpenGL",
+    "Several GPUs, and several machines",
+    "With NVIDIA's libraries",
 ];
 
 /// Each sample of the SDK, with one of the words below.
@@ -30,10 +32,21 @@ const SDK: &str = include_str!("sdk.txt");
 
 const KINDS: &[(&str, &str)] = &[
     ("portable", "Could be, but are not yet"),
-    ("twin", "Would repeat another sample, since here all use the driver's API"),
-    ("library", "Are about one of NVIDIA's closed libraries"),
-    ("gpus", "Need several GPUs, or MPI"),
-    ("platform", "Are about a graphics API or one platform"),
+    (
+        "twin",
+        "Would repeat another sample, since all here use the driver's API and compile their PTX at run time",
+    ),
+    ("imaging", "Only call NPP or nvJPEG, and NVIDIA's release 13.4 has dropped them"),
+    ("sparse", "Only call the sparse part of cuSOLVER, and NVIDIA's release 13.4 has dropped them"),
+    ("nvvm", "Are about libNVVM, a compiler back end that these kernels do not go through"),
+    ("link", "Link device code in a form that only NVIDIA's compilers write"),
+    ("split", "Have a closed library split the work among GPUs, which the emulator cannot test"),
+    ("windows", "Need Direct3D, and so Windows"),
+    (
+        "graphics",
+        "Are mostly the set-up of Vulkan or of EGL streams; simpleGL shows the sharing of buffers",
+    ),
+    ("tegra", "Need the hardware or the libraries of a Jetson or a DRIVE board"),
 ];
 
 pub fn samples_page(workspace: &Workspace, only_check: bool) -> Result<()> {
@@ -51,9 +64,13 @@ fn link(sample: &Sample) -> String {
 }
 
 fn page(samples: &[&Sample]) -> Result<String> {
-    let mut text = String::from(
+    let aliases: usize = samples.iter().map(|sample| sample.aliases.len()).sum();
+    let mut text = format!(
         "# The samples\n\n<!-- `cargo xtask docs` writes this page from the samples' manifests. -->\n\n\
-         Each runs on any supported GPU that has what it needs, and on the emulator.\n\n## A reading order\n\n",
+         There are {} crates, and {aliases} aliases: further names from the SDK, which one of those programs answers to.\n\
+         Each runs on any supported GPU that has what it needs. All run on the emulator, but for the parts that need \
+         OpenGL or [one of NVIDIA's libraries](libraries.md).\n\n## A reading order\n\n",
+        samples.len(),
     );
     let mut in_order = samples.to_vec();
     in_order.sort_by_key(|sample| &sample.lesson);
@@ -100,7 +117,9 @@ fn page(samples: &[&Sample]) -> Result<String> {
         let missing: Vec<&str> = of_kind
             .filter(|name| samples.iter().all(|it| it.spelling_of(name).is_none()))
             .collect();
-        writeln!(text, "- **{why}** ({}): {}.", missing.len(), missing.join(", "))?;
+        if !missing.is_empty() {
+            writeln!(text, "- **{why}** ({}): {}.", missing.len(), missing.join(", "))?;
+        }
     }
     Ok(text)
 }
