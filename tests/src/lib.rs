@@ -8,7 +8,7 @@ pub use machine::Machine;
 
 use serde_json::Value;
 use std::{
-    env,
+    env, fs,
     path::{Path, PathBuf},
     process::Command,
 };
@@ -23,6 +23,14 @@ pub fn profile_dir() -> PathBuf {
     let program = env::current_exe().unwrap();
     let is_profile = |it: &&Path| it.ends_with("release") || it.ends_with("debug");
     program.ancestors().find(is_profile).expect("a profile's folder").into()
+}
+
+/// The samples' manifests that have this text, end to end.
+pub fn manifests_with(text: &str) -> String {
+    let folders = |parent: PathBuf| parent.read_dir().unwrap().map(|it| it.unwrap().path());
+    let samples = folders(root().join("samples")).filter(|it| it.is_dir()).flat_map(folders);
+    let manifests = samples.filter_map(|sample| fs::read_to_string(sample.join("Cargo.toml")).ok());
+    manifests.filter(|manifest| manifest.contains(text)).collect()
 }
 
 /// The names of the files in one of `bin/`'s folders, but for the links to the user's projects.

@@ -1,8 +1,8 @@
 //! Old cards, old drivers and cards that drive a display, on the fake driver.
 
-use std::{fs, path::PathBuf};
+use std::fs;
 use tempfile::NamedTempFile;
-use tests::{Ended, Machine, built, ptx, root};
+use tests::{Ended, Machine, built, manifests_with, ptx};
 use toolchain_probe::Arch;
 
 /// Loads a module that is nothing but this header.
@@ -14,10 +14,7 @@ fn load(machine: &Machine, version: &str, target: &str, more: &str) -> Ended {
 
 /// The manifests of the samples that say that they need a driver for CUDA 12.
 fn needing_cuda_12() -> String {
-    let folders = |parent: PathBuf| parent.read_dir().unwrap().map(|it| it.unwrap().path());
-    let samples = folders(root().join("samples")).filter(|it| it.is_dir()).flat_map(folders);
-    let manifests = samples.filter_map(|sample| fs::read_to_string(sample.join("Cargo.toml")).ok());
-    manifests.filter(|text| text.contains("a driver for CUDA 12.")).collect()
+    manifests_with("a driver for CUDA 12.")
 }
 
 fn driver(version: &str) -> Machine {
@@ -69,7 +66,7 @@ fn what_an_old_driver_lacks_waives_with_the_version_needed() {
 #[test]
 fn the_oldest_driver_that_we_state_serves_every_sample() {
     assert_eq!(cust::sys::CUDA_VERSION, 11_040);
-    let newer = needing_cuda_12();
+    let (newer, needing_more) = (needing_cuda_12(), manifests_with("waived-at-once"));
     for path in ptx::modules() {
         let module = fs::read_to_string(&path).unwrap();
         let version = module.lines().find_map(|line| line.strip_prefix(".version ")).unwrap();
@@ -82,6 +79,12 @@ fn the_oldest_driver_that_we_state_serves_every_sample() {
         let ended = driver("11040").run(&format!("{sample} --quick"));
         if newer.contains(&format!("name = \"{sample}\"")) {
             ended.exits(2).complains("needs a driver for CUDA 12.");
+            continue;
+        }
+        if needing_more.contains(&format!("name = \"{sample}\"")) {
+            let reasons = ["cuBLAS needs a newer driver", "no MPI library was found"];
+            let ended = ended.exits(2);
+            assert!(reasons.iter().any(|it| ended.stderr.contains(it)), "{sample}: {ended:?}");
             continue;
         }
         assert!(

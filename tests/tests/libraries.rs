@@ -167,7 +167,7 @@ fn cuda_cpp_runs_on_the_emulator_with_nvrtc() {
         ))
     };
     run(good.into()).exits(0);
-    run(good.replace("\"plus.h\"", "<plus.h>")).exits(1).complains("could not open source file");
+    run(good.replace("\"plus.h\"", "<plus.h>")).exits(1).complains("open source file \"plus.h\"");
     let (source, folder) = (machine.path("own.cu"), machine.path(""));
     machine
         .run(&format!(

@@ -1,7 +1,7 @@
 //! Output that cannot be written ends a program with one line and exit code 1, and never with a panic.
 
 use std::{io, path::Path, process::Command};
-use tests::{Ended, Machine, built, xtask};
+use tests::{Ended, Machine, built, manifests_with, xtask};
 
 const FULL: &str = "error: cannot write to stdout: No space left on device (os error 28)\n";
 const CLOSED: &str = "error: cannot write to stdout: Bad file descriptor (os error 9)\n";
@@ -20,9 +20,13 @@ fn redirected(line: &str, redirection: &str) -> Ended {
 
 #[test]
 fn every_sample_reports_a_full_stdout_or_stderr() {
+    let waived = manifests_with("waived-at-once");
     for sample in built("linux/release") {
         let ended = redirected(&format!("{sample} --quick --device=cpu"), ">/dev/full").exits(1);
-        assert_eq!(ended.stderr, FULL, "{sample}");
+        // One that is waived before it prints has first said why.
+        let may_explain = waived.contains(&format!("name = \"{sample}\""));
+        let before = ended.stderr.strip_suffix(FULL);
+        assert!(before.is_some_and(|it| it.is_empty() || may_explain), "{sample}: {ended:?}");
         // With no GPU and no `--device`, a sample has a note for stderr.
         redirected(&format!("{sample} --quick"), "2>/dev/full")
             .exits(1)
