@@ -74,6 +74,19 @@ impl Files {
         let input = Input::open("--input", path, self.spelling)?;
         input.matrix().map(|shape| Some((input, shape)))
     }
+
+    /// The same for rows along the last of any number of axes, with the length of each axis. A `--column`
+    /// is one row, and so is text that has a number to a line.
+    pub fn open_rows(&self) -> Result<Option<(Input, Vec<usize>)>> {
+        let input = match (&self.input, &self.column) {
+            (Some(path), None) => {
+                self.output.require_usable(&[("--input", Some(path))])?;
+                Some(Input::open("--input", path, self.spelling)?)
+            }
+            _ => self.open_list(usize::MAX)?,
+        };
+        input.map(|input| input.axes().map(|axes| (input, axes))).transpose()
+    }
 }
 
 /// The flags of a sample that multiplies two matrices.

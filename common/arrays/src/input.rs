@@ -207,6 +207,15 @@ impl Input {
         }
     }
 
+    /// The length of each axis, of which there is at least one. A single column is a vector, but in `.npy`.
+    pub fn axes(&self) -> Result<Vec<usize>> {
+        self.require_dense()?;
+        let Contents { shape, numbers, .. } = &self.contents;
+        let is_text_list = self.width() == 1 && !matches!(numbers, Numbers::Npy(_));
+        let is_vector = shape.is_empty() || self.column.is_some() || is_text_list;
+        Ok(if is_vector { vec![self.len()] } else { shape.clone() })
+    }
+
     fn require_dense(&self) -> Result {
         let len = self.contents.shape.iter().map(|&side| side as u128).product();
         require_within_limit(len).map(drop).map_err(|why| self.error(why))
