@@ -39,7 +39,7 @@ instructions! {
     pub rsqrt = "rsqrt", |x| 1.0 / cuda_std::GpuFloat::sqrt(x);
     /// 1 / x.
     pub recip = "rcp", f32::recip;
-    exp2 = "ex2", cuda_std::GpuFloat::exp2;
+    pub(crate) exp2 = "ex2", cuda_std::GpuFloat::exp2;
     log2 = "lg2", |x| cuda_std::GpuFloat::ln(x) * LOG2_E;
 }
 

@@ -9,6 +9,7 @@
 
 pub mod async_copy;
 pub mod atomic;
+pub mod attention;
 pub mod barrier;
 pub mod bits;
 pub mod block;
@@ -27,6 +28,7 @@ pub mod mma;
 mod output;
 pub mod random;
 mod real;
+pub mod row;
 #[doc(hidden)]
 pub mod shared;
 mod shuffle;

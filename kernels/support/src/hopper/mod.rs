@@ -1,6 +1,8 @@
 //! What only `sm_90a` has: clusters, barriers in shared memory, the TMA, and matrix
 //! multiplication by four warps together.
 
+#[doc(hidden)]
+pub mod attention;
 mod barrier;
 pub mod cluster;
 mod products;
