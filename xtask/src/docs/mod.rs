@@ -25,6 +25,7 @@ const STAGES: &[&str] = &[
     "With OpenGL",
     "Several GPUs, and several machines",
     "With NVIDIA's libraries",
+    "Machine learning",
 ];
 
 /// Each sample of the SDK, with one of the words below.
