@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The tests that need a GPU. Give it the unpacked `cargo xtask dist` archive:
-#     tests/on-gpu.sh rust-cuda-samples [basics] [performance] [features] [applications] [more_applications] [beyond]
+#     tests/on-gpu.sh rust-cuda-samples [basics] [performance] [features] [applications] [more_applications] [beyond] [machine_learning]
 # It uses compute-sanitizer, NVIDIA's libraries, Open MPI and OpenGL, and 100 GB of the host's memory and 80 GB of the device's.
 set -uo pipefail
 top=$(realpath "${1:?the folder of the unpacked archive}")
@@ -299,13 +299,37 @@ beyond() {
     start 'is clean' sh -c 'mpirun --allow-run-as-root --oversubscribe -n 2 compute-sanitizer --error-exitcode=1 simpleMPI --quick && echo is clean'
 }
 
+machine_learning() {
+    local size type
+    for size in 1x1 9x128 3x1027 5x3076 2x40000 3x70000 1x50257; do
+        size="--rows=${size%x*} --columns=${size#*x} --kernel=all"
+        passes softmax $size --scale=1e4
+        passes layerNorm $size --mean=-1e6
+        passes layerNorm $size --type=bf16 --rms
+    done
+    passes softmax --quick --scale=1e38 --kernel=all
+    for size in 128 1027 40000; do
+        is_clean softmax --quick --columns=$size --kernel=all
+        for type in f32 bf16; do is_clean layerNorm --quick --columns=$size --type=$type --kernel=all; done
+    done
+
+    for type in '--type=f16 --dim=64' '--type=f16' '--dim=64' ''; do
+        passes flashAttention --quick --kernel=all $type --heads=1 --length=1
+        passes flashAttention --quick --kernel=all $type --heads=150 --length=641 --keys=777 --causal
+        passes flashAttention --quick --kernel=all $type --heads=3 --length=130 --keys=20001 --spread=1000
+        is_clean flashAttention --quick --kernel=all $type --heads=4 --kv-heads=2 --length=131 --keys=400 --causal
+    done
+    is_clean flashAttention --quick --heads=140 --length=129 --keys=3
+    passes flashAttention --heads=2 --length=200003 --causal
+}
+
 all_tests() {
     for group in "$@"; do $group; done
     wait
 }
 
 shift
-(($#)) || set -- basics performance features applications more_applications beyond
+(($#)) || set -- basics performance features applications more_applications beyond machine_learning
 log=$(all_tests "$@" | tee /dev/stderr)
 failed=$(grep -c '^FAILED' <<<"$log")
 echo "$(grep -c '^ok' <<<"$log") passed, $failed failed"

@@ -391,6 +391,8 @@ fn a_wrong_result_on_a_users_data_is_not_written_and_no_input_is_overwritten() {
         "scan",
         "histogram",
         "transpose",
+        "softmax",
+        "layerNorm",
         "mergeSort",
         "sortingNetworks",
         "radixSortThrust",

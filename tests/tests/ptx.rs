@@ -13,12 +13,13 @@ fn modules_need_no_newer_driver_than_their_target_does() {
         let heading = match path.file_name().unwrap().to_str().unwrap() {
             "tensor_core_gemm_kernels.ptx"
             | "gemm_tensor_kernels.ptx"
+            | "flash_attention_tensor_kernels.ptx"
             | "simple_aw_barrier_kernels.ptx"
             | "global_to_shmem_async_copy_kernels.ptx"
             | "newer_mistakes_kernels.ptx" => "\n.version 7.0\n.target sm_80\n",
-            "hopper_gemm_kernels.ptx" | "gemm_hopper_kernels.ptx" => {
-                "\n.version 8.0\n.target sm_90a\n"
-            }
+            "hopper_gemm_kernels.ptx"
+            | "gemm_hopper_kernels.ptx"
+            | "flash_attention_hopper_kernels.ptx" => "\n.version 8.0\n.target sm_90a\n",
             // Its parameters are over 4096 bytes.
             "large_kernel_parameter_kernels.ptx" => "\n.version 8.1\n.target sm_75\n",
             // It has a packed static with an address in it.

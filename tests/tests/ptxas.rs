@@ -183,6 +183,15 @@ fn tuned_kernels_use_the_instructions_that_they_are_about() {
             2,
             &["UTMALDG", "HGMMA", "USETMAXREG"],
         ),
+        (
+            "flash_attention_hopper",
+            "sm_90a",
+            &["on_hopper"],
+            4,
+            &["UTMALDG", "HGMMA", "USETMAXREG"],
+        ),
+        ("softmax", "sm_90", &["fused_4"], 1, &["LDG", "MUFU"]),
+        ("layer_norm", "sm_90", &["fused_f32_4", "fused_Bf16_8"], 4, &["LDG", "SHFL"]),
     ] {
         let mut found = disassemble(module, arch);
         found.retain(|(name, _)| kernels.iter().any(|start| name.starts_with(start)));

@@ -19,6 +19,7 @@ const FAILED_CHECKS: &[&str] = &[
 
 /// The emulator cannot run these, so they go to the fake driver, whose launches write nothing.
 const HOPPER_TYPES: [&str; 3] = ["f16", "bf16", "f64"];
+const HOPPER_HEADS: [(&str, usize); 4] = [("f16", 64), ("f16", 128), ("bf16", 64), ("bf16", 128)];
 
 /// selftest's kernels that give the host nothing to check: one only takes time, two are only read as
 /// PTX, and one prints for `emulated.rs` to read.
@@ -74,11 +75,21 @@ fn a_hopper_kernel_that_writes_nothing_fails() {
 }
 
 #[test]
+fn hopper_attention_that_writes_nothing_fails() {
+    for (element, dim) in HOPPER_HEADS {
+        let line = format!("flashAttention --kernel=hopper --type={element} --dim={dim} --quick");
+        let ended = Machine::with_gpus("9.0x132").run(&line);
+        assert!(has_failed_a_check(&ended), "{line}\n{}", ended.stderr);
+    }
+}
+
+#[test]
 fn no_kernel_is_left_out() {
     let lines = crate::EVERY_KERNEL.iter().chain(&["selftest"]);
     let mut tried: BTreeSet<String> = lines.flat_map(|line| launched_by(line)).collect();
     tried.extend(WITHOUT_A_RESULT.map(String::from));
     tried.extend(HOPPER_TYPES.map(|element| format!("hopper_{element}")));
+    tried.extend(HOPPER_HEADS.map(|(element, dim)| format!("on_hopper_{element}_{}", dim / 8)));
 
     // These kernels have no right result, nor have those of `mistakes`. Other tests see that each is caught.
     let planted = fs::read_to_string(root().join("tests/selftest/kernels/src/faults.rs")).unwrap();
