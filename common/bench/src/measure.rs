@@ -38,7 +38,8 @@ impl Bench<'_> {
             self.samples,
             &format!("{} --device={}", row.command, self.device),
         )?];
-        let peers = self.peers.filter(|_| row.peer.0 != PEAK);
+        let program = row.peer.1.split(' ').next().unwrap_or_default();
+        let peers = self.peers.filter(|folder| folder.join(program).is_file());
         servers.extend(peers.map(|folder| Server::start(folder, &row.peer.1)).transpose()?);
 
         let rounds = self.rounds.max(LEAST_ROUNDS);

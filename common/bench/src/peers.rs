@@ -1,7 +1,12 @@
-//! Builds the CUDA C++ programs. Their sources are embedded, so that they travel with `dist`.
+//! Builds the peers, which are CUDA C++ programs and one script. Their sources are embedded, so that they travel with `dist`.
 
 use anyhow::{Context, Result, ensure};
-use std::{fs, path::Path, process::Command};
+use std::{
+    fs::{self, Permissions},
+    os::unix::fs::PermissionsExt,
+    path::Path,
+    process::Command,
+};
 use tempfile::TempDir;
 
 const HEADERS: &[(&str, &str)] = &[
@@ -21,6 +26,9 @@ const PROGRAMS: &[(&str, &str, &[&str])] = &[
     ("cub_shapes", include_str!("../peers/cub_shapes.cu"), &[]),
     ("cufft_shapes", include_str!("../peers/cufft_shapes.cu"), &["-lcufft"]),
 ];
+
+/// cuDNN's and FlashAttention-2's attention are reached through PyTorch.
+const ATTENTION: (&str, &str) = ("attention", include_str!("../peers/attention.py"));
 
 pub struct Peers {
     folder: TempDir,
@@ -47,6 +55,18 @@ impl Peers {
             nvcc.current_dir(&folder).args(["-O3", "-std=c++17", "-arch=native"]);
             let build = nvcc.args(["-o", name, &file]).args(*libraries).spawn();
             builds.push((file, build.context("cannot run nvcc")?));
+        }
+        if wanted(ATTENTION.0) {
+            let torch = Command::new("python3").args(["-c", "import torch"]).output();
+            if torch.is_ok_and(|it| it.status.success()) {
+                let script = folder.path().join(ATTENTION.0);
+                fs::write(&script, ATTENTION.1)?;
+                fs::set_permissions(script, Permissions::from_mode(0o755))?;
+            } else {
+                eprintln!(
+                    "note: `python3` has no PyTorch, so attention is timed without its peers"
+                );
+            }
         }
         for (file, mut build) in builds {
             ensure!(build.wait()?.success(), "nvcc cannot build {file}");

@@ -87,6 +87,38 @@ pub fn all() -> Vec<Row> {
         );
     }
 
+    for (name, sample, element_bytes) in [
+        ("softmax", "softmax", 4),
+        ("layer norm", "layerNorm", 4),
+        ("bf16 layer norm", "layerNorm --type=bf16", 2),
+    ] {
+        for columns in [1024, 16384] {
+            let command = format!(
+                "{sample} --rows={} --columns={columns}",
+                (1 << 29) / element_bytes / columns
+            );
+            let copy = ("a device copy", "copy dtod pinned 536870912");
+            add(&format!("{name}, rows of {columns}"), &command, bytes(1 << 30), copy, Some(0.9));
+        }
+    }
+    for (step, peer, backend, target) in
+        [("hopper", "cuDNN", "cudnn", 0.95), ("tensor", "FlashAttention-2", "flash", 0.9)]
+    {
+        for (heads, length) in [(64, 4096), (8, 16384)] {
+            for (mask, flag, seen) in [("full", "", length), ("causal", " --causal", length / 2)] {
+                add(
+                    &format!("{mask} attention, {length}"),
+                    &format!(
+                        "flashAttention --kernel={step} --heads={heads} --length={length}{flag}"
+                    ),
+                    (4.0 * 128.0 * f64::from(heads * length) * f64::from(seen) / GIGA, "GFlop/s"),
+                    (peer, &format!("attention {backend} {heads} {length} {mask}")),
+                    Some(target),
+                );
+            }
+        }
+    }
+
     // On the device, each byte counts twice: the same memory both reads and writes it.
     for (flags, peer, times) in [
         ("--htod", "htod pinned", 1),
