@@ -61,12 +61,15 @@ pub fn pack(workspace: &Workspace, settings: Settings) -> Result<()> {
     }
 
     // The binaries are nearly alike, so compressed as one stream each costs little more than its PTX.
+    // For that, xz's dictionary must reach back over the largest of them.
     let archive = workspace.root.join(format!("dist/{NAME}-{}-linux.tar.xz", env::consts::ARCH));
     let partial = archive.with_added_extension("partial");
     fs::create_dir_all(workspace.root.join("dist"))?;
     let mut tar = Command::new("tar");
-    tar.args(["--create", "--xz", "--owner=0", "--group=0", "--file"]).arg(&partial);
-    process::run(tar.arg(NAME).current_dir(&staging).env("XZ_OPT", "-T1"))?;
+    tar.args(["--create", "--xz", "--sort=name", "--owner=0", "--group=0", "--file"]).arg(&partial);
+    process::run(
+        tar.arg(NAME).current_dir(&staging).env("XZ_OPT", "-T1 --lzma2=preset=6,dict=64MiB"),
+    )?;
     fs::rename(&partial, &archive)?;
     let megabytes = fs::metadata(&archive)?.len() as f64 / 1e6;
     println!("{} ({megabytes:.1} MB) needs glibc 2.{glibc} or later", archive.display());
