@@ -223,7 +223,7 @@ impl Input {
 
     /// Its numbers, row by row. A float is rounded, and an integer must be exact.
     pub fn read<T: Number>(self) -> Result<Vec<T>> {
-        self.convert(&T::TYPE.to_string(), !T::IS_FLOAT, |value| {
+        self.convert(&T::TYPE.to_string(), !T::IS_FLOAT, None, |value| {
             let cast = T::cast(value);
             (cast, cast.value())
         })
@@ -236,7 +236,20 @@ impl Input {
         must_be_exact: bool,
         round: impl Fn(f64) -> (T, f64),
     ) -> Result<Vec<T>> {
-        self.convert(name, must_be_exact, |value| {
+        self.convert(name, must_be_exact, None, |value| {
+            let (rounded, back) = round(value.real());
+            (rounded, Value::Real(back))
+        })
+    }
+
+    /// [`Input::read_with`], which rounds, for numbers within `largest` of 0. Any other is refused, NaN too.
+    pub fn read_within<T: Copy>(
+        self,
+        name: &str,
+        largest: f64,
+        round: impl Fn(f64) -> (T, f64),
+    ) -> Result<Vec<T>> {
+        self.convert(name, false, Some(largest), |value| {
             let (rounded, back) = round(value.real());
             (rounded, Value::Real(back))
         })
@@ -246,6 +259,7 @@ impl Input {
         self,
         name: &str,
         must_be_exact: bool,
+        largest: Option<f64>,
         round: impl Fn(Value) -> (T, Value),
     ) -> Result<Vec<T>> {
         self.require_dense()?;
@@ -263,6 +277,9 @@ impl Input {
                 (row, ..=1) => row.to_string(),
                 (row, _) => format!("{row}, column {}", at % width + 1),
             };
+            if let Some(largest) = largest.filter(|&it| !(-it..=it).contains(&value.real())) {
+                return Err(format!("{}: {value} is not within {largest:e} of 0", place()).into());
+            }
             if back != value && (must_be_exact || !value.real().is_nan()) {
                 if must_be_exact || back.real().is_infinite() {
                     return Err(format!("{}: {name} cannot hold {value}", place()).into());

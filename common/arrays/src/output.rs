@@ -68,6 +68,16 @@ impl Output {
         self.write_named(shape, &[], values)
     }
 
+    /// The same for rows along the last of these axes. Only `.npy` keeps the others apart.
+    pub fn write_rows<T: Number>(&self, axes: &[usize], values: &[T]) -> Result {
+        match (self.destination()?, axes) {
+            (Some((_, Format::Market | Format::Text(_))), &[_, .., columns]) => {
+                self.write(&[values.len() / columns, columns], values)
+            }
+            _ => self.write(axes, values),
+        }
+    }
+
     /// The same for a table. Only text keeps the names of its columns.
     pub fn write_table<T: Number>(&self, names: &[&str], values: &[T]) -> Result {
         self.write_named(&[values.len() / names.len(), names.len()], names, values)
