@@ -38,6 +38,14 @@ fn a_wrong_result_or_no_gpu_gives_no_figures() {
     assert!(!out.path().join("bench.json").exists());
 }
 
+#[test]
+fn a_step_that_the_device_cannot_run_is_no_failure() {
+    let out = tempfile::tempdir().unwrap();
+    bench(&Machine::bare(), "--emulator -- --kernel=hopper", out.path())
+        .exits(0)
+        .complains("cannot run `flashAttention --kernel=hopper");
+}
+
 /// The report of a run on the emulator's tiny shapes.
 fn shapes(flags: &str) -> (Ended, Value) {
     let out = tempfile::tempdir().unwrap();

@@ -14,8 +14,8 @@ heads, length, is_causal = int(sys.argv[2]), int(sys.argv[3]), sys.argv[4] == "c
 
 free_at_start = torch.cuda.mem_get_info()[0]
 q, k, v = (
-    torch.empty(1, heads, length, DIM, device="cuda", dtype=torch.bfloat16).uniform_(-limit, limit)
-    for limit in (9, 1, 1)
+    torch.empty(1, heads, length, DIM, device="cuda", dtype=torch.bfloat16).uniform_(*limits)
+    for limits in ((-9, 9), (-1, 1), (-0.5, 1))
 )
 
 

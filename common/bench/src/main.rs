@@ -83,6 +83,8 @@ fn compare(args: Args) -> Result<ExitCode> {
     let device = if args.emulator { "cpu" } else { "0" };
     let (device_name, peak_flops) = describe(&samples, device)?;
 
+    rows.retain(|row| !is_waived(&samples, row, device));
+
     let scratch = tempfile::tempdir()?;
     let out = args.out.as_deref().unwrap_or(scratch.path());
     fs::create_dir_all(out).with_context(|| format!("cannot make {}", out.display()))?;
@@ -144,6 +146,20 @@ fn compare(args: Args) -> Result<ExitCode> {
         eprintln!("Wrote {}", file.display());
     }
     Ok(if measured == rows.len() + works.len() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Whether the row names a step that this device cannot run. That gets a note, and is no failure.
+fn is_waived(samples: &Path, row: &rows::Row, device: &str) -> bool {
+    let mut words = row.command.split(' ');
+    let sample = samples.join(words.next().unwrap_or_default());
+    let Some(step) = words.find(|it| it.starts_with("--kernel=")) else { return false };
+    let trial =
+        Command::new(sample).args([step, "--quick", &format!("--device={device}")]).output();
+    let is_waived = trial.is_ok_and(|it| it.status.code() == Some(2));
+    if is_waived {
+        eprintln!("note: this device cannot run `{}`", row.command);
+    }
+    is_waived
 }
 
 fn print_table(report: &Report) {

@@ -57,14 +57,15 @@ impl Peers {
             builds.push((file, build.context("cannot run nvcc")?));
         }
         if wanted(ATTENTION.0) {
-            let torch = Command::new("python3").args(["-c", "import torch"]).output();
+            let probe = "import torch.nn.attention; assert torch.cuda.is_available()";
+            let torch = Command::new("python3").args(["-c", probe]).output();
             if torch.is_ok_and(|it| it.status.success()) {
                 let script = folder.path().join(ATTENTION.0);
                 fs::write(&script, ATTENTION.1)?;
                 fs::set_permissions(script, Permissions::from_mode(0o755))?;
             } else {
                 eprintln!(
-                    "note: `python3` has no PyTorch, so attention is timed without its peers"
+                    "note: `python3` has no PyTorch for CUDA, so attention is timed without its peers"
                 );
             }
         }
