@@ -52,7 +52,11 @@ fn the_norms_take_weights_and_biases() {
         .complains("it has 3 numbers, and a row has 2");
     for wrong in ["1,nan\n", "1,-inf\n", "1,1e20\n"] {
         let files = [("x.csv", &*format!("1,2\n{wrong}"))];
-        run(&files, "layerNorm --input=x.csv").0.exits(1).complains("--input: cannot use");
+        run(&files, "layerNorm --input=x.csv")
+            .0
+            .exits(1)
+            .complains("line 2, column 2: ")
+            .complains("is not within 1e14 of 0");
     }
 }
 

@@ -152,7 +152,7 @@ impl<'a, T: Element> Ladder<'a, T> {
         let kernel = kernel!(module, hopper::on_hopper::<T, N>)?;
         let shared_bytes = hopper::shared_bytes(N) as u32;
         kernel.allow_shared_bytes(shared_bytes)?;
-        let blocks = hopper::jobs(shape).min(gpu.info().multiprocessors as u32);
+        let blocks = hopper::jobs(shape).min(gpu.info().multiprocessors);
         // SAFETY: the maps and the output are of this shape, and the launch is as the kernel describes.
         gpu.time(|| unsafe {
             launch!(kernel<<<blocks, hopper::THREADS, shared_bytes>>>(&mut *output, shape))

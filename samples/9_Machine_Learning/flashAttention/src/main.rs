@@ -42,16 +42,20 @@ trait Element: Float16 + Products {
     const NAME: &str;
     /// The largest relative error of rounding to it, and the largest absolute one near 0.
     const ROUNDING: (f64, f64);
+    /// The largest size of an input, with which neither a sum nor a result that is rounded up overflows.
+    const LARGEST: f64;
 }
 
 impl Element for f16 {
     const NAME: &str = "f16";
     const ROUNDING: (f64, f64) = (1.0 / (1 << 11) as f64, 1.0 / (1 << 25) as f64);
+    const LARGEST: f64 = 6e4;
 }
 
 impl Element for bf16 {
     const NAME: &str = "bf16";
     const ROUNDING: (f64, f64) = (1.0 / (1 << 8) as f64, f32::MIN_POSITIVE as f64);
+    const LARGEST: f64 = 1e14;
 }
 
 fn main() -> ExitCode {
@@ -90,5 +94,5 @@ fn attend<T: Element>(
     println!("Performance = {:.2} GFlop/s, Time = {:.5} ms", fastest.rate, fastest.seconds * 1e3);
     println!("{reference}");
     // `.npy` has no bf16, and an f32 holds either type exactly.
-    args.output.write(&problem.axes, &Vec::from_iter(result.into_iter().map(T::widen)))
+    args.output.write_rows(&problem.axes, &Vec::from_iter(result.into_iter().map(T::widen)))
 }

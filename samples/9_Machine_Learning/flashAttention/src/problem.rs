@@ -3,15 +3,15 @@
 use crate::Element;
 use arrays::{Input, Output, Spelling, Stored};
 use sdk::{Error, Gpu, Result, Sample};
-use std::{fmt, path::PathBuf};
+use std::{fmt, ops::Range, path::PathBuf};
 use support::attention::Shape;
 
 /// The most rows of Q or of K, over all heads. Kernels count them in 32 bits.
 const MAX_ROWS: usize = 1 << 30;
 /// The most that |q| |k| / √dim may be. A sum in `f32` is then still good to a hundredth or so.
 const MAX_LOGIT: f64 = 1e5;
-/// The largest size of an element, which keeps every sum inside `f32`.
-const LARGEST: f32 = 1e14;
+/// The flags that describe random input.
+const RANDOM: [&str; 7] = ["batch", "heads", "kv_heads", "length", "keys", "dim", "spread"];
 
 /// The flags that say what to work on.
 #[derive(clap::Args)]
@@ -46,14 +46,14 @@ pub struct Source {
         long = "inputQ",
         value_name = "FILE",
         requires_all = ["input_k", "input_v"],
-        conflicts_with_all = ["batch", "heads", "kv_heads", "length", "keys", "dim", "spread"]
+        conflicts_with_all = RANDOM
     )]
     input_q: Option<PathBuf>,
     /// K, likewise
-    #[arg(long = "inputK", value_name = "FILE", requires = "input_q")]
+    #[arg(long = "inputK", value_name = "FILE", requires = "input_q", conflicts_with_all = RANDOM)]
     input_k: Option<PathBuf>,
     /// V, with the shape of K
-    #[arg(long = "inputV", value_name = "FILE", requires = "input_q")]
+    #[arg(long = "inputV", value_name = "FILE", requires = "input_q", conflicts_with_all = RANDOM)]
     input_v: Option<PathBuf>,
     #[command(flatten)]
     spelling: Spelling,
@@ -192,13 +192,13 @@ impl<T: Element> Problem<T> {
             return Self { q: read(q)?, k: read(k)?, v: read(v)?, shape, dim, axes }
                 .with_sound_logits();
         }
-        let mut random = |rows: usize, limit: f32| {
-            Vec::from_iter(
-                sample.random(batch * rows * dim, -limit..limit).into_iter().map(T::narrow),
-            )
+        let mut random = |rows: usize, range: Range<f32>| {
+            Vec::from_iter(sample.random(batch * rows * dim, range).into_iter().map(T::narrow))
         };
-        let q = random(heads * queries, 3.0 * source.spread as f32);
-        let (k, v) = (random(kv_heads * keys, 1.0), random(kv_heads * keys, 1.0));
+        let limit = 3.0 * source.spread as f32;
+        let (q, k) = (random(heads * queries, -limit..limit), random(kv_heads * keys, -1.0..1.0));
+        // If many values had a mean of 0, an output of zeros would be within the bound.
+        let v = random(kv_heads * keys, -0.5..1.0);
         Ok(Self { q, k, v, shape, dim, axes: vec![batch, heads, queries, dim] })
     }
 
@@ -223,14 +223,11 @@ impl<T: Element> Problem<T> {
     }
 }
 
-/// A NaN is refused as an infinity is.
 fn read<T: Element>(file: Input) -> Result<Vec<T>> {
-    let too_large = file.error(format!("its numbers must be finite, and within {LARGEST:e} of 0"));
-    let values = file.read_with(T::NAME, false, |value| {
+    file.read_within(T::NAME, T::LARGEST, |value| {
         let rounded = T::narrow(value as f32);
         (rounded, rounded.into())
-    })?;
-    if values.iter().all(|it| it.widen().abs() <= LARGEST) { Ok(values) } else { Err(too_large) }
+    })
 }
 
 impl<T: Element> fmt::Display for Problem<T> {

@@ -13,12 +13,15 @@ use support::{DeviceCell, row::Share};
 
 const PTX: &str = sdk::ptx!(layer_norm_kernels);
 
+/// The flags that describe random input.
+const RANDOM: [&str; 3] = ["rows", "columns", "mean"];
+
 /// The signature of the safe steps.
 type Normalise<T> = fn(&[T], &[T], &[T], &[DeviceCell<T>], Norm);
 
 /// Computes the layer norm or the RMS norm of each row of a matrix, and reports the rate.
 #[derive(clap::Parser)]
-#[command(mut_arg("input", |it| it.conflicts_with_all(["rows", "columns", "mean"])))]
+#[command(mut_arg("input", |it| it.conflicts_with_all(RANDOM)))]
 struct Args {
     /// How many rows there are [default: 8192]
     #[arg(long, value_name = "N", value_parser = sdk::count(1..=i32::MAX as usize))]
@@ -35,14 +38,14 @@ struct Args {
     /// RMS norm, which leaves the mean in
     #[arg(long)]
     rms: bool,
-    /// What is added to the variance
+    /// What is added to the variance, from 1e-30 up
     #[arg(long, default_value = "1e-5", value_parser = sdk::real(1e-30..=1e30))]
     epsilon: f64,
     /// A file with a factor for each column of the --input [default: ones]
-    #[arg(long, value_name = "FILE", requires = "input")]
+    #[arg(long, value_name = "FILE", requires = "input", conflicts_with_all = RANDOM)]
     weight: Option<PathBuf>,
     /// A file with a term for each column of the --input [default: zeros]
-    #[arg(long, value_name = "FILE", requires = "input")]
+    #[arg(long, value_name = "FILE", requires = "input", conflicts_with_all = RANDOM)]
     bias: Option<PathBuf>,
     /// The step of the ladder to run
     #[arg(long, default_value = "fused")]
@@ -112,7 +115,7 @@ fn layer_norm<T: Element, const N: usize>(args: &Args, sample: &mut Sample) -> s
     println!("Throughput = {:.2} GB/s, Time = {:.5} ms", fastest.rate, fastest.seconds * 1e3);
     // `.npy` has no bf16, and an f32 holds each exactly.
     drop(problem.input);
-    args.files.output.write(&problem.axes, &Vec::from_iter(result.into_iter().map(T::widen)))
+    args.files.output.write_rows(&problem.axes, &Vec::from_iter(result.into_iter().map(T::widen)))
 }
 
 /// Times one step.

@@ -7,7 +7,7 @@ use sdk::{Gpu, Sample};
 use std::path::Path;
 
 /// Up to this size, the squares of the longest row have a sum that `f32` holds.
-const LARGEST: f32 = 1e14;
+const LARGEST: f64 = 1e14;
 
 /// A matrix, row by row, and a weight and a bias for each of its columns.
 pub struct Problem<T> {
@@ -64,18 +64,19 @@ fn per_column<T: Element>(
     default: f32,
 ) -> sdk::Result<Vec<T>> {
     let Some(path) = path else { return Ok(vec![T::narrow(default); columns]) };
-    match Input::open_list(flag, path, Spelling::default(), None)? {
-        file if file.len() == columns => read(file),
-        file => Err(file.error(format!("it has {} numbers, and a row has {columns}", file.len()))),
+    let file = Input::open(flag, path, Spelling::default())?;
+    if file.len() != columns {
+        return Err(file.error(format!("it has {} numbers, and a row has {columns}", file.len())));
     }
+    if !file.axes()?.contains(&columns) {
+        return Err(file.error("it must be one row or one column"));
+    }
+    read(file)
 }
 
-/// A NaN is refused as an infinity is.
 fn read<T: Element>(file: Input) -> sdk::Result<Vec<T>> {
-    let too_large = file.error(format!("its numbers must be finite, and within {LARGEST:e} of 0"));
-    let values = file.read_with(T::NAME, false, |value| {
-        let rounded = T::narrow(if value.is_nan() { f32::INFINITY } else { value as f32 });
+    file.read_within(T::NAME, LARGEST, |value| {
+        let rounded = T::narrow(value as f32);
         (rounded, rounded.widen().into())
-    })?;
-    if values.iter().all(|it| it.widen().abs() <= LARGEST) { Ok(values) } else { Err(too_large) }
+    })
 }

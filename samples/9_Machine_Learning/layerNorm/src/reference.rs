@@ -36,13 +36,15 @@ fn mistakes<T: Element>(
     let scale = (variance + f64::from(norm.epsilon)).sqrt().recip();
 
     let roundings = len / THREADS as f64 + 64.0;
-    let of_sums = roundings * f32::ROUNDING * (variance + mean * mean).sqrt() * scale;
+    let (size, least) = ((variance + mean * mean).sqrt(), f64::from(f32::MIN_POSITIVE));
+    // Below the least normal number, roundings get no finer.
+    let of_sums = roundings * f32::ROUNDING * size.max(least) * scale;
     values.enumerate().filter_map(move |(column, value)| {
         let (normal, weight) = ((value - mean) * scale, wide(weight[column]));
         let (got, expected) = (wide(got[column]), normal * weight + wide(bias[column]));
         let in_f32 = weight.abs() * (of_sums + normal.abs() * (of_sums + 8.0 * f32::ROUNDING));
         let of_result = (T::ROUNDING + f32::ROUNDING) * (expected.abs() + in_f32);
-        let is_right = (got - expected).abs() <= in_f32 + of_result + f64::from(f32::MIN_POSITIVE);
+        let is_right = (got - expected).abs() <= in_f32 + of_result + least;
         (!is_right).then_some((column, got, expected))
     })
 }

@@ -82,7 +82,7 @@ fn softmax(args: Args, sample: &mut Sample) -> sdk::Result {
 
     let fastest = rates.report(sample)?;
     println!("Throughput = {:.2} GB/s, Time = {:.5} ms", fastest.rate, fastest.seconds * 1e3);
-    args.files.output.write(&axes, &result)
+    args.files.output.write_rows(&axes, &result)
 }
 
 /// Times one step.
