@@ -81,9 +81,12 @@ impl Element for Bf16 {
 
     #[inline(always)]
     fn narrow_all<const N: usize>(values: [f32; N]) -> [Self; N] {
-        // The sum has room for only 8 of x's digits. Two of these beat three integer instructions, of
-        // which a multiprocessor can do half as many.
-        let rounded = |x: f32| fma(x, -65536.0, fma(x, 65536.0, x)).to_bits();
+        // Beside 65536 times its upper half, a sum has room for only 8 of x's digits. That beats `narrow`,
+        // since a multiprocessor can do twice as many multiply-adds as integer instructions.
+        let rounded = |x: f32| {
+            let upper = f32::from_bits(x.to_bits() & UPPER);
+            fma(upper, -65536.0, fma(upper, 65536.0, x)).to_bits()
+        };
         let pair =
             |i: usize| rounded(values[2 * i % N]) >> 16 | rounded(values[(2 * i + 1) % N]) & UPPER;
         try_cast(array_from_fn::<u32, 4>(pair))
