@@ -16,6 +16,12 @@ const COPIED: &[&str] = &[
     "common/diagnosis",
     "common/toolchain",
     "common/runner",
+    "common/mpi",
+    // Cargo reads the manifests of `mpi`'s optional dependencies, though it builds none of them.
+    "common/sdk",
+    "common/runtime",
+    "common/driver",
+    "common/emulator",
     "kernels/support",
     "xtask",
 ];
