@@ -23,7 +23,7 @@ pub const THREADS: usize = QUERIES * KEYS;
 const MAX_DIM: usize = 128;
 
 /// Attention for heads of `DIM`. Each head has a block for every [`QUERIES`] of its queries.
-#[kernel(block = THREADS, instances(<f16, 64>, <f16, 128>, <bf16, 64>, <bf16, 128>))]
+#[kernel(block = THREADS, min_blocks = 1, instances(<f16, 64>, <f16, 128>, <bf16, 64>, <bf16, 128>))]
 pub fn tiled<T: Float16, const DIM: usize>(
     q: &[T],
     k: &[T],

@@ -19,8 +19,8 @@ use support::{
 pub const QUERIES: usize = 128;
 /// The threads of a block.
 pub const THREADS: usize = 128;
-/// The keys of a tile.
-const KEYS: usize = 64;
+/// The keys of a tile. The scores of 64 would not leave enough registers.
+const KEYS: usize = 32;
 /// How many lots of 16 queries a warp has.
 const LOTS: usize = QUERIES / ROWS / (THREADS / 32);
 
@@ -39,7 +39,7 @@ pub const fn shared_bytes(chunks: usize) -> usize {
 /// # Safety
 /// The matrices have that shape, and start at a multiple of 16 bytes. Each head has a block for every
 /// [`QUERIES`] of its queries, with [`THREADS`] and [`shared_bytes`].
-#[kernel(max_threads = THREADS, instances(<f16, 8>, <f16, 16>, <bf16, 8>, <bf16, 16>))]
+#[kernel(max_threads = THREADS, min_blocks = 1, instances(<f16, 8>, <f16, 16>, <bf16, 8>, <bf16, 16>))]
 pub unsafe fn on_tensor_cores<T: Float16, const N: usize>(
     q: &[T],
     k: &[T],

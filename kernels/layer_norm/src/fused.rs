@@ -10,6 +10,7 @@ use cuda_std::kernel;
 use support::{
     Unroll, array_from_fn,
     bits::opaque,
+    fast,
     row::{self, MAX_THREADS, Share},
 };
 
@@ -20,7 +21,7 @@ use support::{
 /// and bias. `N` divides the number of those, and every buffer starts at a multiple of 16 bytes.
 #[kernel(
     max_threads = MAX_THREADS,
-    instances(<f32, 4, 4>, <f32, 4, 8>, <f32, 1, 32>, <Bf16, 8, 4>, <Bf16, 8, 8>, <Bf16, 1, 32>)
+    instances(<f32, 4, 4>, <f32, 4, 8>, <f32, 1, 16>, <Bf16, 8, 4>, <Bf16, 8, 8>, <Bf16, 1, 16>)
 )]
 pub unsafe fn fused<T: Element, const N: usize, const TURNS: usize>(
     input: &[T],
@@ -31,8 +32,8 @@ pub unsafe fn fused<T: Element, const N: usize, const TURNS: usize>(
     norm: Norm,
 ) {
     let share = Share::<N, TURNS>::own(rows, weight.len());
-    // SAFETY: the row is inside both matrices.
-    let (input, to) = unsafe { (input.get_unchecked(share.start()..), output.add(share.start())) };
+    // SAFETY: the row is inside the matrix.
+    let input = unsafe { input.get_unchecked(share.start()..) };
     // SAFETY: the share gives only columns of the row, which all three have.
     let load = |from: &[T], column| unsafe { row::load::<T, N>(from.as_ptr().add(column)) };
     // SAFETY: no row is empty.
@@ -48,7 +49,7 @@ pub unsafe fn fused<T: Element, const N: usize, const TURNS: usize>(
         let values = T::widen_all::<N>(pack);
         array_from_fn::<f32, N>(|i| values[i] - origin)
     };
-    // Runs `$body` for each of this thread's packs. Only a row of over 32,768 can have a rest.
+    // Runs `$body` for each of this thread's packs. Only a row of over 16,384 can have a rest.
     macro_rules! pass {
         (|$column:pat_param, $values:ident| $body:block) => {
             for turn in (0..TURNS).unroll() {
@@ -64,7 +65,8 @@ pub unsafe fn fused<T: Element, const N: usize, const TURNS: usize>(
         };
     }
     // SAFETY: the whole block makes each call.
-    let mean_of = |sum| unsafe { row::reduce(sum, 0.0, |a, b| a + b) } / weight.len() as f32;
+    let mean_of =
+        |sum| unsafe { row::reduce(sum, 0.0, |a, b| a + b) } * fast::recip(weight.len() as f32);
 
     let mut mean = 0.0;
     if norm.is_centred {
@@ -77,6 +79,8 @@ pub unsafe fn fused<T: Element, const N: usize, const TURNS: usize>(
     pass!(|_, values| { squares += total::<N>(|i| (values[i] - mean) * (values[i] - mean)) });
     let scale = norm.scale(mean_of(squares));
 
+    // SAFETY: the row is inside the output.
+    let to = unsafe { output.add(share.start()) };
     pass!(|column, values| {
         let (weight, bias) = (T::widen_all(load(weight, column)), T::widen_all(load(bias, column)));
         let result = |i: usize| (values[i] - mean) * scale * weight[i] + bias[i];

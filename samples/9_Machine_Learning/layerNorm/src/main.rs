@@ -132,7 +132,7 @@ fn run<T: Element, const N: usize>(
         Step::Welford => kernel!(module, welford::welford::<T> as Normalise<T>)?,
         // A vector must be aligned, and only then is every row.
         Step::Fused if !columns.is_multiple_of(N) => {
-            return run_fused::<T, 1, 32>(gpu, module, buffers, norm);
+            return run_fused::<T, 1, 16>(gpu, module, buffers, norm);
         }
         // One warp holds such a row with four vectors to a thread.
         Step::Fused if columns <= 32 * 4 * N => {
