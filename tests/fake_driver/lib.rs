@@ -36,7 +36,6 @@ type Handle = *mut c_void;
 const INVALID_VALUE: i32 = 1;
 const OUT_OF_MEMORY: i32 = 2;
 const UNSUPPORTED_PTX_VERSION: i32 = 222;
-const NOT_FOUND: i32 = 500;
 const ERROR_LOG_OPTION: u32 = 5;
 const MEMORY_POOLS_SUPPORTED: i32 = 115;
 
@@ -105,12 +104,6 @@ mod libraries;
 functions! {
     cuInit() {}
     cuDriverGetVersion(number: *mut i32) { *number = version() }
-    cuGetProcAddress(name: *const c_char, address: *mut *const ()) {
-        if CStr::from_ptr(name) != c"cuTensorMapEncodeTiled" || version() < 12_000 {
-            return NOT_FOUND;
-        }
-        *address = cuTensorMapEncodeTiled as *const ()
-    }
     cuTensorMapEncodeTiled() {}
     cuDeviceGetCount(count: *mut i32) { *count = devices().len() as i32 }
     cuDeviceGet(device: *mut i32, index: i32) { *device = index }
@@ -203,6 +196,7 @@ functions! {
     cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks: *mut i32) { *blocks = 2 }
     cuOccupancyMaxPotentialBlockSize(blocks: *mut i32, threads: *mut i32) { (*blocks, *threads) = (2, 1024) }
     cuLaunchKernel(function: *const c_char, gx: u32, gy: u32, gz: u32, bx: u32, by: u32, bz: u32) { log_launch(function, [gx, gy, gz, bx, by, bz]) }
+    cuLaunchKernelEx(sizes: *const [u32; 6], function: *const c_char) { log_launch(function, *sizes) }
     cuLaunchCooperativeKernel(function: *const c_char, gx: u32, gy: u32, gz: u32, bx: u32, by: u32, bz: u32) { log_launch(function, [gx, gy, gz, bx, by, bz]) }
     cuLaunchHostFunc(_: Handle, function: unsafe extern "C" fn(Handle), data: Handle) { function(data) }
 

@@ -10,6 +10,9 @@ use std::ops::Range;
 /// An instruction's effect on the active lanes of a warp.
 pub type Effect = Box<dyn Fn(&mut Lanes) -> Step + Send + Sync>;
 
+/// Tries an instruction that waits for other threads, and tells whether the active lanes are through it.
+pub type Attempt = Box<dyn Fn(&mut Lanes) -> Step<bool> + Send + Sync>;
+
 /// A generic address says in its top byte which state space it is in. Any other is global.
 pub mod window {
     pub const SHARED: u64 = 0xe1 << 56;
@@ -23,7 +26,8 @@ pub mod window {
     }
 }
 
-/// Shared variables are this far apart, so that an index past the end of one misses the next.
+/// Shared variables are this far apart, so that an index past the end of one misses the next. The variables
+/// of a cluster's other blocks come after a block's own.
 pub const SHARED_SPACING: u64 = 1 << 20;
 
 /// Segment 0 stays empty for null pointers, and all `extern` shared arrays are this one.
@@ -112,6 +116,10 @@ pub struct Flow {
 pub enum Usage {
     /// Its results depend on them all.
     Computes,
+    /// As `Computes`, but they are only copied.
+    Moves,
+    /// A `wgmma`, which may start before the last one's results are there.
+    Accumulates,
     /// As `Computes`, but this value in one of the first two makes the other irrelevant.
     Absorbs(u64),
     /// The third chooses between the first two.
@@ -141,6 +149,7 @@ pub struct Op {
 
 pub enum Action {
     Run(Effect),
+    Wait(Attempt),
     Branch(u32),
     Switch(Source, Vec<u32>),
     Call(Box<Call>),
@@ -242,6 +251,7 @@ pub struct Entry {
     pub function: usize,
     pub max_threads: u32,
     pub required_block: Option<[u64; 3]>,
+    pub required_cluster: Option<[u32; 3]>,
     pub segments: Segments,
     pub shared_bytes: u32,
 }
@@ -258,6 +268,9 @@ pub struct Program {
     pub functions: Vec<Function>,
     pub entries: Vec<Entry>,
     pub segments: Vec<SharedVariable>,
+    /// Whether it is for `sm_90a`. A `wgmma` gets only the low bits of a shared address, so there those are its
+    /// offset in the block's memory, and not in its variable.
+    pub is_hopper: bool,
     pub files: std::collections::HashMap<u64, String>,
 }
 

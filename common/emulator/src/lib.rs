@@ -38,6 +38,7 @@ mod run;
 mod sanitizer;
 mod settings;
 mod softfloat;
+mod tensor_map;
 mod texture;
 
 pub use allocation::Kind;
@@ -61,4 +62,6 @@ pub use run::{Progress, Request, Running};
 pub use sanitizer::{Accessor, Horizon, Turn};
 #[doc(hidden)]
 pub use settings::Settings;
+#[doc(hidden)]
+pub use tensor_map::TensorMap;
 pub use texture::{Outside, Texture};

@@ -9,6 +9,8 @@ pub const BLOCK_THREADS: u32 = 1024;
 pub const BLOCK: [u32; 3] = [1024, 1024, 64];
 /// A grid's x, y and z.
 pub const GRID: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
+/// Blocks in a cluster, from `sm_90` on.
+pub(crate) const CLUSTER_BLOCKS: u32 = 8;
 /// Threads on a multiprocessor at once.
 pub const MULTIPROCESSOR_THREADS: u32 = 2048;
 /// Blocks on a multiprocessor at once.
@@ -17,6 +19,8 @@ pub const MULTIPROCESSOR_BLOCKS: u32 = 32;
 pub const SHARED_BYTES: u32 = 48 * 1024;
 /// The most that a kernel can ask for.
 pub const SHARED_BYTES_OPT_IN: u32 = 163 * 1024;
+/// A kernel's shared variables, in a module for `sm_90a`.
+pub(crate) const HOPPER_SHARED_BYTES: u32 = 227 * 1024;
 /// A module's constant memory.
 pub const CONSTANT_BYTES: u64 = 64 * 1024;
 /// A kernel's parameters, before PTX 8.1.

@@ -2,7 +2,7 @@
 
 use crate::{
     Fault, Kind, Memory, PtxError, Settings, Turn,
-    code::{Entry, Function, Program},
+    code::{Entry, Function, Program, SHARED_SPACING},
     fault::triple,
     limits, lower, ptx,
     run::{Progress, Request, Running},
@@ -67,6 +67,8 @@ pub struct Launch<'a> {
     pub grid: [u32; 3],
     /// The block's x, y and z.
     pub block: [u32; 3],
+    /// A cluster's x, y and z, in blocks, unless the kernel has its own or there are none.
+    pub cluster: Option<[u32; 3]>,
     /// The bytes of each parameter.
     pub arguments: &'a [&'a [u8]],
     /// The dynamic shared memory of a block.
@@ -106,6 +108,7 @@ impl<'a> Launch<'a> {
         Self {
             grid,
             block,
+            cluster: None,
             arguments,
             shared_bytes: 0,
             shared_limit: limits::SHARED_BYTES,
@@ -173,6 +176,11 @@ impl Kernel {
     pub(crate) fn sibling(&self, function: usize) -> Option<Self> {
         let entry = self.program().entries.iter().position(|entry| entry.function == function)?;
         Some(Self { module: self.module.clone(), entry })
+    }
+
+    /// The size of a launch's clusters. Without any, each block is one.
+    pub(crate) fn cluster(&self, launch: &Launch) -> [u32; 3] {
+        launch.cluster.or(self.entry().required_cluster).unwrap_or([1; 3])
     }
 
     /// Its entry point's name.
@@ -277,7 +285,10 @@ impl Kernel {
             return Err(format!("`{name}` needs a block of {required:?}"));
         }
         let shared = u64::from(self.shared_bytes()) + u64::from(launch.shared_bytes);
-        let limit = launch.shared_limit.min(self.settings().card.shared_bytes_opt_in());
+        let limit = launch
+            .shared_limit
+            .max(self.shared_bytes())
+            .min(self.settings().card.shared_bytes_opt_in());
         if shared > limit.into() {
             return Err(format!(
                 "the block needs {shared} bytes of shared memory; the limit is {limit}"
@@ -286,6 +297,29 @@ impl Kernel {
         if !self.parameter_sizes().eq(launch.arguments.iter().map(|argument| argument.len())) {
             return Err(format!("the arguments do not match the parameters of `{name}`"));
         }
-        Ok(())
+        self.check_cluster(launch)
+    }
+
+    fn check_cluster(&self, launch: &Launch) -> Result<(), String> {
+        let (cluster, card) = (self.cluster(launch), &self.settings().card);
+        let blocks = cluster.into_iter().fold(1, u32::saturating_mul);
+        let segments = (u64::from(blocks) + 1) * self.program().segments.len() as u64;
+        let why = if self.entry().required_cluster.is_some_and(|it| it != cluster) {
+            "the kernel is built for another size".into()
+        } else if blocks == 1 {
+            return Ok(());
+        } else if card.target < 90 {
+            format!("{card} has no clusters")
+        } else if !(1..=limits::CLUSTER_BLOCKS).contains(&blocks) {
+            format!("it must have from 1 to {} blocks", limits::CLUSTER_BLOCKS)
+        } else if launch.grid.iter().zip(cluster).any(|(grid, side)| grid % side != 0) {
+            format!("the grid, {}, must be a multiple of it", triple(launch.grid))
+        } else if segments * SHARED_SPACING > 1 << 32 {
+            "the module has too many shared variables for the emulator to give each an address"
+                .into()
+        } else {
+            return Ok(());
+        };
+        Err(format!("the cluster is {}; {why}", triple(cluster)))
     }
 }

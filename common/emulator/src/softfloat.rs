@@ -61,6 +61,13 @@ macro_rules! operations {
     )*};
 }
 
+/// The bits of an `f32`, rounded toward zero.
+#[inline(always)]
+pub fn truncate(value: f64) -> u32 {
+    let nearest = value as f32;
+    nearest.to_bits() - u32::from(f64::from(nearest).abs() > value.abs())
+}
+
 impl Format {
     operations! {
         add(a, b) = a + b, add_r;
@@ -108,11 +115,14 @@ impl Format {
     }
 
     /// The value, exactly.
+    #[inline(always)]
     pub fn widen(self, bits: u64) -> f64 {
         match self {
+            // Its exponent and fraction go to an `f32`'s, whose bias is greater by 112.
             Self::Half => {
-                let wide: Double = Half::from_bits((bits as u16).into()).convert(&mut false).value;
-                f64::from_bits(wide.to_bits() as u64)
+                let (sign, rest) = ((bits as u32 & 0x8000) << 16, (bits as u32 & 0x7fff) << 13);
+                let top = if rest >= 0x7c00 << 13 { 0x7f80_0000 } else { 0 };
+                f64::from(f32::from_bits(sign | top | rest)) * (1u128 << 112) as f64
             }
             Self::BFloat => f32::from_bits((bits as u32) << 16).into(),
             Self::Single => f32::from_bits(bits as u32).into(),
@@ -125,6 +135,7 @@ impl Format {
             (Self::Double, _) => value.to_bits(),
             _ if value.is_nan() => self.nan(),
             (Self::Single, NEAREST) => (value as f32).to_bits().into(),
+            (Self::Single, Round::TowardZero) => truncate(value).into(),
             _ => in_software!(self, F => {
                 let narrow: F = Double::from_bits(value.to_bits().into()).convert_r(round, &mut false).value;
                 narrow.to_bits() as u64

@@ -33,3 +33,15 @@ fn a_block_gets_as_much_shared_memory_as_its_card_allows() {
         assert_eq!(kernel.occupancy(32, kib << 10), 1);
     }
 }
+
+#[test]
+fn only_hopper_has_its_own_instructions_and_large_variables() {
+    let refusal = |card, target, body| load(card, target, body).err().unwrap_or_default();
+    let (fence, tile) = ("wgmma.fence.sync.aligned;", ".shared .b8 tile[99000]; mov.u32 r, tile;");
+    assert_eq!(refusal("sm_90", "sm_90a", fence), "");
+    assert!(refusal("sm_90", "sm_90", fence).contains("it needs a module for sm_90a"));
+    assert!(refusal("sm_120", "sm_90a", fence).contains("only sm_90 runs code for sm_90a"));
+    assert!(refusal("sm_90", "sm_90", tile).contains("too large"));
+    let kernel = load("sm_90", "sm_90a", tile).unwrap().kernel("k").unwrap();
+    kernel.launch(&Launch::new([1; 3], [1; 3], &[])).unwrap();
+}

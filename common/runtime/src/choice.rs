@@ -134,7 +134,7 @@ impl Choice {
             },
         };
         if is_emulator {
-            let (count, settings) = (emulated_devices()?, emulator_settings(tools)?);
+            let (count, settings) = (emulated_devices()?, emulator_settings(tools, None)?);
             start_threads()?;
             driver::start_emulator_with(count, settings);
         }

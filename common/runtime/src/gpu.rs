@@ -44,9 +44,18 @@ impl Gpu {
     /// It shares no memory with any other, and a kernel's fault on it affects no other. A fault
     /// that no call has returned is a panic when the device and all its buffers have been dropped.
     pub fn emulated() -> Result<Self> {
+        Self::own_emulator(None)
+    }
+
+    /// [`Gpu::emulated`] as another card, such as `"sm_90"` for Hopper's instructions.
+    pub fn emulated_as(card: &str) -> Result<Self> {
+        Self::own_emulator(Some(card))
+    }
+
+    fn own_emulator(card: Option<&str>) -> Result<Self> {
         start_threads()?;
         let tools = Tools { sanitize: true, profile: false }.with_variables()?;
-        let emulator = Emulator::new(emulator_settings(tools)?);
+        let emulator = Emulator::new(emulator_settings(tools, card)?);
         Self::open_device(&DeviceInfo::query(0, true, Some(emulator))?)
     }
 

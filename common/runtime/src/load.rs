@@ -52,9 +52,15 @@ impl Gpu {
         let Some(target) = directive(ptx, ".target sm_") else { return Ok(()) };
         let (name, (major, minor)) = (&self.info().name, self.info().capability);
         let card = 10 * major + minor;
-        if self.info().is_emulator && target.ends_with(['a', 'f']) {
+        if self.info().is_emulator && target.ends_with(['a', 'f']) && (target, card) != ("90a", 90)
+        {
+            let advice = if target == "90a" {
+                " as this card: set CUDA_SAMPLES_EMULATOR_CARD=sm_90"
+            } else {
+                ""
+            };
             return Err(Error::waived(format!(
-                "the emulator lacks the instructions of sm_{target}"
+                "the emulator lacks the instructions of sm_{target}{advice}"
             )));
         }
         let runs = match target.trim_end_matches(['a', 'f']).parse::<u32>() {

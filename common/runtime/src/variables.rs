@@ -73,10 +73,15 @@ impl Tools {
     }
 }
 
-pub fn emulator_settings(tools: Tools) -> Result<Settings> {
+pub fn emulator_settings(tools: Tools, card: Option<&str>) -> Result<Settings> {
     let mut settings = Settings::default();
     (settings.sanitize, settings.profile) = (tools.sanitize, tools.profile);
-    settings.card = setting("CUDA_SAMPLES_EMULATOR_CARD", str::parse)?.unwrap_or_default();
+    settings.card = match card {
+        Some(name) => {
+            name.parse().map_err(|why| Error::new(format!("the card is {name:?}: {why}")))?
+        }
+        None => setting("CUDA_SAMPLES_EMULATOR_CARD", str::parse)?.unwrap_or_default(),
+    };
     if let Some(mebibytes) = number("CUDA_SAMPLES_EMULATOR_MEMORY", "MiB", 1..=1 << 18)? {
         settings.card.memory_bytes = u64::from(mebibytes) << 20;
     }

@@ -1,7 +1,7 @@
 //! Modules, launches and occupancy.
 
 use super::{
-    Answer, Refusal, emulate, invalid,
+    Answer, Refusal, described, emulate, invalid, listed,
     state::{Function, LoadedModule, Machine},
     unsupported,
     work::Work,
@@ -50,7 +50,7 @@ impl Machine {
     unsafe fn launch(
         &self,
         function: CUfunction,
-        sizes: [[u32; 3]; 2],
+        (sizes, cluster): ([[u32; 3]; 2], Option<[u32; 3]>),
         shared_bytes: u32,
         stream: CUstream,
         parameters: *mut *mut c_void,
@@ -75,7 +75,7 @@ impl Machine {
         };
         let arguments =
             kernel.parameter_sizes().enumerate().map(argument).collect::<Answer<Vec<Vec<u8>>>>()?;
-        let grid = Request { kernel, sizes, shared_bytes, shared_limit, arguments };
+        let grid = Request { kernel, sizes, cluster, shared_bytes, shared_limit, arguments };
         grid.as_launch(|launch| grid.kernel.check(&launch)).or_else(invalid)?;
         self.enqueue(stream, Work::Launch(grid.into())).map(drop)
     }
@@ -109,7 +109,8 @@ emulate! {
         // SAFETY: the caller passes a string.
         let name = unsafe { text(name) }?;
         let handle = machine.modules.with(module, |LoadedModule { module, device, functions }| {
-            let found = Function { kernel: module.kernel(&name)?, device: *device, shared_limit: limits::SHARED_BYTES };
+            let kernel = module.kernel(&name)?;
+            let found = Function { shared_limit: limits::SHARED_BYTES.max(kernel.shared_bytes()), kernel, device: *device };
             Some(*functions.entry(name.clone()).or_insert_with(|| machine.functions.insert::<()>(found).addr()))
         })?;
         function.set(ptr::without_provenance_mut(handle.ok_or_else(|| not_found(&name))?))
@@ -159,7 +160,22 @@ emulate! {
             return unsupported(format_args!("arguments in `extra`"));
         }
         // SAFETY: the caller passes the kernel's arguments.
-        unsafe { machine.launch(function, [[grid_x, grid_y, grid_z], [x, y, z]], shared_bytes, stream, parameters) }
+        unsafe { machine.launch(function, ([[grid_x, grid_y, grid_z], [x, y, z]], None), shared_bytes, stream, parameters) }
+    }
+    #[newer] cuLaunchKernelEx(config: *const CUlaunchConfig, function: CUfunction, parameters: *mut *mut c_void, _extra: *mut *mut c_void) {
+        // SAFETY: the caller passes a description, with that many attributes.
+        let (config, attributes) = unsafe { described(config).and_then(|it| Ok((it, listed(it.attrs, it.numAttrs as usize)?)))? };
+        let mut cluster = None;
+        for attribute in attributes {
+            match attribute.id {
+                CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION => cluster = attribute.value.first_chunk().copied(),
+                // It only allows an early start.
+                CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION => {}
+                id => return unsupported(format_args!("launch attribute {id}")),
+            }
+        }
+        // SAFETY: the caller passes the kernel's arguments.
+        unsafe { machine.launch(function, ([config.grid, config.block], cluster), config.sharedMemBytes, config.hStream, parameters) }
     }
     cuLaunchCooperativeKernel(
         function: CUfunction, grid_x: c_uint, grid_y: c_uint, grid_z: c_uint, x: c_uint, y: c_uint, z: c_uint,
@@ -173,7 +189,7 @@ emulate! {
             return Err(Refusal(CUresult::CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE, why));
         }
         // SAFETY: the caller passes the kernel's arguments.
-        unsafe { machine.launch(function, sizes, shared_bytes, stream, parameters) }
+        unsafe { machine.launch(function, (sizes, None), shared_bytes, stream, parameters) }
     }
 
     cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks: c_int => out, function: CUfunction, threads: c_int, shared_bytes: usize) {

@@ -23,6 +23,7 @@ mod route;
 mod spoil;
 mod state;
 mod streams;
+mod tensor_maps;
 mod textures;
 mod transfer;
 mod virtual_memory;
@@ -62,6 +63,7 @@ pub(crate) fn function(name: &str) -> Option<NonNull<c_void>> {
         peers::function,
         pools::function,
         streams::function,
+        tensor_maps::function,
         virtual_memory::function,
     ];
     parts.into_iter().find_map(|part| NonNull::new(part(name)?))

@@ -72,6 +72,11 @@ functions! {
     cuLinkComplete(state: CUlinkState, image: *mut *mut c_void, bytes: *mut usize);
     cuLinkDestroy(state: CUlinkState);
 
+    #[newer] cuLaunchKernelEx(config: *const CUlaunchConfig, function: CUfunction, parameters: *mut *mut c_void, extra: *mut *mut c_void);
+    #[newer] cuTensorMapEncodeTiled(
+        map: *mut [u64; 16], data_type: c_uint, rank: c_uint, address: CUdeviceptr, sizes: *const u64, strides: *const u64,
+        box_sizes: *const u32, steps: *const u32, interleave: c_uint, swizzle: c_uint, promotion: c_uint, fill: c_uint
+    );
     #[newer] cuGraphConditionalHandleCreate(handle: *mut u64, graph: CUgraph, context: CUcontext, default: c_uint, flags: c_uint);
     #[newer] cuGraphAddNode(node: *mut CUgraphNode, graph: CUgraph, after: *const CUgraphNode, count: usize, parameters: *mut CUgraphNodeParams);
 }

@@ -8,6 +8,7 @@ pub(crate) mod bindings;
 mod conditional;
 mod enums;
 mod functions;
+mod launch;
 mod structs;
 
 pub use crate::modules::{cuModuleLoadDataEx, cuModuleUnload};
@@ -15,6 +16,7 @@ pub use crate::watch::cuMemFree_v2;
 pub use conditional::*;
 pub use enums::*;
 pub use functions::*;
+pub use launch::*;
 pub(crate) use structs::*;
 
 use std::ffi::{c_int, c_uint, c_void};

@@ -1,8 +1,12 @@
 //! `cp.async`: copies from global to shared memory, in the background.
 
-use super::decoder::{Decoded, Decoder};
+use super::{
+    bulk_copy,
+    decoder::{Decoded, Decoder},
+    mbarrier,
+};
 use crate::{
-    code::{Action, Source},
+    code::Action,
     ptx::{Space, Type},
 };
 
@@ -10,15 +14,17 @@ pub const OPCODES: &[&str] = &["cp"];
 
 pub fn lower(it: &mut Decoder) -> Decoded<Action> {
     it.require_one_of(&["async"])?;
-    let number = |it: &Decoder, operand| match it.source(operand, Type::U32)? {
-        Source::Constant(number) => Ok(number),
-        _ => Err(String::from("it needs a number, not a register")),
-    };
+    if it.has("bulk") {
+        return bulk_copy::lower(it);
+    }
+    if it.has("mbarrier") {
+        return mbarrier::after_copies(it);
+    }
     let (ends_group, pending) =
         match it.require_one_of(&["ca", "cg", "commit_group", "wait_group", "wait_all"])? {
             "commit_group" => it.operands::<0>().map(|_| (true, usize::MAX))?,
             "wait_all" => it.operands::<0>().map(|_| (true, 0))?,
-            "wait_group" => (false, number(it, &it.operands::<1>()?[0])? as usize),
+            "wait_group" => (false, it.number(&it.operands::<1>()?[0])? as usize),
             cache => {
                 it.take_with(|hint| hint.starts_with("L2::").then_some(()));
                 let (to, from, bytes, read) = match &it.instruction.operands[..] {
@@ -26,7 +32,7 @@ pub fn lower(it: &mut Decoder) -> Decoded<Action> {
                     [to, from, bytes, read] => (to, from, bytes, read),
                     _ => return Err("it needs 3 or 4 operands".into()),
                 };
-                let (spaces, bytes) = ([it.space(), it.space()], number(it, bytes)?);
+                let (spaces, bytes) = ([it.space(), it.space()], it.number(bytes)?);
                 if spaces != [Space::Shared, Space::Global]
                     || !matches!((cache, bytes), (_, 16) | ("ca", 4 | 8))
                 {

@@ -18,8 +18,14 @@ pub fn lower(it: &mut Decoder) -> Decoded<Action> {
     let ordering = it.one_of(&["relaxed", "acquire", "release", "acq_rel", "sc"]);
     let scope = scope(it);
     if matches!(it.name, "fence" | "membar") {
-        it.has("gl");
+        it.one_of(&["gl", "mbarrier_init"]);
         it.operands::<0>()?;
+        // The TMA and `wgmma` see the same memory as the threads here.
+        if it.has("proxy") {
+            it.require_one_of(&["async"])?;
+            it.space();
+            return Ok(Action::Run(Box::new(|_| Ok(()))));
+        }
         return Ok(Action::Run(Box::new(move |lanes| {
             fence(SeqCst);
             lanes.threads.has_polled = true; // in a loop, it is there to see another's write
@@ -85,10 +91,17 @@ pub fn lower(it: &mut Decoder) -> Decoded<Action> {
     })))
 }
 
-fn combine(operation: &str, ty: Type, is_shared: bool, old: u64, operand: u64, swap: u64) -> u64 {
+pub fn combine(
+    operation: &str,
+    ty: Type,
+    keeps_subnormals: bool,
+    old: u64,
+    operand: u64,
+    swap: u64,
+) -> u64 {
     match (operation, ty.class) {
-        // The adder at global memory flushes `f32` subnormals.
-        (_, Class::Float(format)) if ty == Type::F32 && !is_shared => {
+        // An atomic in global memory flushes `f32` subnormals. One in shared memory does not, nor does the TMA.
+        (_, Class::Float(format)) if ty == Type::F32 && !keeps_subnormals => {
             format.flush(format.add(NEAREST, format.flush(old), format.flush(operand)))
         }
         (_, Class::Float(format)) => format.add(NEAREST, old, operand),
@@ -116,7 +129,7 @@ fn combine(operation: &str, ty: Type, is_shared: bool, old: u64, operand: u64, s
 ///
 /// # Safety
 /// `place` must be valid and aligned for `bytes`, which is 2, 4 or 8.
-unsafe fn update(place: *mut u8, bytes: u32, new: impl Fn(u64) -> u64) -> u64 {
+pub unsafe fn update(place: *mut u8, bytes: u32, new: impl Fn(u64) -> u64) -> u64 {
     // SAFETY: as the caller promises.
     unsafe {
         match bytes {

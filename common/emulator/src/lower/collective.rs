@@ -7,11 +7,14 @@ use crate::{
     run::{each_lane, per_lane},
 };
 
-pub const OPCODES: &[&str] = &["shfl", "vote", "match", "redux", "activemask"];
+pub const OPCODES: &[&str] = &["shfl", "vote", "match", "redux", "activemask", "elect"];
 
 const U32: Type = Type::U32;
 
 pub fn lower(it: &mut Decoder) -> Decoded<Action> {
+    if it.name == "elect" {
+        return elect(it);
+    }
     let [ty] = it.types()?;
     if it.name == "activemask" {
         let target = it.target(&it.operands::<1>()?[0], U32)?;
@@ -66,6 +69,18 @@ pub fn lower(it: &mut Decoder) -> Decoded<Action> {
             })
         }
     }
+}
+
+/// The leader is the lowest member.
+fn elect(it: &mut Decoder) -> Decoded<Action> {
+    it.require_one_of(&["sync"])?;
+    let [target, members] = it.operands()?;
+    let (targets, members) = (it.target_pair(target, U32)?, it.source(members, U32)?);
+    Ok(collective(it, targets, (Source::Constant(0), U32), members, move |lanes| {
+        let leaders =
+            lanes.get::<u32>(members).map(|it| (it & lanes.threads.live).trailing_zeros());
+        per_lane(|lane| (leaders[lane].into(), leaders[lane] as usize == lane))
+    }))
 }
 
 /// The members whose value is `wanted`.

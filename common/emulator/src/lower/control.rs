@@ -57,6 +57,9 @@ fn call(it: &Decoder) -> Decoded<Action> {
 }
 
 fn barrier(it: &mut Decoder) -> Decoded<Action> {
+    if it.has("cluster") {
+        return super::cluster::barrier(it);
+    }
     it.has("cta");
     let is_aligned = it.has("aligned") || it.name == "bar";
     let kind = it.require_one_of(&["sync", "arrive", "red"])?;

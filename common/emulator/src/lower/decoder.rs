@@ -2,7 +2,7 @@
 
 use super::{frame::Frame, symbols::Symbols};
 use crate::{
-    code::{Action, Address, Flow, Input, Predicate, Source, Target, Usage},
+    code::{Action, Address, Flow, Input, Predicate, SHARED_SPACING, Source, Target, Usage},
     ptx::{Declared, Function, Instruction, Operand, Space, Type},
     run::{Special, each_lane},
     softfloat::{NEAREST, Round},
@@ -30,7 +30,7 @@ pub struct Decoder<'a> {
     function_number: usize,
     first_op: u32,
     frame: &'a Frame<'a>,
-    symbols: &'a Symbols<'a>,
+    pub symbols: &'a Symbols<'a>,
     /// The operands that have been decoded.
     flow: RefCell<Flow>,
 }
@@ -68,6 +68,8 @@ impl<'a> Decoder<'a> {
         let usage = match self.name {
             "st" => flow.usage,
             "shfl" => Usage::Shuffles,
+            "mov" => Usage::Moves,
+            "wgmma" => Usage::Accumulates,
             "ld" | "ldu" | "atom" | "red" | "tex" | "suld" | "sust" | "cp" | "mbarrier" => {
                 Usage::Acts
             }
@@ -164,6 +166,10 @@ impl<'a> Decoder<'a> {
             }
             _ => self.symbols.names.get(name).ok_or_else(|| format!("`{name}` is not defined"))?,
         };
+        if symbol.space == Space::Shared && self.symbols.is_hopper {
+            let segment = (symbol.address / SHARED_SPACING) as u16;
+            return Ok((Source::Special(Special::Shared(segment, offset as i32)), symbol.space));
+        }
         Ok((Source::Constant(symbol.address.wrapping_add(offset)), symbol.space))
     }
 
@@ -193,6 +199,14 @@ impl<'a> Decoder<'a> {
                 || Ok(self.symbol(name, offset)?.0),
                 |special| Ok(Source::Special(special)),
             ),
+        }
+    }
+
+    /// An operand that must be known when the module is loaded.
+    pub fn number(&self, operand: &Operand<'a>) -> Decoded<u64> {
+        match self.source(operand, Type::U32)? {
+            Source::Constant(number) => Ok(number),
+            _ => Err("it needs a number, not a register".into()),
         }
     }
 

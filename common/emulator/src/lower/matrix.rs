@@ -1,10 +1,11 @@
-//! The tensor cores' instructions: `mma.sync` and `ldmatrix`.
+//! The tensor cores' instructions: `mma.sync`, `ldmatrix` and `stmatrix`.
 //!
-//! In both, lanes work in fours. Four lanes share a row, and take turns along it.
+//! In each, lanes work in fours. Four lanes share a row, and take turns along it.
 
 use super::{
     decoder::{Decoded, Decoder},
-    load,
+    factor::Factor,
+    transfer::{load, store},
 };
 use crate::{
     FaultKind,
@@ -12,25 +13,22 @@ use crate::{
     fault::{Step, Trouble},
     ptx::{Operand, Space, Type},
     run::{Access, Lanes, per_lane},
-    softfloat::{Format, Round},
+    softfloat::Round,
 };
 
-pub const OPCODES: &[&str] = &["mma", "ldmatrix"];
-
-/// The deepest shape has this many elements in a row.
-const DEPTH: usize = 32;
-
-/// Eight rows of A, or the eight columns of B.
-type Lines = [[f64; DEPTH]; 8];
+pub const OPCODES: &[&str] = &["mma", "ldmatrix", "stmatrix"];
 
 pub fn lower(it: &mut Decoder) -> Decoded<Action> {
     it.require_one_of(&["sync"])?;
     it.require_one_of(&["aligned"])?;
-    if it.name == "mma" { multiply_add(it) } else { load_matrices(it) }
+    if it.name == "mma" { multiply_add(it) } else { move_matrices(it) }
 }
 
 /// An instruction that all 32 lanes execute together.
-fn whole_warp(it: &Decoder, effect: impl Fn(&mut Lanes) -> Step + Send + Sync + 'static) -> Action {
+pub fn whole_warp(
+    it: &Decoder,
+    effect: impl Fn(&mut Lanes) -> Step + Send + Sync + 'static,
+) -> Action {
     Action::Collective(Box::new(Collective {
         opcode: it.instruction.opcode.into(),
         members: Source::Constant(u32::MAX.into()),
@@ -46,7 +44,7 @@ fn whole_warp(it: &Decoder, effect: impl Fn(&mut Lanes) -> Step + Send + Sync + 
 }
 
 /// The registers of a fragment, which must number `count`.
-fn fragment<'a, T>(
+pub fn fragment<'a, T>(
     operand: &'a Operand<'a>,
     count: usize,
     read: impl Fn(&'a Operand<'a>) -> Decoded<T>,
@@ -59,7 +57,7 @@ fn fragment<'a, T>(
     parts.iter().map(read).collect()
 }
 
-fn load_matrices(it: &mut Decoder) -> Decoded<Action> {
+fn move_matrices(it: &mut Decoder) -> Decoded<Action> {
     it.require_one_of(&["m8n8"])?;
     let count = match it.require_one_of(&["x1", "x2", "x4"])? {
         "x1" => 1,
@@ -67,73 +65,47 @@ fn load_matrices(it: &mut Decoder) -> Decoded<Action> {
         _ => 4,
     };
     let (is_transposed, space) = (it.has("trans"), it.space());
-    let ([ty], [targets, address]) = (it.types()?, it.operands()?);
+    let ([ty], [first, second], is_store) = (it.types()?, it.operands()?, it.name == "stmatrix");
     if ty.bits != 16 || !matches!(space, Space::Shared | Space::Generic) {
-        return Err("it reads `.b16` from shared memory".into());
+        return Err("it moves `.b16` in shared memory".into());
     }
-    let targets = fragment(targets, count, |target| it.target(target, Type::U32))?;
-    let address = it.address(address, space)?;
-    Ok(whole_warp(it, move |lanes| {
-        // Each lot of eight lanes gives the addresses of one matrix's rows.
+    let address = it.address(if is_store { first } else { second }, space)?;
+    // Each lot of eight lanes gives the addresses of one matrix's rows. This finds a lane's two elements.
+    let locate = move |lanes: &mut Lanes, access| {
         let active = std::mem::replace(&mut lanes.mask, u32::MAX >> (32 - 8 * count));
-        let rows = lanes.locate(address, Access::read(16))?;
+        let rows = lanes.locate(address, access)?;
         lanes.mask = active;
+        Step::Ok(move |matrix: usize, lane: usize, half: usize| {
+            let (row, column) = (lane / 4, lane % 4 * 2 + half);
+            let (row, column) = if is_transposed { (column, row) } else { (row, column) };
+            rows[8 * matrix + row].wrapping_add(2 * column)
+        })
+    };
+    if is_store {
+        let sources = fragment(second, count, |source| it.source(source, Type::U32))?;
+        return Ok(whole_warp(it, move |lanes| {
+            let place = locate(lanes, Access::write(16))?;
+            for (matrix, &source) in sources.iter().enumerate() {
+                for (lane, word) in lanes.get::<u64>(source).into_iter().enumerate() {
+                    // SAFETY: each row has been checked for its 8 elements.
+                    (0..2).for_each(|half| unsafe {
+                        store(place(matrix, lane, half), 2, word >> (16 * half))
+                    });
+                }
+            }
+            Ok(())
+        }));
+    }
+    let targets = fragment(first, count, |target| it.target(target, Type::U32))?;
+    Ok(whole_warp(it, move |lanes| {
+        let place = locate(lanes, Access::read(16))?;
         for (matrix, &target) in targets.iter().enumerate() {
             // SAFETY: each row has been checked for its 8 elements.
-            let element = |row: usize, column: usize| unsafe {
-                load(rows[8 * matrix + row].add(2 * column), 2)
-            };
-            let half = |lane: usize, half: usize| match (lane / 4, lane % 4 * 2 + half) {
-                (row, column) if is_transposed => element(column, row),
-                (row, column) => element(row, column),
-            };
+            let half = |lane, half| unsafe { load(place(matrix, lane, half), 2) };
             lanes.write(target, &per_lane(|lane| half(lane, 1) << 16 | half(lane, 0)));
         }
         Ok(())
     }))
-}
-
-/// The type of A and of B.
-#[derive(Clone, Copy)]
-enum Factor {
-    Plain(Type),
-    Tf32,
-}
-
-impl Factor {
-    fn bits(self) -> usize {
-        if let Self::Plain(ty) = self { ty.bits as usize } else { 32 }
-    }
-
-    /// How many elements share a register.
-    fn packed(self) -> usize {
-        (32 / self.bits()).max(1)
-    }
-
-    /// The number in the low bits.
-    fn value(self, bits: u64) -> f64 {
-        match self {
-            Self::Tf32 => Format::Single.widen(bits & 0xffff_e000),
-            Self::Plain(ty) => match ty.format() {
-                Some(format) => format.widen(ty.extend(bits)),
-                None => ty.integer(ty.extend(bits)) as f64,
-            },
-        }
-    }
-
-    /// Eight lines, from the registers that hold them in order of depth.
-    fn lines(self, lanes: &Lanes, registers: impl Iterator<Item = Source>) -> Lines {
-        let (mut lines, packed) = ([[0.0; DEPTH]; 8], self.packed());
-        for (number, register) in registers.enumerate() {
-            for (lane, bits) in lanes.get::<u64>(register).into_iter().enumerate() {
-                for i in 0..packed {
-                    let depth = (4 * number + lane % 4) * packed + i;
-                    lines[lane / 4][depth] = self.value(bits >> (i * self.bits()));
-                }
-            }
-        }
-        lines
-    }
 }
 
 fn multiply_add(it: &mut Decoder) -> Decoded<Action> {
@@ -155,7 +127,7 @@ fn multiply_add(it: &mut Decoder) -> Decoded<Action> {
     let is_known = match (rows, depth, bits) {
         (16, 8 | 16, 16) | (16, 4 | 8, 32) => sum == Type::F32,
         (8, 16, 8) | (16, 16 | 32, 8) => sum.is_signed() && sum.bits == 32,
-        (8, 4, 64) => sum == Type::F64,
+        (8, 4, 64) | (16, 4 | 8 | 16, 64) => sum == Type::F64,
         _ => false,
     };
     if !is_known {

@@ -1,131 +1,97 @@
 //! `mbarrier`: a barrier in shared memory, at which a thread arrives now and waits later.
-//!
-//! To the sanitizer an arrival is a release, and a wait that has ended an acquire.
 
-use super::{
-    decoder::{Decoded, Decoder},
-    transfer::{load, store},
-};
+use super::decoder::{Decoded, Decoder};
 use crate::{
-    FaultKind,
-    code::{Action, window},
-    fault::{Step, Trouble},
+    code::{Action, Source, Target},
     ptx::{Space, Type},
-    run::{Access, Lanes, Scope, each_lane},
+    run::{Lanes, per_lane},
 };
 
 pub const OPCODES: &[&str] = &["mbarrier"];
 
-const MAX_COUNT: u64 = (1 << 20) - 1;
+const OPERATIONS: &[&str] = &["init", "inval", "arrive", "test_wait", "try_wait"];
 
-/// What the barrier's 64 bits hold. Their layout is opaque to a kernel.
-struct State {
-    expected: u64,
-    pending: u64,
-    phase: u64,
-}
-
-impl State {
-    fn of(bits: u64) -> Self {
-        Self { expected: bits & MAX_COUNT, pending: bits >> 20 & MAX_COUNT, phase: bits >> 40 }
-    }
-
-    fn bits(&self) -> u64 {
-        self.expected | self.pending << 20 | self.phase << 40
-    }
-
-    fn after_arrival(&self) -> Self {
-        match self.pending {
-            ..=1 => Self { pending: self.expected, phase: self.phase + 1, ..*self },
-            pending => Self { pending: pending - 1, ..*self },
-        }
+/// Takes the modifiers that every form has. A relaxed arrival or wait counts as an ordered one.
+fn space(it: &mut Decoder) -> Decoded<Space> {
+    it.one_of(&["release", "acquire", "relaxed"]);
+    it.one_of(&["cta", "cluster"]);
+    match (it.space(), it.types()?) {
+        (space @ (Space::Generic | Space::Shared), [Type { bits: 64, .. }]) => Ok(space),
+        _ => Err("it needs a `.b64` in shared memory".into()),
     }
 }
 
 pub fn lower(it: &mut Decoder) -> Decoded<Action> {
-    let (operation, space) = (it.require_one_of(&["init", "arrive", "test_wait"])?, it.space());
-    if !matches!((space, it.types()?), (Space::Generic | Space::Shared, [Type { bits: 64, .. }])) {
-        return Err("it needs a `.b64` in shared memory".into());
+    let expects = it.has("expect_tx");
+    let operation = if expects {
+        it.one_of(&["arrive"]).unwrap_or("expect_tx")
+    } else {
+        it.require_one_of(OPERATIONS)?
+    };
+    let (space, is_parity) = (space(it)?, operation.ends_with("wait") && it.has("parity"));
+    let (number, [zero, one]) =
+        (|operand| it.source(operand, Type::U32), [0, 1].map(Source::Constant));
+    let arrival = |token, address, bytes, count| {
+        let address = it.address(address, space)?;
+        Ok(Action::Run(Box::new(move |lanes: &mut Lanes| {
+            let tokens = lanes.arrive_at_mbarriers(address, lanes.get(bytes), lanes.get(count))?;
+            lanes.write(token, &tokens);
+            Ok(())
+        })))
+    };
+    match (operation, &it.instruction.operands[..]) {
+        ("init", [address, count]) => {
+            let (address, count) = (it.address(address, space)?, number(count)?);
+            Ok(Action::Run(Box::new(move |lanes| {
+                lanes.init_mbarriers(address, Some(lanes.get(count)))
+            })))
+        }
+        ("inval", [address]) => {
+            let address = it.address(address, space)?;
+            Ok(Action::Run(Box::new(move |lanes| lanes.init_mbarriers(address, None))))
+        }
+        ("expect_tx", [address, bytes]) => arrival(Target::Nowhere, address, number(bytes)?, zero),
+        ("arrive", [token, address]) if !expects => {
+            arrival(it.target(token, Type::U64)?, address, zero, one)
+        }
+        ("arrive", [token, address, amount]) => {
+            let (token, amount) = (it.target(token, Type::U64)?, number(amount)?);
+            if expects {
+                arrival(token, address, amount, one)
+            } else {
+                arrival(token, address, zero, amount)
+            }
+        }
+        // The last operand of a `try_wait` says how long it may sleep.
+        ("test_wait", [done, address, phase])
+        | ("try_wait", [done, address, phase] | [done, address, phase, _]) => {
+            let phase = it.source(phase, if is_parity { Type::U32 } else { Type::U64 })?;
+            let (done, address) = (it.target(done, Type::PREDICATE)?, it.address(address, space)?);
+            let sleeps = operation == "try_wait";
+            Ok(Action::Wait(Box::new(move |lanes| {
+                let passed = lanes.test_mbarriers(address, lanes.get(phase))?;
+                if let left @ 1.. = lanes.mask & !passed {
+                    let lane = left.trailing_zeros() as usize;
+                    if sleeps && !lanes.is_timed_out() {
+                        return lanes.keep_waiting(|lanes| lanes.endless_phase(address, lane));
+                    }
+                    lanes.threads.has_polled |= !sleeps;
+                }
+                lanes.write(done, &per_lane(|lane| u64::from(passed >> lane & 1)));
+                Ok(true)
+            })))
+        }
+        _ => Err("it has the wrong number of operands".into()),
     }
-    let atomic = Access { is_atomic: true, scope: Scope::Block, ..Access::read(8) };
-    Ok(Action::Run(match operation {
-        "init" => {
-            let [address, count] = it.operands()?;
-            let (address, count) = (it.address(address, space)?, it.source(count, Type::U32)?);
-            Box::new(move |lanes| {
-                require_shared(lanes, &lanes.addresses(address))?;
-                let (places, counts) =
-                    (lanes.locate(address, Access::write(8))?, lanes.get::<u32>(count));
-                for lane in each_lane(lanes.mask) {
-                    let expected = counts[lane].into();
-                    if !(1..=MAX_COUNT).contains(&expected) {
-                        let what = format!(
-                            "an mbarrier for {expected} arrivals; the limit is 1 to {MAX_COUNT}"
-                        );
-                        return Err(Trouble::new(FaultKind::Barrier, lane, what));
-                    }
-                    // SAFETY: the place has been checked.
-                    unsafe {
-                        store(
-                            places[lane],
-                            8,
-                            State { expected, pending: expected, phase: 0 }.bits(),
-                        )
-                    };
-                }
-                Ok(())
-            })
-        }
-        "arrive" => {
-            let [token, address] = it.operands()?;
-            let (token, address) = (it.target(token, Type::U64)?, it.address(address, space)?);
-            Box::new(move |lanes| {
-                require_shared(lanes, &lanes.addresses(address))?;
-                let places =
-                    lanes.locate(address, Access { writes: true, releases: true, ..atomic })?;
-                let mut tokens = [0; 32];
-                for lane in each_lane(lanes.mask) {
-                    // SAFETY: the place has been checked, and only this host thread has the block.
-                    unsafe {
-                        tokens[lane] = load(places[lane], 8);
-                        store(places[lane], 8, State::of(tokens[lane]).after_arrival().bits());
-                    }
-                }
-                lanes.write(token, &tokens);
-                Ok(())
-            })
-        }
-        _ => {
-            let [done, address, token] = it.operands()?;
-            let (done, token) = (it.target(done, Type::PREDICATE)?, it.source(token, Type::U64)?);
-            let (address, access) =
-                (it.address(address, space)?, Access { acquires: true, ..atomic });
-            Box::new(move |lanes| {
-                let (addresses, tokens, all) =
-                    (lanes.addresses(address), lanes.get(token), lanes.mask);
-                require_shared(lanes, &addresses)?;
-                let places = lanes.locate(address, access)?;
-                // SAFETY: the place has been checked.
-                let phase = |lane: usize| State::of(unsafe { load(places[lane], 8) }).phase;
-                let passed = each_lane(all)
-                    .filter(|&lane| (phase(lane) ^ State::of(tokens[lane]).phase) & 1 == 1);
-                lanes.mask = passed.fold(0, |mask, lane| mask | 1 << lane);
-                lanes.observe_atomic_read(&addresses, access);
-                lanes.threads.has_polled |= lanes.mask != all;
-                let results = std::array::from_fn(|lane| u64::from(lanes.mask >> lane & 1));
-                lanes.mask = all;
-                lanes.write(done, &results);
-                Ok(())
-            })
-        }
-    }))
 }
 
-fn require_shared(lanes: &Lanes, addresses: &[u64; 32]) -> Step {
-    match each_lane(lanes.mask).find(|&lane| window::of(addresses[lane]) != window::SHARED) {
-        Some(lane) => {
-            Err(Trouble::new(FaultKind::IllegalAddress, lane, "an mbarrier outside shared memory"))
-        }
-        None => Ok(()),
-    }
+/// `cp.async.mbarrier.arrive`: the phase waits for the thread's copies too, so they land now.
+pub fn after_copies(it: &mut Decoder) -> Decoded<Action> {
+    it.require_one_of(&["arrive"])?;
+    let (count, space) = (u32::from(it.has("noinc")), space(it)?);
+    let address = it.address(&it.operands::<1>()?[0], space)?;
+    Ok(Action::Run(Box::new(move |lanes| {
+        lanes.land_copies(|_| usize::MAX)?;
+        lanes.arrive_at_mbarriers(address, [0; 32], [count; 32]).map(drop)
+    })))
 }

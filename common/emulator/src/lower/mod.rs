@@ -5,11 +5,14 @@
 
 mod async_copy;
 mod atomic;
+mod bulk_copy;
+mod cluster;
 mod collective;
 mod compare;
 mod control;
 mod convert;
 mod decoder;
+mod factor;
 mod fast;
 mod float;
 mod frame;
@@ -22,7 +25,9 @@ mod symbols;
 mod targets;
 mod texture;
 mod transfer;
+mod warpgroup;
 
+pub use atomic::{combine, update};
 pub use transfer::load;
 
 use crate::{
@@ -51,6 +56,8 @@ const FAMILIES: &[Family] = &[
     (surface::OPCODES, surface::lower),
     (mbarrier::OPCODES, mbarrier::lower),
     (matrix::OPCODES, matrix::lower),
+    (warpgroup::OPCODES, warpgroup::lower),
+    (cluster::OPCODES, cluster::lower),
     (async_copy::OPCODES, async_copy::lower),
     (control::OPCODES, control::lower),
 ];
@@ -63,7 +70,7 @@ pub fn opcodes() -> impl Iterator<Item = &'static str> {
 pub fn lower(unit: &Unit, globals: &mut Globals) -> Result<Program, PtxError> {
     let symbols = Symbols::new(unit, globals)?;
     let files = unit.files.iter().map(|(&number, &name)| (number, name.into())).collect();
-    let mut program = Program { files, ..Program::default() };
+    let mut program = Program { files, is_hopper: unit.is_hopper, ..Program::default() };
     for (number, &(source, system_call)) in symbols.functions.iter().enumerate() {
         let frame = Frame::new(source, unit.version)?;
         let body = system_call.map_or(Body::At(program.ops.len() as u32), Body::System);
@@ -88,6 +95,9 @@ pub fn lower(unit: &Unit, globals: &mut Globals) -> Result<Program, PtxError> {
                 function: number,
                 max_threads,
                 required_block,
+                required_cluster: source
+                    .required_cluster
+                    .map(|it| it.map(|side| side.min(1 << 16) as u32)),
                 segments,
                 shared_bytes,
             });
@@ -135,6 +145,9 @@ fn lower_instruction(decoder: &mut Decoder, target: u32) -> Decoded<(Op, Flow)> 
     let needed = targets::first_with(decoder.instruction.opcode);
     if needed > target {
         return Err(format!("it needs sm_{needed}, and the module is for sm_{target}"));
+    }
+    if targets::is_hoppers(decoder.name) && !decoder.symbols.is_hopper {
+        return Err("it needs a module for sm_90a".into());
     }
     // Opcodes such as `add` are in two families, and the type tells which is meant.
     let is_float = decoder.types.last().is_some_and(|ty| ty.format().is_some());

@@ -23,6 +23,7 @@ pub struct Symbols<'a> {
     /// In the order of their addresses. One without a body is supplied by the driver.
     pub functions: Vec<(&'a Function<'a>, Option<SystemCall>)>,
     pub segments: Vec<SharedVariable>,
+    pub is_hopper: bool,
     pub names: HashMap<&'a str, Symbol>,
     /// The shared variables that are declared in a function, by its number and theirs.
     pub inner_shared: HashMap<(usize, usize), Symbol>,
@@ -40,6 +41,7 @@ impl<'a> Symbols<'a> {
         let mut symbols = Self {
             functions: Vec::new(),
             segments: reserved.collect(),
+            is_hopper: unit.is_hopper,
             names: HashMap::new(),
             inner_shared: HashMap::new(),
             pointed_to: BTreeSet::new(),
@@ -128,9 +130,13 @@ impl<'a> Symbols<'a> {
         Ok(Symbol { space, address })
     }
 
+    fn most_shared_bytes(&self) -> u32 {
+        if self.is_hopper { limits::HOPPER_SHARED_BYTES } else { limits::SHARED_BYTES }
+    }
+
     fn add_shared(&mut self, variable: &Variable) -> Result<Symbol, PtxError> {
         let segment = if variable.is_extern { DYNAMIC_SEGMENT } else { self.segments.len() };
-        if variable.size > limits::SHARED_BYTES.into()
+        if variable.size > self.most_shared_bytes().into()
             || segment > MAX_SEGMENTS
             || !variable.initial.is_empty()
         {
@@ -140,8 +146,11 @@ impl<'a> Symbols<'a> {
             );
             return Err(PtxError::new(variable.line, message));
         }
-        if !variable.is_extern {
-            let (size, alignment) = (variable.size as u32, variable.alignment as u32);
+        let (size, alignment) = (variable.size as u32, variable.alignment as u32);
+        if variable.is_extern {
+            let dynamic = &mut self.segments[DYNAMIC_SEGMENT];
+            dynamic.alignment = dynamic.alignment.max(alignment);
+        } else {
             self.segments.push(SharedVariable { name: variable.name.into(), size, alignment });
         }
         Ok(Symbol { space: Space::Shared, address: segment as u64 * SHARED_SPACING })
@@ -214,19 +223,19 @@ impl<'a> Symbols<'a> {
         }
 
         let (mut places, mut end, mut total) = (vec![None; self.segments.len()], 0u32, 0u32);
-        for segment in used {
+        for segment in used.into_iter().filter(|&it| it != DYNAMIC_SEGMENT) {
             let SharedVariable { size, alignment, .. } = self.segments[segment];
             // Here each is aligned for any access. The limit applies to what a GPU would need.
-            places[segment] = Some(end..end + size);
-            end = (end + size).next_multiple_of(16);
+            let start = end.next_multiple_of(alignment.max(16));
+            (places[segment], end) = (Some(start..start + size), start + size);
             total = total.next_multiple_of(alignment) + size;
         }
-        if total > limits::SHARED_BYTES {
+        if total > self.most_shared_bytes() {
             let (function, _) = self.functions[kernel];
             let message = format!(
                 "`{}` has {total} bytes of shared variables; the limit is {}",
                 function.name,
-                limits::SHARED_BYTES
+                self.most_shared_bytes()
             );
             return Err(PtxError::new(function.line, message));
         }

@@ -7,6 +7,14 @@ pub fn first_with(opcode: &str) -> u32 {
     let (is_brain, is_half) = (has(&["bf16", "bf16x2"]), has(&["f16", "f16x2"]));
     match name {
         "add" | "sub" | "mul" | "ex2" | "tanh" | "set" | "setp" | "atom" | "red" if is_brain => 90,
+        "mapa" | "getctarank" | "elect" | "griddepcontrol" | "stmatrix" => 90,
+        "mbarrier" if has(&["try_wait", "expect_tx"]) => 90,
+        "mma" if has(&["f64"]) && !has(&["m8n8k4"]) => 90,
+        _ if has(&["cluster", "shared::cluster", "bulk", "async"]) && name != "cp"
+            || has(&["bulk"]) =>
+        {
+            90
+        }
         "min" | "max" if has(&["xorsign"]) => 86,
         "min" | "max" if is_half || has(&["NaN"]) => 80,
         "cvt" if is_brain && !has(&["f32"]) => 90,
@@ -16,4 +24,9 @@ pub fn first_with(opcode: &str) -> u32 {
         _ if is_brain || has(&["tf32", "relu", "L2::256B", "L2::cache_hint"]) => 80,
         _ => 0,
     }
+}
+
+/// Whether only `sm_90a` has an instruction.
+pub fn is_hoppers(name: &str) -> bool {
+    matches!(name, "wgmma" | "setmaxnreg")
 }

@@ -20,7 +20,11 @@ use std::sync::atomic::{
 pub const OPCODES: &[&str] = &["ld", "ldu", "st", "prefetch"];
 
 pub fn scope(it: &mut Decoder) -> Scope {
-    if it.one_of(&["cta", "gpu", "sys"]) == Some("cta") { Scope::Block } else { Scope::Device }
+    if it.one_of(&["cta", "cluster", "gpu", "sys"]) == Some("cta") {
+        Scope::Block
+    } else {
+        Scope::Device
+    }
 }
 
 /// # Safety
@@ -70,6 +74,7 @@ pub fn lower(it: &mut Decoder) -> Decoded<Action> {
             .is_some()
     {}
     if it.name == "prefetch" {
+        it.has("tensormap");
         it.address(&it.operands::<1>()?[0], space)?;
         return Ok(Action::Run(Box::new(|_| Ok(()))));
     }

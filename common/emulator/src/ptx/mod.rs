@@ -40,6 +40,8 @@ pub struct Unit<'a> {
     pub version: f64,
     /// The number of its `.target`, such as 75.
     pub target: u32,
+    /// Whether that is `sm_90a`, with the instructions that only Hopper has.
+    pub is_hopper: bool,
     pub files: HashMap<u64, &'a str>,
     pub variables: Vec<Variable<'a>>,
     pub functions: Vec<Function<'a>>,
@@ -57,6 +59,7 @@ impl Unit<'_> {
             .extend(other.files.into_iter().map(|(file, name)| (file.wrapping_add(shift), name)));
         self.variables.append(&mut other.variables);
         self.functions.append(&mut other.functions);
+        self.is_hopper |= other.is_hopper;
         (self.version, self.target) =
             (self.version.max(other.version), self.target.max(other.target));
     }
@@ -101,6 +104,7 @@ pub struct Function<'a> {
     pub parameters: usize,
     pub max_threads: Option<u64>,
     pub required_block: Option<[u64; 3]>,
+    pub required_cluster: Option<[u64; 3]>,
     /// The pairs of braces. A function that is only declared has none.
     pub scopes: Vec<Scope<'a>>,
     pub instructions: Vec<Instruction<'a>>,

@@ -19,8 +19,7 @@ pub fn parse<'a>(text: &'a str, card: &Card) -> Parsed<Unit<'a>> {
 }
 
 fn module<'a>(lexer: &mut Lexer<'a>, card: &Card) -> Parsed<Unit<'a>> {
-    let (version, target) = header(lexer, card)?;
-    let mut unit = Unit { version, target, ..Unit::default() };
+    let mut unit = header(lexer, card)?;
     while !matches!(lexer.token, Token::End | Token::Directive("version")) {
         let is_extern = lexer.accept(Token::Directive("extern"))?;
         if matches!(lexer.token, Token::Directive("visible" | "weak" | "common")) {
@@ -50,8 +49,8 @@ fn module<'a>(lexer: &mut Lexer<'a>, card: &Card) -> Parsed<Unit<'a>> {
     Ok(unit)
 }
 
-/// Returns the PTX version and the target's number.
-fn header(lexer: &mut Lexer, card: &Card) -> Parsed<(f64, u32)> {
+/// Returns a module that has only its version and its target.
+fn header<'a>(lexer: &mut Lexer, card: &Card) -> Parsed<Unit<'a>> {
     let directive = |lexer: &mut Lexer, name| match lexer.accept(Token::Directive(name))? {
         true => Ok(()),
         false => lexer.expected(&format!("`.{name}`")),
@@ -61,7 +60,12 @@ fn header(lexer: &mut Lexer, card: &Card) -> Parsed<(f64, u32)> {
         return lexer.expected("a version such as 6.3 before this");
     };
     directive(lexer, "target")?;
+    let is_hopper = lexer.token == Token::Word("sm_90a");
     let target = match lexer.token {
+        _ if is_hopper && card.target > 90 => {
+            return lexer.error("only sm_90 runs code for sm_90a");
+        }
+        _ if is_hopper => Some(90),
         Token::Word(name) => name.strip_prefix("sm_").and_then(|it| it.parse::<u32>().ok()),
         _ => None,
     };
@@ -74,7 +78,7 @@ fn header(lexer: &mut Lexer, card: &Card) -> Parsed<(f64, u32)> {
     }
     directive(lexer, "address_size")?;
     if lexer.accept(Token::Word("64"))? {
-        Ok((f64::from_bits(version), target))
+        Ok(Unit { version: f64::from_bits(version), target, is_hopper, ..Unit::default() })
     } else {
         lexer.expected("64")
     }
@@ -197,13 +201,15 @@ fn function<'a>(lexer: &mut Lexer<'a>) -> Parsed<Function<'a>> {
         variables,
         max_threads: None,
         required_block: None,
+        required_cluster: None,
         scopes: Vec::new(),
         instructions: Vec::new(),
     };
     while let Token::Directive(directive) = lexer.token {
-        if !["maxntid", "reqntid", "minnctapersm", "maxnctapersm", "maxnreg", "noreturn"]
-            .contains(&directive)
-        {
+        let of_blocks =
+            ["maxntid", "reqntid", "minnctapersm", "maxnctapersm", "maxnreg", "noreturn"];
+        let of_clusters = ["reqnctapercluster", "explicitcluster", "maxclusterrank"];
+        if !of_blocks.contains(&directive) && !of_clusters.contains(&directive) {
             return lexer.expected("`{`");
         }
         lexer.next()?;
@@ -219,6 +225,7 @@ fn function<'a>(lexer: &mut Lexer<'a>) -> Parsed<Function<'a>> {
                 function.max_threads = Some(sizes.into_iter().fold(1, u64::saturating_mul))
             }
             "reqntid" => function.required_block = Some(sizes),
+            "reqnctapercluster" => function.required_cluster = Some(sizes),
             _ => {}
         }
     }

@@ -106,7 +106,7 @@ impl Space {
         Some(match name {
             "global" => Self::Global,
             "const" => Self::Constant,
-            "shared" | "shared::cta" => Self::Shared,
+            "shared" | "shared::cta" | "shared::cluster" => Self::Shared,
             "local" => Self::Local,
             "param" | "param::entry" | "param::func" => Self::Parameter,
             _ => return None,

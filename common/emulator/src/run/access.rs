@@ -17,7 +17,7 @@ const RECENT: usize = 16;
 
 #[derive(Clone, Copy)]
 pub struct Access {
-    /// A power of two.
+    /// A power of two, unless it is the TMA's.
     pub bytes: u32,
     pub reads: bool,
     pub writes: bool,
@@ -140,7 +140,8 @@ impl Lanes<'_> {
     fn locate_each(&mut self, addresses: &[u64; 32], space: Space, access: Access) -> Step<Places> {
         let mut places = Places::default();
         for lane in each_lane(self.mask) {
-            places[lane] = self.locate_one(addresses[lane], lane, space, access)?;
+            places[lane] =
+                self.locate_one(addresses[lane], lane, space, access, access.bytes.into())?;
         }
         let first = places[self.first_lane()];
         Ok(places.map(|place| if place.is_null() { first } else { place }))
@@ -161,9 +162,21 @@ impl Lanes<'_> {
         space: Space,
         access: Access,
     ) -> Step<*mut u8> {
-        self.first_region(address, lane);
-        let place = self.locate_one(address, lane, space, access)?;
+        let place = self.locate_span(address, lane, space, access, access.bytes.into())?;
         self.sanitize(&[address; 32], 1 << lane, access).map(|()| place)
+    }
+
+    /// Checks an access of any length. It shows the sanitizer nothing.
+    pub(super) fn locate_span(
+        &mut self,
+        address: u64,
+        lane: usize,
+        space: Space,
+        access: Access,
+        alignment: u64,
+    ) -> Step<*mut u8> {
+        self.first_region(address, lane);
+        self.locate_one(address, lane, space, access, alignment)
     }
 
     fn locate_one(
@@ -172,12 +185,15 @@ impl Lanes<'_> {
         lane: usize,
         space: Space,
         access: Access,
+        alignment: u64,
     ) -> Step<*mut u8> {
-        let bytes = u64::from(access.bytes);
         let region = self.region(address, lane).filter(|it| it.holds(address, access));
         let problem = match region {
             None if self.is_freed(address) => {
                 Some((FaultKind::IllegalAddress, "a use after free:"))
+            }
+            None if self.is_lost(address) => {
+                Some((FaultKind::IllegalAddress, "a block that has exited:"))
             }
             None if self.foreign(address).is_some() => {
                 Some((FaultKind::IllegalAddress, "another device's memory:"))
@@ -186,7 +202,7 @@ impl Lanes<'_> {
             Some(region) if !region.admits(space, access) => {
                 Some((FaultKind::IllegalAddress, "the wrong state space for this"))
             }
-            Some(_) if !address.is_multiple_of(bytes) => {
+            Some(_) if !address.is_multiple_of(alignment) => {
                 Some((FaultKind::Misaligned, "a misaligned"))
             }
             Some(_) => None,
@@ -216,15 +232,12 @@ impl Lanes<'_> {
         match window::of(address) {
             window::SHARED => {
                 let segment = (address - window::SHARED) / SHARED_SPACING;
-                let place = self.block.segments.get(segment as usize)?.as_ref()?;
+                let place = self.block.segments.get(segment as usize)?.filter(|it| !it.is_lost)?;
                 let host =
                     self.block.shared.as_mut_ptr().cast::<u8>().wrapping_add(place.start as usize);
-                region(
-                    window::SHARED + segment * SHARED_SPACING,
-                    place.end - place.start,
-                    host,
-                    Space::Shared,
-                )
+                let start =
+                    Some(window::SHARED + u64::from(place.address)).filter(|&it| it <= address)?;
+                region(start, place.size, host, Space::Shared)
             }
             window::LOCAL => {
                 let stack = &mut self.threads.stacks[lane];
@@ -261,6 +274,14 @@ impl Lanes<'_> {
         Some(Region { start: label.start, size: label.size, host, space, recent: Some(index) })
     }
 
+    fn is_lost(&self, address: u64) -> bool {
+        let segment = self
+            .block
+            .segments
+            .get((address.wrapping_sub(window::SHARED) / SHARED_SPACING) as usize);
+        matches!(segment, Some(Some(it)) if it.is_lost)
+    }
+
     fn is_freed(&self, address: u64) -> bool {
         let nearest = self.grid.kernel.globals().memory.nearest(address);
         nearest.is_some_and(|(label, is_freed)| {
@@ -286,7 +307,7 @@ impl Lanes<'_> {
             .note(self.describe(address))
     }
 
-    fn describe(&self, address: u64) -> String {
+    pub(super) fn describe(&self, address: u64) -> String {
         let offset = address - window::of(address);
         let globals = self.grid.kernel.globals();
         match window::of(address) {
@@ -296,15 +317,23 @@ impl Lanes<'_> {
                 let Some(Some(place)) = self.block.segments.get(segment as usize) else {
                     return format!("the shared address {offset:#x} is in no variable");
                 };
-                let name = match segment as usize {
+                let variables = &self.grid.kernel.program().segments;
+                let name = match segment as usize % variables.len() {
                     DYNAMIC_SEGMENT => "the dynamic shared memory".into(),
                     index => format!(
                         "shared variable `{:#}`",
-                        rustc_demangle::demangle(&self.grid.kernel.program().segments[index].name)
+                        rustc_demangle::demangle(&variables[index].name)
                     ),
                 };
-                let offset = offset.wrapping_sub(segment * SHARED_SPACING).cast_signed();
-                format!("the address is at offset {offset} of {name} ({} bytes)", place.len())
+                let owner = match self.block.owner(self.grid, place.address.into()) {
+                    rank if rank == self.block.rank => String::new(),
+                    rank if place.is_lost => format!(
+                        ", in block {rank} of the cluster; a barrier of the cluster must come before a block exits"
+                    ),
+                    rank => format!(", in block {rank} of the cluster"),
+                };
+                let offset = offset.wrapping_sub(place.address.into()).cast_signed();
+                format!("the address is at offset {offset} of {name} ({} bytes){owner}", place.size)
             }
             window::LOCAL => format!(
                 "the address is at offset {offset} of the thread's stack ({} bytes)",

@@ -31,6 +31,8 @@ pub struct Request {
     pub kernel: Kernel,
     /// The grid and the block.
     pub sizes: [[u32; 3]; 2],
+    /// As in [`Launch`].
+    pub cluster: Option<[u32; 3]>,
     /// The dynamic shared memory of a block.
     pub shared_bytes: u32,
     /// As in [`Launch`].
@@ -45,6 +47,7 @@ impl Request {
         let arguments: Vec<&[u8]> = self.arguments.iter().map(Vec::as_slice).collect();
         let mut launch = Launch::new(self.sizes[0], self.sizes[1], &arguments);
         (launch.shared_bytes, launch.shared_limit) = (self.shared_bytes, self.shared_limit);
+        launch.cluster = self.cluster;
         action(launch)
     }
 }
@@ -128,7 +131,14 @@ impl Lanes<'_> {
         let Some(buffer) = allocated else { return Ok(0) };
         let sizes = [grid, block].map(|size| [0, 32, 64].map(|shift| (size >> shift) as u32));
         let (shared_bytes, shared_limit) = (shared as u32, limits::SHARED_BYTES);
-        let request = Request { kernel, sizes, shared_bytes, shared_limit, arguments: Vec::new() };
+        let request = Request {
+            kernel,
+            sizes,
+            cluster: None,
+            shared_bytes,
+            shared_limit,
+            arguments: Vec::new(),
+        };
         self.children().prepared.insert(buffer, request);
         Ok(buffer)
     }
@@ -154,19 +164,12 @@ impl Lanes<'_> {
             return Ok(INVALID_CONFIGURATION);
         }
 
-        let (thread, whole) =
-            (self.threads.first + lane as u32, self.grid.lanes_from(self.threads.first));
-        let known = self.block.sanitizer.as_mut().map(|it| it.order.hand_to_child(thread, whole));
+        let known = self.released(1 << lane);
         let (parent_block, mut children) = (self.block.number, self.children());
         if children.launched.len() >= self.grid.launch.max_children {
             return Ok(PENDING_COUNT_EXCEEDED);
         }
-        children.launched.push(Child {
-            request,
-            stream,
-            parent_block,
-            known: known.unwrap_or_default(),
-        });
+        children.launched.push(Child { request, stream, parent_block, known });
         Ok(0)
     }
 }

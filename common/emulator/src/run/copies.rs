@@ -76,8 +76,13 @@ impl Lanes<'_> {
 
     /// Lands the copies of all groups but the `latest`.
     pub fn wait_for_copies(&mut self, latest: usize) -> Step {
+        self.land_copies(|open| open.saturating_sub(latest))
+    }
+
+    /// Lands the groups before the one that `first_left` gives, from the number of the open one.
+    pub fn land_copies(&mut self, first_left: impl Fn(usize) -> usize) -> Step {
         for lane in each_lane(self.mask) {
-            let first_left = self.threads.copies[lane].groups.saturating_sub(latest);
+            let first_left = first_left(self.threads.copies[lane].groups);
             while let Some(copy) =
                 self.threads.copies[lane].pending.pop_front_if(|it| it.group < first_left)
             {

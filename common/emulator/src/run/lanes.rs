@@ -1,6 +1,6 @@
 //! What an instruction works on: the registers of a warp's active lanes.
 
-use super::{Grid, block::Common, copies::Copies, undefined::Undefined};
+use super::{Grid, block::Common, copies::Copies, undefined::Undefined, warpgroup::InFlight};
 use crate::code::{Input, Predicate, Source, Target};
 use std::array::from_fn;
 
@@ -26,7 +26,15 @@ pub struct Threads {
     /// The mask that it gave there.
     pub members: [u32; 32],
     pub copies: [Copies; 32],
+    /// How many groups of bulk stores each lane has ended.
+    pub store_groups: [u32; 32],
     pub undefined: Undefined,
+    pub in_flight: InFlight,
+    /// The lanes that have arrived at the cluster's barrier, and those for which it has opened.
+    pub at_cluster_barrier: u32,
+    pub past_cluster_barrier: u32,
+    /// The lanes whose `try_wait` has given up in this round.
+    pub timed_out: u32,
     /// Whether an instruction has just looked for another thread's write.
     pub has_polled: bool,
 }

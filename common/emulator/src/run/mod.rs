@@ -1,32 +1,39 @@
-//! Runs a grid: each worker thread takes the next block, and runs it a warp at a time.
+//! Runs a grid: each worker thread takes the next block or cluster, and runs it a warp at a time.
 
 mod access;
 mod barrier;
 mod block;
+mod bulk;
 mod calls;
 mod children;
+mod cluster;
 mod collectives;
 mod copies;
 mod interrupt;
 mod lanes;
+mod mbarriers;
 mod observe;
 mod printf;
 mod running;
 mod sanitize;
+mod spans;
 mod special;
 mod system;
 mod undefined;
 mod warp;
+mod warpgroup;
 mod whereabouts;
 mod words;
 mod worker;
 
 pub use access::{Access, Scope};
 pub use barrier::COUNT as BARRIERS;
+pub use bulk::{Extent, Far};
 pub use children::Request;
 pub use lanes::{Lane, Lanes, by_address, each_lane, per_lane};
 pub use running::{Progress, Running};
 pub use special::Special;
+pub use warpgroup::Tile;
 
 use crate::{Kernel, Launch};
 use running::Shared;
@@ -47,6 +54,28 @@ impl Grid<'_> {
 
     fn threads(&self) -> u32 {
         self.launch.block.iter().product()
+    }
+
+    fn cluster(&self) -> [u32; 3] {
+        self.kernel.cluster(self.launch)
+    }
+
+    fn cluster_blocks(&self) -> u32 {
+        self.cluster().iter().product()
+    }
+
+    /// The x, y and z of a block, when they are numbered cluster by cluster.
+    fn block_index(&self, number: u64) -> [u32; 3] {
+        let (cluster, blocks) = (self.cluster(), u64::from(self.cluster_blocks()));
+        if blocks == 1 {
+            return coordinates(number, self.launch.grid);
+        }
+        let outer = coordinates(
+            number / blocks,
+            [0, 1, 2].map(|axis| self.launch.grid[axis] / cluster[axis]),
+        );
+        let inner = coordinates(number % blocks, cluster);
+        [0, 1, 2].map(|axis| outer[axis] * cluster[axis] + inner[axis])
     }
 
     /// The lanes of the warp that starts at this thread of a block.

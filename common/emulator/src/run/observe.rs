@@ -11,7 +11,18 @@ impl Lanes<'_> {
             counts.instructions += 1;
             counts.thread_instructions += u64::from(group.count_ones());
         }
+        if !self.threads.in_flight.is_empty() {
+            self.follow_in_flight()?;
+        }
         if self.threads.undefined.is_empty() { Ok(()) } else { self.follow_undefined(group) }
+    }
+
+    /// The active lanes will come to this instruction again, and it is to count once.
+    pub(super) fn forget_instruction(&mut self) {
+        if let Some(counts) = self.block.counts.get_mut(self.op as usize) {
+            counts.instructions -= 1;
+            counts.thread_instructions -= u64::from(self.mask.count_ones());
+        }
     }
 
     /// The active lanes are about to make an access, which has been checked.

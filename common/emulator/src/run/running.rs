@@ -120,6 +120,7 @@ pub struct Running {
     kernel: Kernel,
     grid: [u32; 3],
     block: [u32; 3],
+    cluster: Option<[u32; 3]>,
     shared_bytes: u32,
     shared: Shared,
     workers: Vec<Worker>,
@@ -144,11 +145,13 @@ impl Running {
             kernel: kernel.clone(),
             grid: launch.grid,
             block: launch.block,
+            cluster: launch.cluster,
             shared_bytes: launch.shared_bytes,
             shared: Shared {
                 parameters: Parameters::new(kernel, launch.arguments),
                 next_block: 0.into(),
-                capacity: kernel.settings().card.multiprocessors() * occupancy.max(1),
+                capacity: (kernel.settings().card.multiprocessors() * occupancy.max(1))
+                    .max(kernel.cluster(launch).iter().product()),
                 resident: 0.into(),
                 first_faulty: u64::MAX.into(),
                 fault: None.into(),
@@ -185,6 +188,7 @@ impl Running {
         let launch = &Launch {
             grid: self.grid,
             block: self.block,
+            cluster: self.cluster,
             shared_bytes: self.shared_bytes,
             ..*launch
         };

@@ -18,7 +18,8 @@ pub struct Sanitizer {
     pub order: Order,
     /// Whether the block has read an atomic, as it would for a lock or a flag.
     has_polled: bool,
-    shared: Vec<Page>,
+    /// The cluster's, while the block has the turn.
+    pub shared: Vec<Page>,
     /// A read of what nothing has written. The block goes on, since the write may yet come, and then
     /// the report of that race can name both.
     pub suspicion: Option<Box<Trouble>>,
@@ -48,11 +49,11 @@ fn in_page(start: usize, bytes: usize) -> Range<usize> {
 
 /// What was wrong with some lanes' accesses.
 #[derive(Default)]
-struct Findings {
+pub struct Findings {
     /// The lanes that read what nothing has written.
-    uninitialised: u32,
+    pub uninitialised: u32,
     /// A lane, its access, and the earlier one.
-    race: Option<(usize, Stamp, Stamp)>,
+    pub race: Option<(usize, Stamp, Stamp)>,
 }
 
 #[inline(always)]
@@ -238,7 +239,7 @@ impl Lanes<'_> {
     }
 
     #[cold]
-    fn report(
+    pub(super) fn report(
         &mut self,
         findings: Findings,
         region: &Region,
@@ -254,12 +255,14 @@ impl Lanes<'_> {
             trouble.notes.extend(explain(
                 earlier,
                 this,
+                is_shared,
                 command,
                 self.grid.kernel.globals().memory.history(),
             ));
             let has_polled = self.block.sanitizer.as_ref().is_some_and(|it| it.has_polled);
             if has_polled
                 && earlier.serial == this.serial
+                && earlier.agent().or(this.agent()).is_none()
                 && !earlier.is_atomic()
                 && !this.is_atomic()
             {
@@ -286,7 +289,7 @@ impl Lanes<'_> {
     }
 
     /// The warp's lanes, with those that have exited.
-    fn whole_warp(&self) -> u32 {
+    pub(super) fn whole_warp(&self) -> u32 {
         self.grid.lanes_from(self.threads.first)
     }
 
@@ -303,8 +306,22 @@ impl Lanes<'_> {
         (first < window::SHARED).then(|| turn.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
+    /// What to know some atomics by. A cluster's blocks have different addresses for a shared variable, and
+    /// meet there as all blocks do in global memory, so it goes by the host's address.
+    fn channels(&mut self, addresses: &[u64; 32]) -> [u64; 32] {
+        if self.grid.cluster_blocks() == 1 {
+            return *addresses;
+        }
+        addresses.map(|address| {
+            let region =
+                (window::of(address) == window::SHARED).then(|| self.region(address, 0)).flatten();
+            region.map_or(address, |it| it.host.addr() as u64 + (address - it.start))
+        })
+    }
+
     /// The active lanes are about to make an atomic write.
     pub(super) fn publish(&mut self, addresses: &[u64; 32], access: Access) {
+        let addresses = &self.channels(addresses);
         let lanes = [self.mask, self.whole_warp()];
         if let Some(Sanitizer { order, .. }) = &mut self.block.sanitizer {
             order.publish(self.threads.first / 32, lanes, addresses, access);
@@ -313,6 +330,7 @@ impl Lanes<'_> {
 
     /// The active lanes have just made an atomic read.
     pub fn observe_atomic_read(&mut self, addresses: &[u64; 32], access: Access) {
+        let addresses = &self.channels(addresses);
         if let Some(Sanitizer { order, has_polled, .. }) = &mut self.block.sanitizer {
             *has_polled = true;
             for (address, lanes) in by_address(addresses, self.mask) {

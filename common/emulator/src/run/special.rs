@@ -9,6 +9,15 @@ pub enum Special {
     BlockSize(u8),
     Block(u8),
     GridSize(u8),
+    /// The block's place in its cluster, and the cluster's in the grid, with the sizes of those.
+    InCluster(u8),
+    ClusterSize(u8),
+    Cluster(u8),
+    Clusters(u8),
+    Rank,
+    Ranks,
+    /// The address of a shared variable and an offset, in a module for `sm_90a`.
+    Shared(u16, i32),
     Lane,
     Warp,
     /// The lanes below, at and above this one that are included, as three bits.
@@ -30,10 +39,16 @@ impl Special {
                 "%ntid" => Self::BlockSize(axis),
                 "%ctaid" => Self::Block(axis),
                 "%nctaid" => Self::GridSize(axis),
+                "%cluster_ctaid" => Self::InCluster(axis),
+                "%cluster_nctaid" => Self::ClusterSize(axis),
+                "%clusterid" => Self::Cluster(axis),
+                "%nclusterid" => Self::Clusters(axis),
                 _ => return None,
             });
         }
         Some(match name {
+            "%cluster_ctarank" => Self::Rank,
+            "%cluster_nctarank" => Self::Ranks,
             "%laneid" => Self::Lane,
             "%warpid" => Self::Warp,
             "%lanemask_lt" => Self::LaneMask(0b001),
@@ -56,6 +71,7 @@ impl Lanes<'_> {
         static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
         let (launch, first) = (self.grid.launch, u64::from(self.threads.first));
         let card = &self.grid.kernel.settings().card;
+        let side = |axis: u8| self.grid.cluster()[axis as usize];
         let uniform = match special {
             Special::Thread(0) if launch.block[1..] == [1, 1] => {
                 return per_lane(|lane| first + lane as u64);
@@ -77,6 +93,14 @@ impl Lanes<'_> {
             Special::BlockSize(axis) => launch.block[axis as usize],
             Special::Block(axis) => self.block.index[axis as usize],
             Special::GridSize(axis) => launch.grid[axis as usize],
+            Special::InCluster(axis) => self.block.index[axis as usize] % side(axis),
+            Special::ClusterSize(axis) => side(axis),
+            Special::Cluster(axis) => self.block.index[axis as usize] / side(axis),
+            Special::Clusters(axis) => launch.grid[axis as usize] / side(axis),
+            Special::Rank => self.block.rank,
+            Special::Ranks => self.grid.cluster_blocks(),
+            Special::Shared(segment, offset) => self.block.segments[usize::from(segment)]
+                .map_or(0, |it| it.address.wrapping_add_signed(offset)),
             Special::Warp => self.threads.first / 32,
             Special::Multiprocessor => {
                 (self.block.number % u64::from(card.multiprocessors())) as u32

@@ -112,7 +112,7 @@ impl Lanes<'_> {
                 result.assign(&self.taint_of(yes), lanes_where(&|lane| choices[lane] != 0));
                 result.assign(&by_choice, by_choice.lanes);
             }
-            (Usage::Computes | Usage::Selects | Usage::Absorbs(_), _) => {
+            (Usage::Computes | Usage::Moves | Usage::Selects | Usage::Absorbs(_), _) => {
                 for taint in reads.iter().filter_map(|read| self.taint(read.slot())) {
                     result.assign(taint, taint.lanes);
                 }

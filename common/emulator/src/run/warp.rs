@@ -42,6 +42,8 @@ pub struct Group {
 pub enum State {
     Ready,
     Polling,
+    /// At an [`Action::Wait`], which it tries again at each turn.
+    Waiting,
     AtBarrier(Wait),
     /// At a collective, until the lanes in its mask are at one with the same mask.
     Gathering,
@@ -114,7 +116,9 @@ impl Warp {
         self.storage.threads.live = lanes;
         self.storage.threads.copies.iter_mut().for_each(Copies::clear);
         self.has_run = false;
-        self.storage.threads.undefined = Default::default();
+        let threads = &mut self.storage.threads;
+        (threads.undefined, threads.in_flight, threads.store_groups) = Default::default();
+        (threads.at_cluster_barrier, threads.past_cluster_barrier, threads.timed_out) = (0, 0, 0);
         self.groups.clear();
         self.groups.push(calls::enter_kernel(&mut self.storage, grid.kernel.function(), lanes));
     }
@@ -123,14 +127,15 @@ impl Warp {
         self.groups.is_empty()
     }
 
-    pub fn is_polling(&self) -> bool {
-        self.groups.iter().any(|group| group.state == State::Polling)
+    pub fn has(&self, state: State) -> bool {
+        self.groups.iter().any(|group| group.state == state)
     }
 
     /// Runs until no lane can go on, and then returns true, unless the block must stop first.
     pub fn run(&mut self, grid: &Grid, block: &mut Common) -> Result<bool, Box<Fault>> {
-        let polling = self.groups.iter_mut().filter(|group| group.state == State::Polling);
-        polling.for_each(|group| group.state = State::Ready);
+        let paused =
+            self.groups.iter_mut().filter(|it| matches!(it.state, State::Polling | State::Waiting));
+        paused.for_each(|group| group.state = State::Ready);
         if self.patience == 0 {
             self.patience = PATIENCE;
         }
@@ -223,6 +228,17 @@ impl Warp {
                         break Err(trouble);
                     }
                 }
+                Action::Wait(attempt) if lanes.mask == all => match attempt(&mut lanes) {
+                    Ok(true) => {}
+                    Ok(false) => {
+                        (group.state, executed) = (State::Waiting, executed - 1);
+                        if IS_OBSERVED {
+                            lanes.forget_instruction();
+                        }
+                        break Ok(None);
+                    }
+                    Err(trouble) => break Err(trouble),
+                },
                 &Action::Branch(target) => {
                     let (is_loop, staying) = (target <= group.op, all & !lanes.mask);
                     group.branch = op.guard.map(|_| group.op).or(group.branch);
@@ -333,7 +349,7 @@ impl Warp {
                 let what = "a trap: a panic, or an index out of bounds (a build with CUDA_SAMPLES_DEBUG=1 says which)";
                 return Err(Trouble::new(FaultKind::Trap, first, what));
             }
-            Action::Run(_) | Action::Branch(_) | Action::Collective(_) => {
+            Action::Run(_) | Action::Wait(_) | Action::Branch(_) | Action::Collective(_) => {
                 unreachable!("run_group's own")
             }
         }

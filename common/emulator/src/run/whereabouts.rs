@@ -3,6 +3,7 @@
 use super::{
     Grid,
     block::Block,
+    cluster::Cluster,
     coordinates,
     warp::{Group, State, Warp},
     worker::Worker,
@@ -29,6 +30,7 @@ impl Crowd<'_> {
         let activity = match self.group.state {
             State::Ready => "running",
             State::Polling => "polling memory",
+            State::Waiting => "waiting for other warps",
             State::AtBarrier(_) => "waiting for the block",
             State::Gathering => "waiting for the warp",
         };
@@ -46,7 +48,7 @@ impl Crowd<'_> {
 /// Those that hold the others up come first.
 fn crowds(workers: &[Worker]) -> Vec<Crowd<'_>> {
     let mut blocks: Vec<&Block> = workers.iter().flat_map(Worker::blocks).collect();
-    blocks.sort_by_key(|block| block.number());
+    blocks.sort_by_key(|block| block.common.number);
     let mut crowds = Vec::<Crowd>::new();
     for block in blocks {
         // The warps after the one that is running have only not had their turn.
@@ -61,7 +63,7 @@ fn crowds(workers: &[Worker]) -> Vec<Crowd<'_>> {
             }
         }
     }
-    let is_held_up = |group: &Group| matches!(group.state, State::AtBarrier(_) | State::Gathering);
+    let is_held_up = |group: &Group| !matches!(group.state, State::Ready | State::Polling);
     crowds.sort_by_key(|it| (is_held_up(it.group), Reverse(it.group.callers.len()), it.group.op));
     crowds
 }
@@ -108,6 +110,6 @@ pub fn timeout(grid: &Grid, workers: &[Worker], limit: Duration) -> Box<Fault> {
         return warp.fault(*trouble, group, grid, &block.common);
     }
     // Every worker is between two blocks, so the next one's start stands for the kernel.
-    let next = Block::new(grid).start(grid, grid.shared.next_block.load(Relaxed));
+    let next = &Cluster::new(grid).start(grid, grid.shared.next_block.load(Relaxed)).blocks[0];
     next.warps[0].fault(*trouble, &next.warps[0].groups[0], grid, &next.common)
 }

@@ -25,9 +25,8 @@ impl Lanes<'_> {
         // A compiler that knows lane 0 to be `first` compares the other 31, which fill no vector.
         let (bases, first) = (&register.low, std::hint::black_box(register.low[0]));
         let segment = first.wrapping_add(offset) / SHARED_SPACING as u32;
-        let place = self.block.segments.get(segment as usize)?.as_ref()?;
-        let last = (place.end - place.start).checked_sub(bytes)?;
-        let shift = offset.wrapping_sub(segment * SHARED_SPACING as u32);
+        let place = self.block.segments.get(segment as usize)?.filter(|it| !it.is_lost)?;
+        let (last, shift) = (place.size.checked_sub(bytes)?, offset.wrapping_sub(place.address));
 
         // Below 2^31, adding the offset in 32 bits gives what it would in 64.
         let is_wide = matches!(address.base, Source::Wide(_));

@@ -1,23 +1,24 @@
 //! One core's share of a grid.
 //!
-//! A worker normally holds one block, so memory does not grow with the grid. If that block is only
+//! A worker normally holds one cluster, so memory does not grow with the grid. If that is only
 //! polling memory, it may be waiting for one that has not started: the worker then sets it aside and
 //! takes another, up to as many as a GPU would hold at once.
 
 use super::{
     Grid,
     block::{Block, Pause},
+    cluster::Cluster,
 };
 use crate::{Counts, Kernel, Launch};
-use std::{collections::VecDeque, mem, sync::atomic::Ordering::Relaxed};
+use std::{collections::VecDeque, sync::atomic::Ordering::Relaxed};
 
 #[derive(Default)]
 pub struct Worker {
-    /// The block that it was running when its time slice ended.
-    interrupted: Option<Block>,
-    polling: VecDeque<Block>,
-    /// A block that has finished, for its storage.
-    spare: Option<Block>,
+    /// The cluster that it was running when its time slice ended.
+    interrupted: Option<Cluster>,
+    polling: VecDeque<Cluster>,
+    /// One that has finished, for its storage.
+    spare: Option<Cluster>,
     /// The instructions of all its threads.
     pub executed: u64,
     /// For each instruction of the module, or none if the launch is not profiled.
@@ -31,7 +32,7 @@ impl Worker {
     }
 
     pub fn blocks(&self) -> impl Iterator<Item = &Block> {
-        self.interrupted.iter().chain(&self.polling)
+        self.interrupted.iter().chain(&self.polling).flat_map(|cluster| &cluster.blocks)
     }
 
     pub fn is_idle(&self) -> bool {
@@ -39,32 +40,30 @@ impl Worker {
     }
 
     pub fn is_polling(&self) -> bool {
-        !self.polling.is_empty() || self.interrupted.as_ref().is_some_and(Block::is_polling)
+        !self.polling.is_empty() || self.interrupted.as_ref().is_some_and(Cluster::is_polling)
     }
 
-    /// Runs blocks until there are no more, or the time slice ends.
+    /// Runs clusters until there are no more, or the time slice ends.
     pub fn work(&mut self, grid: &Grid) {
         let first_faulty = || grid.shared.first_faulty.load(Relaxed);
-        while let Some(mut block) = self.next_block(grid) {
-            block.common.lend_counts(mem::take(&mut self.counts));
-            let pause = block.run(grid);
-            self.counts = mem::take(&mut block.common.counts);
-            self.executed += block.take_executed();
+        while let Some(mut cluster) = self.next_cluster(grid) {
+            let pause = cluster.run(grid, &mut self.counts);
+            self.executed += cluster.take_executed();
             match pause {
-                Ok(Pause::Interrupted) if block.number() < first_faulty() => {
-                    self.interrupted = Some(block);
+                Ok(Pause::Interrupted) if cluster.number() < first_faulty() => {
+                    self.interrupted = Some(cluster);
                     return;
                 }
                 Ok(Pause::Polling) if first_faulty() == u64::MAX => {
-                    self.polling.push_back(block);
+                    self.polling.push_back(cluster);
                     std::thread::yield_now();
                 }
                 // After a fault, what a block polls for may never come.
                 ended => {
-                    grid.shared.resident.fetch_sub(1, Relaxed);
+                    grid.shared.resident.fetch_sub(grid.cluster_blocks(), Relaxed);
                     match ended {
-                        Ok(_) => self.spare = Some(block),
-                        Err(fault) => grid.shared.report(block.number(), fault),
+                        Ok(_) => self.spare = Some(cluster),
+                        Err(fault) => grid.shared.report(cluster.number(), fault),
                     }
                 }
             }
@@ -74,21 +73,22 @@ impl Worker {
         }
     }
 
-    fn next_block(&mut self, grid: &Grid) -> Option<Block> {
+    fn next_cluster(&mut self, grid: &Grid) -> Option<Cluster> {
         self.interrupted
             .take()
-            .or_else(|| self.new_block(grid))
+            .or_else(|| self.new_cluster(grid))
             .or_else(|| self.polling.pop_front())
     }
 
-    fn new_block(&mut self, grid: &Grid) -> Option<Block> {
-        let room = |resident: u32| (resident < grid.shared.capacity).then_some(resident + 1);
+    fn new_cluster(&mut self, grid: &Grid) -> Option<Cluster> {
+        let blocks = grid.cluster_blocks();
+        let room = |resident: u32| Some(resident + blocks).filter(|&it| it <= grid.shared.capacity);
         grid.shared.resident.fetch_update(Relaxed, Relaxed, room).ok()?;
-        let number = grid.shared.next_block.fetch_add(1, Relaxed);
+        let number = grid.shared.next_block.fetch_add(blocks.into(), Relaxed);
         if number >= grid.blocks().min(grid.shared.first_faulty.load(Relaxed)) {
-            grid.shared.resident.fetch_sub(1, Relaxed);
+            grid.shared.resident.fetch_sub(blocks, Relaxed);
             return None;
         }
-        Some(self.spare.take().unwrap_or_else(|| Block::new(grid)).start(grid, number))
+        Some(self.spare.take().unwrap_or_else(|| Cluster::new(grid)).start(grid, number))
     }
 }

@@ -16,7 +16,7 @@ mod turn;
 
 pub use clock::Clock;
 pub use history::{Actor, Command, History};
-pub use order::Order;
+pub use order::{Agent, Order};
 pub use ranges::Accessor;
 pub use report::explain;
 pub use shadow::{Cell, GlobalShadow, PAGE_BYTES, Page};

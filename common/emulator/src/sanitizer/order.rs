@@ -3,24 +3,36 @@
 //! Barriers need only a time for the block and one for each warp. Clocks come in with the first fence,
 //! ordered atomic, or barrier of a part of a warp or block.
 
+mod agents;
+
+pub use agents::Agent;
+
 use super::{Command, History, Stamp, clock::Clock, history::Rivals};
 use crate::{
     code::window,
     run::{Access, BARRIERS, Scope, by_address, each_lane},
 };
-use std::{collections::HashMap, mem, sync::Arc};
+use std::{
+    collections::{BTreeMap, HashMap},
+    mem,
+    sync::Arc,
+};
 
 // A clock's key is a block's serial number, and one of its threads or one of these.
 const WARP: u32 = 1024;
 const BLOCK: u32 = WARP + 32;
 /// With a launch's first serial number: all that the launch waited for.
 const LAUNCH: u32 = BLOCK + 1;
+const AGENT: u32 = 2048;
 
 fn key(serial: u32, unit: u32) -> u64 {
-    u64::from(serial) << 11 | u64::from(unit)
+    u64::from(serial) << 12 | u64::from(unit)
 }
 
 pub(super) fn covers(clock: &Clock, access: Stamp) -> bool {
+    if let Some(agent) = access.agent() {
+        return clock.time(key(access.serial, AGENT + agent)) > access.time;
+    }
     let units = [BLOCK, WARP + access.thread() / 32, access.thread()];
     units.iter().any(|&unit| clock.time(key(access.serial, unit)) > access.time)
 }
@@ -76,6 +88,8 @@ pub struct Order {
     readings: HashMap<u32, Reading>,
     /// What the warps that have come to each barrier bring.
     arrivals: [Knowledge; BARRIERS],
+    /// Those that have acted, and their numbers.
+    agents: BTreeMap<Agent, u32>,
 }
 
 impl Order {
@@ -95,6 +109,7 @@ impl Order {
             channels: HashMap::new(),
             readings: HashMap::new(),
             arrivals: Default::default(),
+            agents: BTreeMap::new(),
         }
     }
 
@@ -111,7 +126,7 @@ impl Order {
     /// Whether `earlier` happens before `this`, which is made now.
     #[inline(always)]
     pub fn precedes(&mut self, earlier: Stamp, this: Stamp) -> bool {
-        if earlier.serial != self.serial {
+        if earlier.serial != self.serial || earlier.agent().is_some() {
             return earlier.serial == 0 || self.precedes_by_clocks(earlier, this);
         }
         let (theirs, ours) = (earlier.thread(), this.thread());
@@ -140,7 +155,7 @@ impl Order {
         self.history.signal_host(&self.command);
     }
 
-    fn tick(&mut self) -> u32 {
+    pub fn tick(&mut self) -> u32 {
         self.now = self.now.saturating_add(1);
         self.now
     }
@@ -189,11 +204,27 @@ impl Order {
         all
     }
 
-    /// What a grid that this thread launches is sure to see.
-    pub fn hand_to_child(&mut self, thread: u32, whole: u32) -> Clock {
-        let (warp, lanes) = (thread / 32, 1 << (thread % 32));
+    /// What those who wait for these lanes are sure to see, as is a grid that they launch.
+    pub fn hand_over(&mut self, warp: u32, lanes: u32, whole: u32) -> Clock {
         let acquired = self.gather(warp, lanes).acquired;
         self.release(warp, lanes, whole, &acquired)
+    }
+
+    /// These lanes have waited for what a clock has in its past.
+    pub fn acquire(&mut self, warp: u32, lanes: u32, clock: &Clock) {
+        // Lanes that knew the same still do, and share the work and the result.
+        let mut last: Option<[Clock; 2]> = None;
+        for lane in each_lane(lanes).filter(|_| !clock.is_empty()) {
+            let known = &mut self.own(32 * warp + lane as u32).acquired;
+            match &last {
+                Some([before, after]) if before.is_copy_of(known) => known.clone_from(after),
+                _ => {
+                    let before = known.clone();
+                    known.join(clock);
+                    last = Some([before, known.clone()]);
+                }
+            }
+        }
     }
 
     pub fn block_barrier(&mut self) {

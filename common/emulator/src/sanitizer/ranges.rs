@@ -49,7 +49,7 @@ impl Memory {
                 if let Err(earlier) = cell.record(this, is_known) {
                     let place =
                         self.describe(allocation.label.start + (start + index * grain) as u64);
-                    let [other, remedy] = explain(earlier, this, command, history);
+                    let [other, remedy] = explain(earlier, this, false, command, history);
                     let (kind, who) = (if writes { "write" } else { "read" }, command.who());
                     return Err(format!(
                         "a race in global memory: {kind} by {who}\n  {place}\n  {other}\n  {remedy}"

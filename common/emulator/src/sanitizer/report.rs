@@ -1,6 +1,6 @@
 //! Says what the other side of a race did, and what would order the two.
 
-use super::{Actor, Command, History, Stamp};
+use super::{Actor, Agent, Command, History, Stamp};
 use crate::{code::Program, fault::triple, run::coordinates};
 
 impl Command {
@@ -25,7 +25,13 @@ impl Command {
 }
 
 /// The notes for a race between `this`, an access of `command`'s, and an `earlier` one.
-pub fn explain(earlier: Stamp, this: Stamp, command: &Command, history: &History) -> [String; 2] {
+pub fn explain(
+    earlier: Stamp,
+    this: Stamp,
+    is_shared: bool,
+    command: &Command,
+    history: &History,
+) -> [String; 2] {
     let is_own = command.serials.contains(&earlier.serial);
     let rival = history.find(earlier.serial).1.filter(|_| !is_own);
     let did = match (earlier.writes(), earlier.is_atomic()) {
@@ -35,7 +41,21 @@ pub fn explain(earlier: Stamp, this: Stamp, command: &Command, history: &History
         (false, false) => "read it",
     };
     let other = rival.as_deref().unwrap_or(command);
+    if let (Some(agent), Actor::Kernel { program, .. }, true) =
+        (earlier.agent(), &other.actor, is_own)
+    {
+        let ([name, remedy], does) =
+            (Agent::explain(agent), if earlier.writes() { "writes" } else { "reads" });
+        let what = format!(
+            "the {name} at {} {does} it in the background, and has not been waited for",
+            position(earlier, program)
+        );
+        return [what, remedy.into()];
+    }
     let what = match &other.actor {
+        Actor::Kernel { program, .. } if earlier.agent().is_some() => {
+            format!("{} {did} at {}", other.who(), position(earlier, program))
+        }
         Actor::Host(_) | Actor::Transfer(_) => format!("{} {did}", other.who()),
         Actor::Kernel { program, grid, block, .. } => {
             let thread = triple(coordinates(earlier.thread().into(), *block));
@@ -62,6 +82,16 @@ pub fn explain(earlier: Stamp, this: Stamp, command: &Command, history: &History
             command.place(),
             other.place()
         )
+    } else if this.agent().is_some() {
+        "a copy or a `wgmma` follows only what its thread has waited for: have the other thread arrive at a \
+         barrier or an mbarrier once it is done, and this one wait there"
+            .into()
+    } else if is_shared
+        && earlier.serial != this.serial
+        && !earlier.is_atomic()
+        && !this.is_atomic()
+    {
+        "put a barrier of the cluster between the two: `sync_threads` orders only one block".into()
     } else {
         within_launch(earlier, this).into()
     };

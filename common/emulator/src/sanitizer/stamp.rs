@@ -5,7 +5,8 @@ use crate::run::{Access, Scope};
 const WRITES: u32 = 1 << 10;
 const ATOMIC: u32 = 1 << 11;
 const BLOCK_SCOPE: u32 = 1 << 12;
-const OP_SHIFT: u32 = 13;
+const IN_BACKGROUND: u32 = 1 << 13;
+const OP_SHIFT: u32 = 14;
 /// Stands for every instruction from this one on.
 const LAST_OP: u32 = u32::MAX >> OP_SHIFT;
 
@@ -39,6 +40,17 @@ impl Stamp {
         Self { packed: self.packed | thread, ..self }
     }
 
+    /// The same access, by the agent with this number, and at that one's own time.
+    pub fn in_background(self, agent: u32, time: u32) -> Self {
+        Self { time, packed: self.packed & !(WRITES - 1) | IN_BACKGROUND | agent, ..self }
+    }
+
+    /// If it is not a thread's own.
+    #[inline(always)]
+    pub fn agent(self) -> Option<u32> {
+        (self.packed & IN_BACKGROUND != 0).then_some(self.thread())
+    }
+
     pub fn thread(self) -> u32 {
         self.packed % WRITES
     }
@@ -56,7 +68,7 @@ impl Stamp {
     }
 
     pub fn is_same_kind(self, other: Self) -> bool {
-        (self.packed ^ other.packed) & (WRITES | ATOMIC | BLOCK_SCOPE) == 0
+        (self.packed ^ other.packed) & (WRITES | ATOMIC | BLOCK_SCOPE | IN_BACKGROUND) == 0
     }
 
     /// Whether the two race, unless something orders them.

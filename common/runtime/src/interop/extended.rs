@@ -3,54 +3,24 @@
 //! The kernel itself then waits for that one.
 
 use super::{graph, library::ENTRY};
-use crate::{Gpu, Kernel, Result, raw};
-use cust::sys::{self, CUfunction, CUresult, CUstream};
-use std::{array, ffi::c_void, mem, ptr};
+use crate::{Gpu, Kernel, Result, error::check};
+use cust::sys::CUstream;
+use driver::sys::{self, CUlaunchAttribute, CUlaunchConfig};
+use std::{array, ptr};
 
 const FIRST_CUDA: (u32, u32) = (12, 0);
-const CLUSTER_DIMENSION: u64 = 4;
-const PROGRAMMATIC_STREAM_SERIALIZATION: u64 = 6;
-
-/// `CUlaunchAttribute`.
-#[repr(C)]
-struct Attribute {
-    id: u64,
-    value: [u32; 16],
-}
-
-/// `CUlaunchConfig`.
-#[repr(C)]
-struct Config {
-    grid_and_block: [[u32; 3]; 2],
-    shared_bytes: u32,
-    stream: CUstream,
-    attributes: *const Attribute,
-    attribute_count: u32,
-}
-
-/// `cuLaunchKernelEx`, which is newer than `cust`.
-type Launch =
-    unsafe extern "C" fn(*const Config, CUfunction, *mut *mut c_void, *mut *mut c_void) -> CUresult;
 
 /// Proof that a device and its driver have them.
 #[derive(Clone, Copy, Debug)]
-pub struct Extended(Launch);
+pub struct Extended(());
 
 impl Extended {
     /// `None` if they do not.
     pub fn of(gpu: &Gpu) -> Result<Option<Self>> {
         let info = gpu.info();
-        if info.is_emulator || info.capability < (9, 0) || info.driver_version()? < FIRST_CUDA {
-            return Ok(None);
-        }
-        let mut address: *mut c_void = ptr::null_mut();
-        // SAFETY: the name is terminated, `address` is an out-parameter, and that is the function's
-        // signature in the version asked for. Without the function, it stays null.
-        let launch = unsafe {
-            sys::cuGetProcAddress(c"cuLaunchKernelEx".as_ptr(), &mut address, 12_000, 0);
-            mem::transmute::<*mut c_void, Option<Launch>>(address)
-        };
-        Ok(launch.map(Self))
+        let has_them =
+            info.capability >= (9, 0) && (info.is_emulator || info.driver_version()? >= FIRST_CUDA);
+        Ok(has_them.then_some(Self(())))
     }
 
     /// A module whose kernels start by waiting until the work before them is done and its writes are seen.
@@ -84,29 +54,34 @@ impl Extended {
         stream: CUstream,
         arguments: &A,
     ) -> Result {
-        let attribute = |id, first| Attribute {
+        let attribute = |id, start: &[u32]| CUlaunchAttribute {
             id,
-            value: array::from_fn(|at| {
-                if at == 0 { first } else { u32::from(id == CLUSTER_DIMENSION && at < 3) }
-            }),
+            pad: 0,
+            value: array::from_fn(|at| start.get(at).copied().unwrap_or(0)),
         };
         let attributes = [
-            attribute(PROGRAMMATIC_STREAM_SERIALIZATION, 1),
-            attribute(CLUSTER_DIMENSION, cluster),
+            attribute(sys::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, &[1]),
+            attribute(sys::CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, &[cluster, 1, 1]),
         ];
         let attributes = &attributes[usize::from(!is_early)..1 + usize::from(cluster > 1)];
-        let config = Config {
-            grid_and_block: [[blocks, 1, 1], [threads, 1, 1]],
-            shared_bytes,
-            stream,
-            attributes: attributes.as_ptr(),
-            attribute_count: attributes.len() as u32,
+        let config = CUlaunchConfig {
+            grid: [blocks, 1, 1],
+            block: [threads, 1, 1],
+            sharedMemBytes: shared_bytes,
+            hStream: stream.cast(),
+            attrs: attributes.as_ptr(),
+            numAttrs: attributes.len() as u32,
         };
         graph::note_launch(kernel.entry.module, &[]);
         let mut list = [ptr::from_ref(arguments).cast_mut().cast()];
         // SAFETY: as the caller promises.
-        raw(unsafe {
-            self.0(&config, kernel.entry.handle.cast(), list.as_mut_ptr(), ptr::null_mut())
+        check(unsafe {
+            sys::cuLaunchKernelEx(
+                &config,
+                kernel.entry.handle.cast(),
+                list.as_mut_ptr(),
+                ptr::null_mut(),
+            )
         })
     }
 }

@@ -1,30 +1,11 @@
-//! Describes a matrix to Hopper's copy engine. The driver's function for that is newer than `cust`.
+//! Describes a matrix to Hopper's copy engine.
 
-use crate::{Error, Result, devices, raw};
-use cust::{
-    memory::{DeviceBuffer, DeviceCopy},
-    sys,
-};
-use std::{ffi::c_void, mem, ptr, sync::OnceLock};
+use crate::{Error, Result, error::check};
+use cust::memory::{DeviceBuffer, DeviceCopy};
+use driver::sys;
 
 #[repr(C, align(64))]
 struct Map([u64; 16]);
-
-/// `cuTensorMapEncodeTiled`. The last four are the interleave, swizzle, L2 promotion and fill.
-type Encode = unsafe extern "C" fn(
-    *mut Map,
-    u32,
-    u32,
-    u64,
-    *const u64,
-    *const u64,
-    *const u32,
-    *const u32,
-    u32,
-    u32,
-    u32,
-    u32,
-) -> i32;
 
 const FIRST_CUDA: (u32, u32) = (12, 0);
 const SWIZZLE_128_BYTES: u32 = 3;
@@ -71,6 +52,14 @@ impl Stack {
 
     /// The map has as many dimensions as its boxes.
     fn encode(self, box_sizes: &[u32]) -> Result<[u64; 16]> {
+        // A GEMM makes three maps, so this must not query the devices.
+        let mut version = 0;
+        // SAFETY: `version` is an out-parameter.
+        check(unsafe { sys::cuDriverGetVersion(&mut version) })?;
+        if !driver::is_emulated() && version.cast_unsigned() < 1000 * FIRST_CUDA.0 {
+            let advice = diagnosis::driver_advice(FIRST_CUDA);
+            return Err(Error::waived(format!("the driver has no tensor maps\n{advice}")));
+        }
         let kind = match self.element_bytes {
             4 if self.is_float => 7,
             1 => 0,
@@ -85,9 +74,9 @@ impl Stack {
             (self.sizes.map(|it| it as u64), self.stride_bytes.map(|it| it as u64));
         let mut map = Map([0; 16]);
         // SAFETY: each list is as long as three dimensions need, or as `box_sizes` says.
-        let code = unsafe {
-            encoder()?(
-                &mut map,
+        check(unsafe {
+            sys::cuTensorMapEncodeTiled(
+                &mut map.0,
                 kind,
                 box_sizes.len() as u32,
                 self.address,
@@ -100,30 +89,7 @@ impl Stack {
                 FETCH_128_BYTES_TO_L2,
                 0,
             )
-        };
-        match code {
-            0 => Ok(map.0),
-            code => Err(Error::new(format!("cuTensorMapEncodeTiled failed with error {code}"))),
-        }
+        })?;
+        Ok(map.0)
     }
-}
-
-fn encoder() -> Result<Encode> {
-    static KNOWN: OnceLock<Encode> = OnceLock::new();
-    if let Some(&encode) = KNOWN.get() {
-        return Ok(encode);
-    }
-    if devices::driver_version()? < FIRST_CUDA {
-        let advice = diagnosis::driver_advice(FIRST_CUDA);
-        return Err(Error::waived(format!("the driver has no tensor maps\n{advice}")));
-    }
-    let mut address: *mut c_void = ptr::null_mut();
-    // SAFETY: the name is terminated, and `address` is an out-parameter.
-    raw(unsafe {
-        sys::cuGetProcAddress(c"cuTensorMapEncodeTiled".as_ptr(), &mut address, 12_000, 0)
-    })?;
-    // SAFETY: that is the function's signature in CUDA 12.0, the version asked for.
-    let encode = unsafe { mem::transmute::<*mut c_void, Option<Encode>>(address) }
-        .ok_or_else(|| Error::waived("the driver has no tensor maps"))?;
-    Ok(*KNOWN.get_or_init(|| encode))
 }
