@@ -51,7 +51,8 @@ fn code_can_choose_among_several_devices() {
 fn every_instruction_gives_what_a_gpu_gave() {
     let printed = "nvcc: [  -42] [text  ] [+2.500] [0x10000000000] [z] [1.000000e-07] 100%\n";
     Machine::bare().run("conformance --device=cpu").exits(0).prints(printed);
-    passes("conformance");
+    let hopper = Machine::bare().env("CUDA_SAMPLES_EMULATOR_CARD", "sm_90");
+    hopper.run("conformance --sanitize").exits(0).prints("1428 exact");
 }
 
 /// `file:line` of the line whose comment starts with `marker` and names the fault.

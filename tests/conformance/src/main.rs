@@ -10,7 +10,7 @@ use cust::{
     launch,
     prelude::{DeviceBuffer, Module},
 };
-use forms::{BLOCK, Form};
+use forms::{BLOCK, Form, hopper};
 use operands::CASES;
 use sdk::{Error, Gpu, Sample};
 use std::{collections::HashMap, fmt::Write, fs, path::PathBuf, process::ExitCode};
@@ -33,6 +33,9 @@ struct Args {
     /// Write the forms' PTX to this file, and stop
     #[arg(long, value_name = "FILE")]
     ptx: Option<PathBuf>,
+    /// With --ptx, that of Hopper's forms
+    #[arg(long, requires = "ptx")]
+    hopper: bool,
 }
 
 /// One form's operands and results.
@@ -47,10 +50,10 @@ fn main() -> ExitCode {
 }
 
 fn conformance(args: Args, sample: &mut Sample) -> sdk::Result {
-    let (forms, from_nvcc) = (forms::all(), nvcc_forms());
-    let ptx = forms::module(&forms);
+    let (forms, from_nvcc, of_hopper) = (forms::all(), nvcc_forms(), hopper::all().0);
+    let (ptx, hopper_ptx) = (forms::module(&forms, false), forms::module(&of_hopper, true));
     if let Some(path) = args.ptx {
-        return Ok(fs::write(path, ptx)?);
+        return Ok(fs::write(path, if args.hopper { hopper_ptx } else { ptx })?);
     }
     let gpu = sample.open_device()?;
     if gpu.info().capability < (8, 0) {
@@ -61,12 +64,36 @@ fn conformance(args: Args, sample: &mut Sample) -> sdk::Result {
     let (_others, other_handles) = forms::defined::make(&gpu)?;
     let handles = Vec::from_iter(textures.iter().map(|it| it.handle()).chain(other_handles));
     let handles = DeviceBuffer::from_slice(&handles)?;
-    let ours = (0..)
-        .zip(&forms)
-        .map(|(number, form)| try_form(&gpu, &module, &format!("form{number}"), form, &handles));
-    let theirs =
-        from_nvcc.iter().map(|form| try_form(&gpu, &nvcc_module, &form.name, form, &handles));
-    let trials = ours.chain(theirs).collect::<sdk::Result<Vec<_>>>()?;
+    let mut trials = Vec::new();
+    for (number, form) in forms.iter().enumerate() {
+        trials.push(try_form(
+            &gpu,
+            (&module, 4 * BLOCK),
+            &format!("form{number}"),
+            form,
+            &handles,
+        )?);
+    }
+    for form in &from_nvcc {
+        trials.push(try_form(&gpu, (&nvcc_module, 4 * BLOCK), &form.name, form, &handles)?);
+    }
+    if gpu.can_load(&hopper_ptx) {
+        let (module, tensors) = (gpu.load(&hopper_ptx)?, hopper::Tensors::new()?);
+        for (number, form) in of_hopper.iter().enumerate() {
+            let kernel = format!("form{number}");
+            trials.push(try_form(
+                &gpu,
+                (&module, hopper::SHARED_BYTES),
+                &kernel,
+                form,
+                &tensors.table,
+            )?);
+        }
+    } else if args.record.is_some() {
+        return Err(Error::new(
+            "--record needs a GPU of compute capability 9.0, which has every form",
+        ));
+    }
     let (approximate, exact): (Vec<_>, Vec<_>) =
         trials.iter().partition(|trial| trial.form.bound.is_some());
     println!(
@@ -131,7 +158,7 @@ fn nvcc_forms() -> Vec<Form> {
 
 fn try_form<'a>(
     gpu: &Gpu,
-    module: &Module,
+    (module, shared_bytes): (&Module, u32),
     kernel: &str,
     form: &'a Form,
     textures: &DeviceBuffer<u64>,
@@ -141,10 +168,10 @@ fn try_form<'a>(
         let (kernel, stream) = (module.get_function(kernel)?, gpu.stream());
         let (inputs, outputs) = (DeviceBuffer::from_slice(&cases)?, DeviceBuffer::zeroed(CASES)?);
         let cells = DeviceBuffer::<[u64; 2]>::zeroed(CASES)?;
-        // SAFETY: each thread has its inputs, outputs and cell, and a word of shared memory. A kernel
+        // SAFETY: each thread has its inputs, outputs and cell, and the forms their shared memory. A kernel
         // that takes only two parameters does not read the others.
         unsafe {
-            launch!(kernel<<<CASES as u32 / BLOCK, BLOCK, 4 * BLOCK, stream>>>(
+            launch!(kernel<<<CASES as u32 / BLOCK, BLOCK, shared_bytes, stream>>>(
                 inputs.as_device_ptr(), outputs.as_device_ptr(), cells.as_device_ptr(), textures.as_device_ptr()
             ))?;
         }

@@ -7,6 +7,7 @@
 mod approximate;
 mod arithmetic;
 pub mod defined;
+pub mod hopper;
 mod machine;
 mod matrix;
 pub mod texture;
@@ -31,7 +32,7 @@ pub struct Form {
 }
 
 #[derive(Default)]
-pub struct Forms(Vec<Form>);
+pub struct Forms(pub Vec<Form>);
 
 pub fn all() -> Vec<Form> {
     let mut forms = Forms::default();
@@ -110,10 +111,10 @@ fn register(ty: &str) -> String {
 }
 
 impl Form {
-    fn write_kernel(&self, number: usize, ptx: &mut String) -> std::fmt::Result {
+    fn write_kernel(&self, number: usize, directives: &str, ptx: &mut String) -> std::fmt::Result {
         writeln!(
             ptx,
-            ".visible .entry form{number}(.param .u64 inputs, .param .u64 outputs, .param .u64 cells, .param .u64 textures) {{"
+            ".visible .entry form{number}(.param .u64 inputs, .param .u64 outputs, .param .u64 cells, .param .u64 textures) {directives}{{"
         )?;
         writeln!(ptx, ".reg .pred p, q; .reg .b32 me, w, x; .reg .b64 y, z, cell, output;")?;
         writeln!(ptx, "mov.u32 w, %ctaid.x; mov.u32 x, %tid.x; mad.lo.u32 me, w, {BLOCK}, x;")?;
@@ -157,11 +158,15 @@ impl Form {
 }
 
 /// One module with a kernel `formN` for each form.
-pub fn module(forms: &[Form]) -> String {
+pub fn module(forms: &[Form], is_hopper: bool) -> String {
+    let (version, target, declarations, directives) = match is_hopper {
+        false => ("7.6", "80", machine::DECLARATIONS, ""),
+        true => ("8.0", "90a", hopper::DECLARATIONS, ".reqnctapercluster 2 "),
+    };
     let mut ptx =
-        format!(".version 7.6\n.target sm_80\n.address_size 64\n{}", machine::DECLARATIONS);
+        format!(".version {version}\n.target sm_{target}\n.address_size 64\n{declarations}");
     (0..).zip(forms).for_each(|(number, form)| {
-        form.write_kernel(number, &mut ptx).expect("a string takes any text")
+        form.write_kernel(number, directives, &mut ptx).expect("a string takes any text")
     });
     ptx
 }
@@ -170,7 +175,8 @@ pub fn module(forms: &[Form]) -> String {
 mod tests {
     #[test]
     fn every_opcode_of_the_emulator_has_a_form() {
-        let texts: Vec<String> = super::all().into_iter().map(|form| form.text).collect();
+        let texts: Vec<String> =
+            super::all().into_iter().chain(super::hopper::all().0).map(|form| form.text).collect();
         let words = texts.iter().flat_map(|text| text.split([' ', '\n', ';']));
         let used: std::collections::HashSet<&str> =
             words.filter_map(|word| word.split('.').next()).collect();
