@@ -84,6 +84,10 @@ fn every_step_and_type_multiplies_two_files() {
         );
     }
     assert_eq!(folder.result("immaTensorCoreGemm --inputA=a --inputB=b"), "58,-8\n139,10\n");
+    let fp8 = "cudaTensorCoreGemm --type=fp8 --kernel=all --inputB=b";
+    assert_eq!(folder.result(&format!("{fp8} --inputA=a")), "58.0,-8.0\n139.0,10.0\n");
+    folder.refuses(&format!("{fp8} --inputA=big"), "line 1, column 1: fp8 cannot hold 100000");
+    folder.refuses(&format!("{fp8} --inputA=odd"), "fp8 cannot hold inf");
     folder.refuses("matrixMul --inputA=a --inputB=a", "--inputA is 2 x 3 and --inputB is 2 x 3");
     folder.refuses("matrixMul --inputA=a", "--inputB");
     folder.refuses("matrixMul --inputA=a --inputB=b --size=3", "cannot be used with");

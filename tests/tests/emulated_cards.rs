@@ -54,7 +54,8 @@ fn a_wrong_setting_is_refused_with_the_right_ones() {
 }
 
 #[test]
-fn hopper_code_is_waived() {
-    let ended = card("sm_90").run("cudaTensorCoreGemm --device=cpu --quick --kernel=hopper");
-    ended.exits(2).complains("which the emulator lacks");
+fn only_sm_90_runs_hoppers_code() {
+    let line = "cudaTensorCoreGemm --device=cpu --quick --kernel=hopper";
+    card("sm_90").env("CUDA_SAMPLES_EMULATOR_MULTIPROCESSORS", "1").run(line).exits(0);
+    card("sm_120").run(line).exits(2).complains("CUDA_SAMPLES_EMULATOR_CARD=sm_90");
 }

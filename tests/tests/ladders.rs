@@ -70,10 +70,6 @@ fn what_a_device_cannot_run_is_named() {
     let why = "the hopper step needs a GPU of compute capability 9.0";
     passes("bf16TensorCoreGemm --size=9 --quick --kernel=all").prints(&format!("Skipped: {why}"));
     Machine::bare().run("cudaTensorCoreGemm --quick --kernel=hopper").exits(2).complains(why);
-    Machine::bare()
-        .run("immaTensorCoreGemm --quick --kernel=hopper")
-        .exits(1)
-        .complains("takes f16");
     Machine::with_gpus("7.5x40").run("cudaTensorCoreGemm").exits(2).complains("capability 8.0");
     Machine::with_gpus("8.6x40")
         .run("cudaTensorCoreGemm --quick --kernel=all")

@@ -183,6 +183,7 @@ fn tuned_kernels_use_the_instructions_that_they_are_about() {
             2,
             &["UTMALDG", "HGMMA", "USETMAXREG"],
         ),
+        ("hopper_gemm", "sm_90a", &["hopper_Fp8"], 1, &["UTMALDG", "QGMMA", "USETMAXREG"]),
         (
             "flash_attention_hopper",
             "sm_90a",

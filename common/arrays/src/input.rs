@@ -281,7 +281,7 @@ impl Input {
                 return Err(format!("{}: {value} is not within {largest:e} of 0", place()).into());
             }
             if back != value && (must_be_exact || !value.real().is_nan()) {
-                if must_be_exact || back.real().is_infinite() {
+                if must_be_exact || !back.real().is_finite() {
                     return Err(format!("{}: {name} cannot hold {value}", place()).into());
                 }
                 is_rounded = true;

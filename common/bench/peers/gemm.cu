@@ -1,4 +1,4 @@
-// gemm f32|f64|f16|bf16|tf32|i8 N: cuBLAS's product of two N x N matrices, with the types and layouts
+// gemm f32|f64|f16|bf16|tf32|fp8|i8 N: cuBLAS's product of two N x N matrices, with the types and layouts
 // that the samples have.
 //
 // The samples pick a kernel by a race, and pad rows that are not aligned. So does this: cuBLAS's default
@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cublasLt.h>
 #include <cublas_v2.h>
+#include <cuda_fp8.h>
 #include <optional>
 #include <set>
 
@@ -84,7 +85,8 @@ struct Library {
             int found;
             CHECK(cublasLtMatmulAlgoGetHeuristic(lt, it.product, it.factor, it.factor, it.sum, it.sum, preference,
                                                  MAX_ALGORITHMS, choices, &found));
-            all.push_back({side});
+            // Only cuBLASLt has FP8. By default it promotes its accumulators to f32 as it goes, as the samples do.
+            if (types.factor != CUDA_R_8F_E4M3) all.push_back({side});
             for (int i = 0; i < found; i++) all.push_back({side, choices[i]});
         }
         return all;
@@ -174,6 +176,7 @@ template <class T, class Sum> void multiply(int n, Types types) {
 
     // The tensor cores truncate an f32 sum, so their errors grow faster.
     double of_f32 = FLT_EPSILON * (types.is_plain() ? 1 : 1 + std::sqrt(n) / 16);
+    if (types.factor == CUDA_R_8F_E4M3) of_f32 += 0x1p-11 / std::sqrt(n);
     double epsilon = types.sum == CUDA_R_32F ? of_f32 : types.sum == CUDA_R_64F ? DBL_EPSILON : 0;
     size_t side = n;
     check_product(given.a, given.b, given.c, {side, side, side}, types.is_plain() ? ROW_MAJOR : COLUMN_MAJOR, epsilon);
@@ -188,6 +191,7 @@ int main(int argc, char **argv) {
     else if (type == "f16") multiply<__half, float>(n, {CUDA_R_16F, CUDA_R_32F, CUBLAS_COMPUTE_32F});
     else if (type == "bf16") multiply<__nv_bfloat16, float>(n, {CUDA_R_16BF, CUDA_R_32F, CUBLAS_COMPUTE_32F});
     else if (type == "tf32") multiply<float, float>(n, {CUDA_R_32F, CUDA_R_32F, CUBLAS_COMPUTE_32F_FAST_TF32});
+    else if (type == "fp8") multiply<__nv_fp8_e4m3, float>(n, {CUDA_R_8F_E4M3, CUDA_R_32F, CUBLAS_COMPUTE_32F});
     else if (type == "i8") multiply<int8_t, int32_t>(n, {CUDA_R_8I, CUDA_R_32I, CUBLAS_COMPUTE_32I});
     else return 1;
 }

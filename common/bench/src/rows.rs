@@ -30,11 +30,12 @@ pub fn all() -> Vec<Row> {
     for (sample, kind, sides, target) in [
         ("matrixMul", "f32", &[4096, 8192][..], 1.0),
         ("matrixMul", "f32", &[1000, 4097], 0.85),
-        ("cudaTensorCoreGemm", "f16", &[4096, 8192], 0.95),
-        ("bf16TensorCoreGemm", "bf16", &[4096, 8192], 0.95),
+        ("cudaTensorCoreGemm", "f16", &[4096, 8192], 1.0),
+        ("bf16TensorCoreGemm", "bf16", &[4096, 8192], 1.0),
         ("dmmaTensorCoreGemm", "f64", &[4096], 0.85),
-        ("tf32TensorCoreGemm", "tf32", &[8192], 0.5),
-        ("immaTensorCoreGemm", "i8", &[8192], 0.5),
+        ("tf32TensorCoreGemm", "tf32", &[4096, 8192], 0.95),
+        ("cudaTensorCoreGemm --type=fp8", "fp8", &[4096, 8192], 0.95),
+        ("immaTensorCoreGemm", "i8", &[4096, 8192], 0.95),
     ] {
         for &side in sides {
             let unit = if kind == "i8" { "GOp/s" } else { "GFlop/s" };

@@ -50,5 +50,5 @@ pub use segmented::Offset;
 pub use single::{Records, Scan, Sort, Sum};
 pub use support::{
     Complex,
-    mma::{Tf32, bf16, f16},
+    mma::{Fp8, Tf32, bf16, f16},
 };

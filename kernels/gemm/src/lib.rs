@@ -8,10 +8,10 @@ use algorithms::{
     },
     instances,
 };
-use support::mma::{Tf32, bf16, f16};
+use support::mma::{Fp8, Tf32, bf16, f16};
 
 instances! { @types
-    FewRows<f32>, FewRows<f64>, FewRows<f16>, FewRows<bf16>, FewRows<Tf32>, FewRows<i8>,
+    FewRows<f32>, FewRows<f64>, FewRows<f16>, FewRows<bf16>, FewRows<Tf32>, FewRows<Fp8>, FewRows<i8>,
 
     OnCores<f32, Thin, true>,
     OnCores<f32, Small, true>, OnCores<f32, Small, false>,
@@ -25,7 +25,7 @@ instances! { @types
 
     // For a card without the tensor cores' instructions.
     OnCores<f16, Medium, false>, OnCores<bf16, Medium, false>,
-    OnCores<Tf32, Medium, false>, OnCores<i8, Medium, false>,
+    OnCores<Tf32, Medium, false>, OnCores<Fp8, Medium, false>, OnCores<i8, Medium, false>,
 
     Combine<f32, 1>, Combine<f64, 1>, Combine<i32, 1>,
     Combine<f32, 8>, Combine<f64, 8>, Combine<i32, 8>,

@@ -8,7 +8,7 @@ use algorithms::{
     },
     instances,
 };
-use support::mma::{Tf32, bf16, f16};
+use support::mma::{Fp8, Tf32, bf16, f16};
 
 macro_rules! tilings {
     ($tilings:tt for $($T:ty),*) => { $(tilings!(@each $T $tilings);)* };
@@ -18,7 +18,7 @@ macro_rules! tilings {
 tilings!([Thin, Small, Square, Large] for f16, bf16, Tf32, i8);
 tilings!([Tall] for f16, bf16);
 tilings!([RowMajor<Thin>, RowMajor<Small>, RowMajor<Square>, RowMajor<Large>] for f16, bf16);
-// The accumulators of a large tile would not fit in the registers.
-tilings!([Thin, Small, Square] for f64);
+// A large tile's accumulators and fragments would not fit in the registers.
+tilings!([Thin, Small, Square] for f64, Fp8);
 
 instances!(@types Pack<u8>, Pack<u16>, Pack<u32>, Pack<u64>);

@@ -8,6 +8,7 @@
 //!   tile's slabs arrive while the last one's accumulators are written.
 //! - Two blocks form a *cluster*, with tiles one above the other. They need the same columns of B, so
 //!   each fetches half of them and multicasts it to both.
+//! - A slab is 128 bytes deep, whatever the type. So only the number of slabs depends on an element's width.
 #![no_std]
 
 mod patch;
@@ -20,7 +21,7 @@ use ring::Ring;
 use support::{
     Unroll, grid,
     hopper::{self, ROW_BYTES, TensorMap, WARPGROUP, cluster},
-    mma::{Sum, bf16, f16},
+    mma::{Fp8, Sum, Tf32, bf16, f16},
 };
 
 /// The threads of a block: the producer's warpgroup, and two of consumers.
@@ -46,7 +47,7 @@ static mut MAPS: [TensorMap; 2] = [TensorMap::EMPTY; 2];
     max_threads = THREADS,
     min_blocks = 1,
     cluster_blocks = CLUSTER,
-    instances(<f16>, <bf16>, <f64>)
+    instances(<f16>, <bf16>, <Tf32>, <Fp8>, <i8>, <f64>)
 )]
 pub unsafe fn hopper<T: Patch>(c: *mut Sum<T>, m: u32, n: u32, k: u32) {
     let tid = thread::thread_idx_x() as usize;

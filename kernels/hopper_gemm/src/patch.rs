@@ -4,7 +4,7 @@ use crate::{ROWS, ring::Slab};
 use support::{
     Unroll, array_from_fn,
     hopper::{self, ROW_BYTES, WGMMA_COLUMNS, WGMMA_ROWS},
-    mma::{self, Element, bf16, f16},
+    mma::{self, Element, Fp8, Sum, Tf32, bf16, f16},
     warp,
 };
 
@@ -56,12 +56,12 @@ pub trait Patch: Element {
 
 /// `wgmma` reads the slab by itself, and leaves each warp with 16 rows of the whole tile.
 macro_rules! by_warpgroup {
-    ($($half:ty)*) => {$(
-        impl Patch for $half {
+    ($($ty:ty)*) => {$(
+        impl Patch for $ty {
             const COLUMNS: usize = WGMMA_COLUMNS;
             const FRAGMENTS: (usize, usize) = (1, 32);
-            type Sums = [[f32; 4]; 32];
-            const ZEROS: Self::Sums = [[0.0; 4]; 32];
+            type Sums = [[Sum<Self>; 4]; 32];
+            const ZEROS: Self::Sums = [[0 as Sum<Self>; 4]; 32];
 
             #[inline(always)]
             unsafe fn multiply(sums: &mut Self::Sums, (_, slab): Slab, warp: usize) {
@@ -73,7 +73,7 @@ macro_rules! by_warpgroup {
     )*};
 }
 
-by_warpgroup!(f16 bf16);
+by_warpgroup!(f16 bf16 Tf32 Fp8 i8);
 
 /// There is no `wgmma` for `f64`, but Hopper has a larger `mma.sync`.
 impl Patch for f64 {

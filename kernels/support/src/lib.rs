@@ -18,6 +18,7 @@ pub mod child;
 mod complex;
 mod constant;
 pub mod fast;
+mod fp8;
 pub mod graph;
 pub mod grid;
 pub mod group;

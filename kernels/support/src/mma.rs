@@ -18,6 +18,7 @@ use crate::{
 };
 use cust_core::DeviceCopy;
 
+pub use crate::fp8::Fp8;
 pub use cuda_std::{bf16, f16};
 
 /// The rows of A that one instruction takes.
@@ -55,7 +56,7 @@ impl From<Tf32> for f64 {
     }
 }
 
-/// A type that the tensor cores multiply: [`f16`](struct@f16), [`bf16`], [`Tf32`], `i8` or `f64`.
+/// A type that the tensor cores multiply: [`f16`](struct@f16), [`bf16`], [`Tf32`], [`Fp8`], `i8` or `f64`.
 pub trait Element: DeviceCopy + Default + Into<f64> {
     /// The type of the sums.
     type Sum: DeviceCopy + Default + Into<f64>;

@@ -1,4 +1,4 @@
-//! The kernels of `cudaTensorCoreGemm`: C = A x B on the tensor cores, for five types at once.
+//! The kernels of `cudaTensorCoreGemm`: C = A x B on the tensor cores, for six types at once.
 //!
 //! Read `support::mma` for what one instruction does, and then the steps in this order: [`simple`],
 //! [`staged`], [`pipelined`], and the `hopper_gemm` crate. An instruction takes 32 bytes of each row

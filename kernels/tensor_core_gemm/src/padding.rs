@@ -5,7 +5,7 @@ use cuda_std::{kernel, thread};
 use support::{
     Unroll, array_from_fn, grid,
     memory::store_vector,
-    mma::{Element, Sum, Tf32, bf16, f16},
+    mma::{Element, Fp8, Sum, Tf32, bf16, f16},
 };
 
 /// A padded line is a whole number of chunks of this size, and a thread of [`pad`] writes one.
@@ -18,7 +18,7 @@ pub const CROP_ITEMS: usize = 4;
 ///
 /// # Safety
 /// `to` starts at a multiple of 16 bytes, and has `chunks` chunks. There is a thread for each.
-#[kernel(max_threads = THREADS, instances(<f16>, <bf16>, <Tf32>, <i8>, <f64>))]
+#[kernel(max_threads = THREADS, instances(<f16>, <bf16>, <Tf32>, <Fp8>, <i8>, <f64>))]
 pub unsafe fn pad<T: Element>(from: &[T], k: usize, to: *mut T, chunks: usize) {
     let (chunk, per_chunk) = (grid::thread_index() as usize, CHUNK_BYTES / size_of::<T>());
     let per_line = k.div_ceil(per_chunk).max(1);
@@ -43,7 +43,7 @@ pub unsafe fn pad<T: Element>(from: &[T], k: usize, to: *mut T, chunks: usize) {
 /// # Safety
 /// `to` has `len` elements, and `from` as many rows. There is a block of [`THREADS`] threads for each
 /// `THREADS * CROP_ITEMS` of those elements.
-#[kernel(max_threads = THREADS, instances(<f16>, <bf16>, <Tf32>, <i8>, <f64>))]
+#[kernel(max_threads = THREADS, instances(<f16>, <bf16>, <Tf32>, <Fp8>, <i8>, <f64>))]
 pub unsafe fn crop<T: Element>(from: &[Sum<T>], n: usize, to: *mut Sum<T>, len: usize) {
     let first = thread::block_idx_x() as usize * THREADS * CROP_ITEMS;
     let place = |item: usize| first + item * THREADS + thread::thread_idx_x() as usize;

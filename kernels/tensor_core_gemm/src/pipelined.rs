@@ -17,7 +17,7 @@ use cuda_std::{kernel, shared::dynamic_shared_mem, thread};
 use support::{
     Unroll, async_copy,
     memory::SharedAddress,
-    mma::{Element, Sum, Tf32, bf16, f16},
+    mma::{Element, Fp8, Sum, Tf32, bf16, f16},
 };
 
 const SLABS: usize = 3;
@@ -35,7 +35,7 @@ pub const fn tile(columns: usize) -> Tile {
 #[kernel(
     max_threads = THREADS,
     instances(
-        <f16, 128>, <bf16, 128>, <Tf32, 128>, <i8, 128>, <f64, 128>,
+        <f16, 128>, <bf16, 128>, <Tf32, 128>, <Fp8, 128>, <i8, 128>, <f64, 128>,
         <f16, 256>, <bf16, 256>, <Tf32, 256>, <i8, 256>,
     )
 )]

@@ -7,7 +7,7 @@ use crate::{Lines, Shape, THREADS, Tile};
 use cuda_std::kernel;
 use support::{
     Unroll,
-    mma::{self, DEPTH_BYTES, Element, Sum, Tf32, bf16, f16},
+    mma::{self, DEPTH_BYTES, Element, Fp8, Sum, Tf32, bf16, f16},
     warp,
 };
 
@@ -18,7 +18,7 @@ pub const TILE: Tile = Tile { rows: 64, columns: 32, shared_bytes: 0 };
 ///
 /// # Safety
 /// The crate's launch contract, with [`TILE`].
-#[kernel(max_threads = THREADS, instances(<f16>, <bf16>, <Tf32>, <i8>, <f64>))]
+#[kernel(max_threads = THREADS, instances(<f16>, <bf16>, <Tf32>, <Fp8>, <i8>, <f64>))]
 pub unsafe fn simple<T: Element>(a: &[T], b: &[T], c: *mut Sum<T>, shape: Shape) {
     let Shape { m, n, k } = shape;
     let ((top, left), warp) = (TILE.origin(shape), warp::index() as usize);

@@ -12,7 +12,7 @@ use cuda_std::{kernel, shared::dynamic_shared_mem, thread};
 use support::{
     Unroll,
     memory::{load_vector, store_vector},
-    mma::{Element, Sum, Tf32, bf16, f16},
+    mma::{Element, Fp8, Sum, Tf32, bf16, f16},
 };
 
 const COLUMNS: usize = 128;
@@ -24,7 +24,7 @@ pub const TILE: Tile = slab::tile(COLUMNS, 1);
 ///
 /// # Safety
 /// The crate's launch contract, with [`TILE`].
-#[kernel(max_threads = THREADS, instances(<f16>, <bf16>, <Tf32>, <i8>, <f64>))]
+#[kernel(max_threads = THREADS, instances(<f16>, <bf16>, <Tf32>, <Fp8>, <i8>, <f64>))]
 pub unsafe fn staged<T: Element>(a: &[T], b: &[T], c: *mut Sum<T>, shape: Shape) {
     let shared = dynamic_shared_mem::<u8>();
     let (copier, mut patch) =

@@ -22,6 +22,12 @@ fn has_passed(line: &str, ended: Ended) -> Ended {
     }
 }
 
+/// The emulator as the card that a line ends with, as in `@sm_90`, and the rest of the line.
+fn on_its_card(line: &str) -> (Machine, &str) {
+    let (line, card) = line.rsplit_once(" @").unwrap_or((line, ""));
+    (Machine::bare().env("CUDA_SAMPLES_EMULATOR_CARD", card), line)
+}
+
 fn with_no_flags(program: &str) {
     has_passed(program, Machine::bare().run(&format!("{program} --device=cpu")));
 }
@@ -29,7 +35,7 @@ fn with_no_flags(program: &str) {
 /// The lines pass on each card but the default, or are waived on those that the sample names.
 fn on_other_cards(lines: &[&str], waived: &[&str]) {
     for card in ["sm_75", "sm_86", "sm_87", "sm_89", "sm_90", "sm_120"] {
-        for line in lines {
+        for line in lines.iter().filter(|line| !line.contains(" @")) {
             let ended = spoiled::run(line, "CUDA_SAMPLES_EMULATOR_CARD", card);
             println!("`{line}` on {card}");
             if waived.contains(&card) {
@@ -45,7 +51,8 @@ fn on_other_cards(lines: &[&str], waived: &[&str]) {
 /// `launch: KERNEL GRID BLOCK` to what it prints.
 fn passes(line: &str, texts: &[&str]) {
     let traced = |line: &str| {
-        let machine = Machine::bare().env("CUDA_SAMPLES_EMULATOR_TRACE", "1");
+        let (machine, line) = on_its_card(line);
+        let machine = machine.env("CUDA_SAMPLES_EMULATOR_TRACE", "1");
         let ended = machine.run(&format!("{line} --quick --sanitize"));
         let ended = has_passed(line, ended);
         ended.stdout + &ended.stderr

@@ -17,10 +17,6 @@ const FAILED_CHECKS: &[&str] = &[
     "the kernel did not fail",
 ];
 
-/// The emulator cannot run these, so they go to the fake driver, whose launches write nothing.
-const HOPPER_TYPES: [&str; 3] = ["f16", "bf16", "f64"];
-const HOPPER_HEADS: [(&str, usize); 4] = [("f16", 64), ("f16", 128), ("bf16", 64), ("bf16", 128)];
-
 /// selftest's kernels that give the host nothing to check: one only takes time, two are only read as
 /// PTX, and one prints for `emulated.rs` to read.
 const WITHOUT_A_RESULT: [&str; 4] = ["linger", "not_read_only", "each_ordering", "greet"];
@@ -32,7 +28,8 @@ pub fn run(line: &str, variable: &str, value: &str) -> Ended {
         let path = folder.path().join(format!("{color:?}.png"));
         DynamicImage::new(9, 7, color).brighten(100).save(path).unwrap();
     }
-    let machine = Machine::bare().env(variable, value);
+    let (machine, line) = crate::on_its_card(line);
+    let machine = machine.env(variable, value);
     Ended::of(machine.command(&format!("{line} --quick --device=cpu")).current_dir(&folder))
 }
 
@@ -66,30 +63,10 @@ fn selftest_fails_on_a_wrong_result() {
 }
 
 #[test]
-fn a_hopper_kernel_that_writes_nothing_fails() {
-    for element in HOPPER_TYPES {
-        let line = format!("cudaTensorCoreGemm --kernel=hopper --type={element} --quick");
-        let ended = Machine::with_gpus("9.0x132").run(&line);
-        assert!(has_failed_a_check(&ended), "{line}\n{}", ended.stderr);
-    }
-}
-
-#[test]
-fn hopper_attention_that_writes_nothing_fails() {
-    for (element, dim) in HOPPER_HEADS {
-        let line = format!("flashAttention --kernel=hopper --type={element} --dim={dim} --quick");
-        let ended = Machine::with_gpus("9.0x132").run(&line);
-        assert!(has_failed_a_check(&ended), "{line}\n{}", ended.stderr);
-    }
-}
-
-#[test]
 fn no_kernel_is_left_out() {
     let lines = crate::EVERY_KERNEL.iter().chain(&["selftest"]);
     let mut tried: BTreeSet<String> = lines.flat_map(|line| launched_by(line)).collect();
     tried.extend(WITHOUT_A_RESULT.map(String::from));
-    tried.extend(HOPPER_TYPES.map(|element| format!("hopper_{element}")));
-    tried.extend(HOPPER_HEADS.map(|(element, dim)| format!("on_hopper_{element}_{}", dim / 8)));
 
     // These kernels have no right result, nor have those of `mistakes`. Other tests see that each is caught.
     let planted = fs::read_to_string(root().join("tests/selftest/kernels/src/faults.rs")).unwrap();
@@ -100,6 +77,7 @@ fn no_kernel_is_left_out() {
     let elsewhere = [
         "mistakes",
         "newer_mistakes",
+        "hopper_mistakes",
         "properties",
         "primitives",
         "gemm",

@@ -4,7 +4,9 @@
 
 use crate::trial::Trial;
 use bytemuck::Pod;
-use primitives::{GemmElement, GemmOverride, GemmPlan, GemmSharing::*, Matrix, Tf32, bf16, f16};
+use primitives::{
+    Fp8, GemmElement, GemmOverride, GemmPlan, GemmSharing::*, Matrix, Tf32, bf16, f16,
+};
 use rand::RngExt;
 use sdk::{Error, Result};
 use std::{collections::BTreeSet, fmt::Debug};
@@ -35,6 +37,7 @@ wholes! {
     f16: f16::from_f32, f32::NAN;
     bf16: bf16::from_f32, f32::NAN;
     Tf32: Tf32::from_f32, f32::INFINITY;
+    Fp8: |it: f32| Fp8::from_f64(it.into()), f32::NAN;
     i8: |it| it as i8, 101.0;
     i32: |it| it as i32, 1e6;
 }
@@ -206,4 +209,8 @@ pub fn gemm_16_bits(trial: &mut Trial) -> Result {
 pub fn gemm_tf32_and_i8(trial: &mut Trial) -> Result {
     of_type::<Tf32>(trial, 2)?;
     of_type::<i8>(trial, 2)
+}
+
+pub fn gemm_fp8(trial: &mut Trial) -> Result {
+    of_type::<Fp8>(trial, 2)
 }

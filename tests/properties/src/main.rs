@@ -56,15 +56,12 @@ fn load(gpu: &Gpu) -> Result<Primitives<'_>> {
 
 #[test]
 fn the_properties_leave_no_kernel_out() -> Result {
-    let gpu = Gpu::emulated()?;
+    let gpu = Gpu::emulated_as("sm_90")?;
     let primitives = load(&gpu)?;
     for (_, property) in PROPERTIES {
         property(&mut Trial::new(&gpu, &primitives, 1, EMULATED_LONGEST)?)?;
     }
-    // The emulator lacks Hopper's instructions. On such a GPU, the same properties reach those kernels too.
-    let mut unused = primitives.symbols(false);
-    unused.retain(|symbol| !symbol.contains("OnHopper"));
-    assert_eq!(unused, [""; 0]);
+    assert_eq!(primitives.symbols(false), [""; 0]);
     Ok(())
 }
 
@@ -100,6 +97,7 @@ properties! {
     gemm::gemm_f64,
     gemm::gemm_16_bits,
     gemm::gemm_tf32_and_i8,
+    gemm::gemm_fp8,
     fft::fft_of_every_power_of_two,
     fft::fft_of_other_lengths,
     fft::fft_of_several_axes,

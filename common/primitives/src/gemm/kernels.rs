@@ -12,10 +12,10 @@ use algorithms::{
 };
 use gpu_runtime::Result;
 use std::{any::type_name, marker::PhantomData};
-use support::mma::{self, Tf32, bf16, f16};
+use support::mma::{self, Fp8, Tf32, bf16, f16};
 
 /// A type that [`Queue::gemm`] multiplies, and the type of its C: `f32` and `f64` have their own, [`f16`](struct@f16),
-/// [`bf16`] and [`Tf32`] have `f32`, and `i8` has `i32`.
+/// [`bf16`], [`Tf32`] and [`Fp8`] have `f32`, and `i8` has `i32`.
 pub trait GemmElement: Kernels {}
 
 /// What does a kernel's arithmetic.
@@ -93,13 +93,13 @@ trait Launched<T: Element>: Gemm<T> {
     const KIND: (Units, Needs);
     const MOST_JOINED: usize = 1;
     const KEPT_SLABS: usize = 0;
-    fn new(problem: Problem<T>, batches: usize) -> Result<Self>;
+    fn new(problem: Problem<T>, batches: usize, queue: &Queue) -> Result<Self>;
 }
 
 impl<T: Element> Launched<T> for FewRows<T> {
     const KIND: (Units, Needs) = (Units::Registers, Needs::Nothing);
 
-    fn new(problem: Problem<T>, _: usize) -> Result<Self> {
+    fn new(problem: Problem<T>, _: usize, _: &Queue) -> Result<Self> {
         Ok(Self(problem))
     }
 }
@@ -108,7 +108,7 @@ impl<T: Element, S: cores::Tiling, const IN_QUADS: bool> Launched<T> for OnCores
     const KIND: (Units, Needs) =
         (Units::Cores, if IN_QUADS { Needs::Quads } else { Needs::ShortStrides });
 
-    fn new(problem: Problem<T>, _: usize) -> Result<Self> {
+    fn new(problem: Problem<T>, _: usize, _: &Queue) -> Result<Self> {
         Ok(Self(problem, PhantomData))
     }
 }
@@ -119,7 +119,7 @@ impl<T: Element + mma::Element<Sum = <T as Element>::Sum>, S: tensor::Tiling> La
     const KIND: (Units, Needs) =
         (Units::TensorCores, if S::B_IS_ROW_MAJOR { Needs::RowMajorB } else { Needs::KMajor });
 
-    fn new(problem: Problem<T>, _: usize) -> Result<Self> {
+    fn new(problem: Problem<T>, _: usize, _: &Queue) -> Result<Self> {
         Ok(Self(problem, PhantomData))
     }
 }
@@ -130,8 +130,8 @@ impl<T: Factor, S: hopper::Tiling> Launched<T> for OnHopper<T, S> {
     const MOST_JOINED: usize = if S::JOINS { hopper::MAX_JOINED } else { 1 };
     const KEPT_SLABS: usize = S::KEPT_SLABS;
 
-    fn new(problem: Problem<T>, batches: usize) -> Result<Self> {
-        maps::arguments(problem, batches)
+    fn new(problem: Problem<T>, batches: usize, queue: &Queue) -> Result<Self> {
+        maps::arguments(problem, batches, queue.primitives().gpu.info().is_emulator)
     }
 }
 
@@ -155,8 +155,9 @@ fn candidate<T: Element, K: Launched<T>>(
         launch: |queue, blocks, batches, problem| {
             let cluster =
                 if problem.schedule.is_joined { problem.schedule.splits.value } else { 1 };
+            let arguments = K::new(problem, batches, queue)?;
             // SAFETY: as the caller promises.
-            unsafe { queue.launch_clusters(blocks, K::THREADS, cluster, K::new(problem, batches)?) }
+            unsafe { queue.launch_clusters(blocks, K::THREADS, cluster, arguments) }
         },
     }
 }
@@ -184,7 +185,7 @@ macro_rules! kernels {
 }
 
 // `kernels/gemm`, `gemm_tensor` and `gemm_hopper` have the same lists. The numbers are a `Pace`. Those of
-// `bf16` serve the other narrow types too.
+// `bf16` serve the other narrow types too, but for FP8's efficiencies: `mma.sync` takes two instructions for it.
 kernels! {
     f32: u32 => {
         FewRows<Self>: [0.73, 1100.0, 2400.0];
@@ -246,6 +247,15 @@ kernels! {
         OnTensorCores<Self, tensor::Large>: [0.54, 0.0, 3200.0];
         OnHopper<Self, hopper::Square>: [0.93, 0.0, 2700.0];
         OnHopper<Self, hopper::Paired>: [0.89, 0.0, 5100.0];
+    }
+    Fp8: u8 => {
+        FewRows<Self>: [0.72, 730.0, 1900.0];
+        OnCores<Self, cores::Medium, false>: [0.83, 620.0, 850.0];
+        OnTensorCores<Self, tensor::Thin>: [0.14, 19.0, 1300.0];
+        OnTensorCores<Self, tensor::Small>: [0.12, 11.0, 960.0];
+        OnTensorCores<Self, tensor::Square>: [0.21, 0.0, 2000.0];
+        OnHopper<Self, hopper::Square>: [0.80, 0.0, 2700.0];
+        OnHopper<Self, hopper::Paired>: [0.85, 0.0, 5100.0];
     }
     i8: u8 => {
         FewRows<Self>: [0.72, 730.0, 1900.0];

@@ -18,6 +18,7 @@ const MAX_STRIDE: usize = (1 << 40) - 16;
 pub fn arguments<T: Factor, S: Tiling>(
     problem: Problem<T>,
     batches: usize,
+    is_emulated: bool,
 ) -> Result<OnHopper<T, S>> {
     let ([of_a, of_b, of_c], Problem { a, b, c, k, schedule }) = (OnHopper::<T, S>::BOXES, problem);
     let operand = |it: Operand<T>, box_rows| {
@@ -25,7 +26,12 @@ pub fn arguments<T: Factor, S: Tiling>(
         stack(it.start, [k, it.lines, matrices], [it.line_stride, it.batch_stride])
             .tensor_map(box_rows)
     };
-    let (of_a, of_b) = (of_a.min(a.lines), if S::CLUSTER == 1 { of_b.min(b.lines) } else { of_b });
+    // Without `wgmma` the threads load the stale lines themselves, which the emulator's sanitizer would report.
+    let least = if is_emulated && size_of::<T>() == 8 { usize::MAX } else { 0 };
+    let (of_a, of_b) = (
+        of_a.min(a.lines.max(least)),
+        if S::CLUSTER == 1 { of_b.min(b.lines.max(least)) } else { of_b },
+    );
     let mut maps = [[0; 16]; 3];
     if !S::GATHERS {
         (maps[0], maps[1]) = (operand(a, of_a)?, operand(b, of_b)?);

@@ -32,6 +32,8 @@ impl Layout {
 pub struct RandomProduct<T> {
     sizes: [usize; 3],
     epsilon: f64,
+    /// What a user's product may lose, beyond a rounding for each term.
+    roundings: f64,
     layout_of_b: Layout,
     /// A user's inputs have no `Product`, whose tolerance is for numbers between -1 and 1.
     timed: ([Vec<T>; 2], Option<Product>),
@@ -70,7 +72,7 @@ impl<T: Copy + Into<f64>> RandomProduct<T> {
         let (inputs, product) = Self::draw(sizes, layout_of_b, random, rng);
         let exact =
             needs_exact_inputs(sizes, epsilon).then(|| Self::draw(sizes, layout_of_b, exact, rng));
-        Self { sizes, epsilon, layout_of_b, timed: (inputs, Some(product)), exact }
+        Self { sizes, epsilon, roundings: 2.0, layout_of_b, timed: (inputs, Some(product)), exact }
     }
 
     /// The same for a user's A and B, which may hold any numbers. Since they may hide a wrong term or
@@ -84,7 +86,12 @@ impl<T: Copy + Into<f64>> RandomProduct<T> {
         rng: &mut R,
     ) -> Self {
         let exact = Some(Self::draw(sizes, layout_of_b, exact, rng));
-        Self { sizes, epsilon, layout_of_b, timed: (inputs, None), exact }
+        Self { sizes, epsilon, roundings: 2.0, layout_of_b, timed: (inputs, None), exact }
+    }
+
+    /// Lets a user's product lose as much as in this many more roundings, for hardware with narrow accumulators.
+    pub fn with_roundings(self, more: f64) -> Self {
+        Self { roundings: self.roundings + more, ..self }
     }
 
     fn draw<R: Rng>(
@@ -122,7 +129,7 @@ impl<T: Copy + Into<f64>> RandomProduct<T> {
         };
         let elements = self.places().map(|at| (at, c[at], terms(at)));
         if self.epsilon != 0.0 {
-            return sums(what, elements, k as f64 + 2.0);
+            return sums(what, elements, k as f64 + self.roundings);
         }
         let mut overflowed = None;
         let elements = elements.map(|(at, got, Terms { sum, .. })| {

@@ -2,7 +2,7 @@
 
 use crate::op::Number;
 use bytemuck::Pod;
-use support::mma::{Tf32, bf16, f16};
+use support::mma::{Fp8, Tf32, bf16, f16};
 
 /// The type of A and B.
 pub trait Element: Pod {
@@ -59,5 +59,6 @@ elements! {
     bf16 => f32: |it: bf16| f32::from_bits(u32::from(it.to_bits()) << 16);
     // The bits that the tensor cores use, so that a result does not depend on the kernel.
     Tf32 => f32: |it| f32::from_bits(bytemuck::cast::<Tf32, u32>(it) & !0x1fff);
+    Fp8 => f32: Fp8::to_f32;
     i8 => i32: i32::from;
 }

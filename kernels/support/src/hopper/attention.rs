@@ -3,7 +3,10 @@
 //! A tile is [`TILE`] rows of a matrix, in *panels* of 64 columns, each as a
 //! [`TensorMap`](super::TensorMap) copies it.
 
-use super::ROW_BYTES;
+use super::{
+    ROW_BYTES,
+    instruction::{Descriptor, as_group, pin},
+};
 use crate::{
     Unroll,
     attention::Fragments,
@@ -30,51 +33,19 @@ pub trait Products {
     unsafe fn add_values<const N: usize>(sums: &mut Fragments<N>, weights: mma::A, v: u64);
 }
 
-/// The instruction names each of its registers. After the operands it is told whether to add, not to negate
-/// either, and which of those in shared memory to transpose.
-#[cfg(target_os = "cuda")]
-macro_rules! wgmma {
-    (64, $($rest:tt)*) => {
-        wgmma!(@with 64 [
-            1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31
-        ] $($rest)*)
-    };
-    (128, $($rest:tt)*) => {
-        wgmma!(@with 128 [
-            1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31
-            32 33 34 35 36 37 38 39 40 41 42 43 44 45 46 47 48 49 50 51 52 53 54 55 56 57 58 59
-            60 61 62 63
-        ] $($rest)*)
-    };
-    (@with $columns:literal [$($i:literal)*] $ty:literal, $use:ident $sums:ident, $text:literal, $($operands:tt)*) => {
-        // SAFETY: as the caller promises.
-        unsafe {
-            core::arch::asm!(
-                concat!(
-                    "wgmma.mma_async.sync.aligned.m64n", $columns, "k16.f32.", $ty, ".", $ty,
-                    " {{{0}", $(", {", $i, "}",)* "}}, ", $text, ";",
-                ),
-                $use(reg32) $sums[0][0], $($use(reg32) $sums[$i / 4][$i % 4],)*
-                $($operands)*,
-                options(nostack),
-            )
-        }
-    };
-}
-
 macro_rules! products {
-    ($($ty:ty: $name:literal,)*) => {$(
+    ($($ty:ty: $types:literal,)*) => {$(
         impl Products for $ty {
             #[gpu_only]
             #[inline(always)]
             unsafe fn set_scores(scores: &mut Scores, q: u64, k: u64) {
-                wgmma!(128, $name, out scores, "{q}, {k}, 0, 1, 1, 0, 0", q = in(reg64) q, k = in(reg64) k)
+                wgmma!(128, $types, out scores, "{q}, {k}, 0, 1, 1, 0, 0", q = in(reg64) q, k = in(reg64) k)
             }
 
             #[gpu_only]
             #[inline(always)]
             unsafe fn add_scores(scores: &mut Scores, q: u64, k: u64) {
-                wgmma!(128, $name, inout scores, "{q}, {k}, 1, 1, 1, 0, 0", q = in(reg64) q, k = in(reg64) k)
+                wgmma!(128, $types, inout scores, "{q}, {k}, 1, 1, 1, 0, 0", q = in(reg64) q, k = in(reg64) k)
             }
 
             #[gpu_only]
@@ -83,11 +54,11 @@ macro_rules! products {
                 const { assert!(N == 8 || N == 16) };
                 match N {
                     8 => wgmma!(
-                        64, $name, inout sums, "{{{a}, {b}, {c}, {d}}}, {v}, 1, 1, 1, 1",
+                        64, $types, inout sums, "{{{a}, {b}, {c}, {d}}}, {v}, 1, 1, 1, 1",
                         a = in(reg32) a, b = in(reg32) b, c = in(reg32) c, d = in(reg32) d, v = in(reg64) v
                     ),
                     _ => wgmma!(
-                        128, $name, inout sums, "{{{a}, {b}, {c}, {d}}}, {v}, 1, 1, 1, 1",
+                        128, $types, inout sums, "{{{a}, {b}, {c}, {d}}}, {v}, 1, 1, 1, 1",
                         a = in(reg32) a, b = in(reg32) b, c = in(reg32) c, d = in(reg32) d, v = in(reg64) v
                     ),
                 }
@@ -97,15 +68,8 @@ macro_rules! products {
 }
 
 products! {
-    f16: "f16",
-    bf16: "bf16",
-}
-
-/// In units of 16 bytes: the address, and the distances between panels and between lots of 8 rows. Then the swizzle.
-#[inline(always)]
-fn describe(start: SharedAddress) -> u64 {
-    let distances = (PANEL_BYTES as u64 / 16) << 16 | (8 * ROW_BYTES as u64 / 16) << 32;
-    u64::from(start.0 % (1 << 18) / 16) | distances | 1 << 62
+    f16: "k16.f32.f16.f16",
+    bf16: "k16.f32.bf16.bf16",
 }
 
 /// Starts Q Kᵀ for 64 rows of a tile of Q and all of one of K, with heads of `8 * N`, as one group.
@@ -119,16 +83,19 @@ pub unsafe fn start_scores<T: Products, const N: usize>(
     q: SharedAddress,
     k: SharedAddress,
 ) {
-    let (q, k) = (describe(q), describe(k));
+    let (q, k) = (Descriptor::new(q, PANEL_BYTES), Descriptor::new(k, PANEL_BYTES));
     // SAFETY: as the caller promises.
     unsafe {
-        begin_group();
-        T::set_scores(scores, q, k);
-        for byte in (DEPTH_BYTES..16 * N).step_by(DEPTH_BYTES).unroll() {
-            let deeper = (byte / ROW_BYTES * PANEL_BYTES + byte % ROW_BYTES) as u64 / 16;
-            T::add_scores(scores, q + deeper, k + deeper);
-        }
-        end_group();
+        as_group(
+            #[inline(always)]
+            || {
+                T::set_scores(scores, q.at(0), k.at(0));
+                for byte in (DEPTH_BYTES..16 * N).step_by(DEPTH_BYTES).unroll() {
+                    let deeper = byte / ROW_BYTES * PANEL_BYTES + byte % ROW_BYTES;
+                    T::add_scores(scores, q.at(deeper), k.at(deeper));
+                }
+            },
+        );
     }
 }
 
@@ -149,11 +116,18 @@ pub unsafe fn start_values<T: Products, const N: usize>(
     pin(sums);
     // SAFETY: as the caller promises.
     unsafe {
-        begin_group();
-        for step in (0..TILE / 16).unroll() {
-            T::add_values(sums, weights[step], describe(v) + (step * ROW_BYTES) as u64);
-        }
-        end_group();
+        as_group(
+            #[inline(always)]
+            || {
+                for step in (0..TILE / 16).unroll() {
+                    T::add_values(
+                        sums,
+                        weights[step],
+                        Descriptor::new(v, PANEL_BYTES).at(step * 16 * ROW_BYTES),
+                    );
+                }
+            },
+        );
     }
 }
 
@@ -168,37 +142,11 @@ pub unsafe fn finish<const PENDING: usize, const N: usize>(results: &mut Fragmen
     pin(results);
 }
 
-/// The compiler takes a `wgmma` to be over at once. This keeps it from moving work on these across a wait.
-#[gpu_only]
-#[inline(always)]
-fn pin<const N: usize>(values: &mut Fragments<N>) {
-    for i in (0..4 * N).unroll() {
-        // SAFETY: it does nothing.
-        unsafe {
-            core::arch::asm!("/* {} */", inout(reg32) values[i / 4][i % 4], options(nomem, nostack))
-        };
-    }
-}
-
 #[gpu_only]
 #[inline(always)]
 fn pin_word(word: &mut u32) {
     // SAFETY: it does nothing.
     unsafe { core::arch::asm!("/* {} */", inout(reg32) * word, options(nomem, nostack)) };
-}
-
-#[gpu_only]
-#[inline(always)]
-unsafe fn begin_group() {
-    // SAFETY: the whole warpgroup is here.
-    unsafe { core::arch::asm!("wgmma.fence.sync.aligned;", options(nostack)) }
-}
-
-#[gpu_only]
-#[inline(always)]
-unsafe fn end_group() {
-    // SAFETY: the whole warpgroup is here.
-    unsafe { core::arch::asm!("wgmma.commit_group.sync.aligned;", options(nostack)) }
 }
 
 /// Waits until the other of two warpgroups has called [`give_turn`] for this one, which is 0 or 1.

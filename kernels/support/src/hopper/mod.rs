@@ -1,6 +1,9 @@
 //! What only `sm_90a` has: clusters, barriers in shared memory, the TMA, and matrix
 //! multiplication by four warps together.
 
+#[macro_use]
+mod instruction;
+
 #[doc(hidden)]
 pub mod attention;
 mod barrier;
@@ -13,8 +16,11 @@ mod tensor_copy;
 pub mod warpgroup;
 
 pub use barrier::Barrier;
-pub use products::{Half, WGMMA_COLUMNS, WGMMA_ROWS, mma_f64, multiply_slab};
+#[doc(hidden)]
+pub use products::Half;
+pub use products::{WGMMA_COLUMNS, WGMMA_ROWS, mma_f64, multiply_slab};
 pub use tensor_copy::{ROW_BYTES, TensorMap};
+pub use warpgroup::Factor;
 
 use crate::gpu_only;
 

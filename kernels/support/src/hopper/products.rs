@@ -1,6 +1,6 @@
 //! Hopper's tensor-core instructions.
 
-use super::warpgroup::Factor;
+use super::warpgroup::{Factor, Sums};
 use crate::gpu_only;
 use crate::{
     memory::SharedAddress,
@@ -12,35 +12,25 @@ pub const WGMMA_ROWS: usize = 64;
 /// The columns of B that a warpgroup takes.
 pub const WGMMA_COLUMNS: usize = 256;
 
-/// A thread's share of a warpgroup's sums: for each 8 columns, a fragment as in [`crate::mma`].
-type Sums = [[f32; 4]; WGMMA_COLUMNS / 8];
+/// A [`Factor`] of 16 bits.
+pub trait Half: Factor<Sum = f32> {}
 
-/// A 16-bit type that `wgmma` multiplies.
-pub trait Half {
-    #[doc(hidden)]
-    type Factor: Factor<Sum = f32>;
-}
-
-impl Half for f16 {
-    type Factor = Self;
-}
-
-impl Half for bf16 {
-    type Factor = Self;
-}
+impl Half for f16 {}
+impl Half for bf16 {}
 
 /// Adds the product of 64 rows of A and 256 columns of B, which the tensor cores read straight from
-/// shared memory: `wgmma`. Both are laid out as a [`TensorMap`](super::TensorMap) copies them.
+/// shared memory: `wgmma`. Both are laid out as a [`TensorMap`](super::TensorMap) copies them. A
+/// thread's `sums` are a fragment for each 8 columns, as in [`crate::mma`].
 ///
 /// # Safety
 /// The whole warpgroup must make this call together. Both addresses must be multiples of 1024, with
 /// that many rows, which nobody is writing.
 #[gpu_only]
 #[inline(always)]
-pub unsafe fn multiply_slab<T: Half>(sums: &mut Sums, a: SharedAddress, b: SharedAddress) {
+pub unsafe fn multiply_slab<T: Factor>(sums: &mut Sums<T>, a: SharedAddress, b: SharedAddress) {
     // SAFETY: as the caller promises, and the sums are not touched until the wait.
     unsafe {
-        super::warpgroup::start::<T::Factor>(sums, WGMMA_COLUMNS, a, b);
+        super::warpgroup::start::<T>(sums, WGMMA_COLUMNS, a, b);
         super::warpgroup::wait::<0>();
     }
 }

@@ -88,7 +88,7 @@ pub unsafe fn store(map: *const TensorMap, [x, y, z]: [u32; 3], from: SharedAddr
     }
 }
 
-/// [`store`] that adds the box to what is there, as numbers of the map's type. It takes a subnormal `f32` for 0.
+/// [`store`] that adds the box to what is there, as numbers of the map's type.
 ///
 /// # Safety
 /// The same.

@@ -4,35 +4,9 @@ use crate::ladder::{Launch, Matrices};
 use cust::prelude::{CopyDestination, Module};
 use hopper_gemm_kernels::{CLUSTER, Patch, ROWS, SHARED_BYTES, THREADS, hopper};
 use sdk::{Gpu, kernel, launch};
-use support::{
-    hopper::{ROW_BYTES, TensorMap},
-    mma::Element,
-};
+use support::hopper::{ROW_BYTES, TensorMap};
 
-/// Proof that a type has the step, for code that is generic over those that have none too.
-pub struct Hopper<T: Element>(Prepare<T>);
-
-type Prepare<T> = for<'a> fn(&'a Gpu, &'a Module, &Matrices<T>) -> sdk::Result<Launch<'a, T>>;
-
-impl<T: Element> Hopper<T> {
-    pub fn new() -> Self
-    where
-        T: Patch + 'static,
-    {
-        Self(prepare::<T>)
-    }
-
-    pub fn prepare<'a>(
-        self,
-        gpu: &'a Gpu,
-        module: &'a Module,
-        matrices: &Matrices<T>,
-    ) -> sdk::Result<Launch<'a, T>> {
-        self.0(gpu, module, matrices)
-    }
-}
-
-fn prepare<'a, T: Patch + 'static>(
+pub fn prepare<'a, T: Patch + 'static>(
     gpu: &'a Gpu,
     module: &'a Module,
     Matrices { a, b, shape, .. }: &Matrices<T>,
@@ -48,7 +22,7 @@ fn prepare<'a, T: Patch + 'static>(
     let (threads, shared_bytes, stream) = (THREADS as u32, SHARED_BYTES as u32, gpu.stream());
     kernel.allow_shared_bytes(shared_bytes)?;
     let pairs = shape.m.div_ceil(CLUSTER * ROWS) * shape.n.div_ceil(T::COLUMNS);
-    let blocks = (pairs.min(gpu.info().multiprocessors as usize / CLUSTER) * CLUSTER) as u32;
+    let blocks = (pairs.min(gpu.info().multiprocessors as usize / CLUSTER).max(1) * CLUSTER) as u32;
     let [m, n, k] = [shape.m, shape.n, shape.k].map(|side| side as u32);
     // SAFETY: the maps describe these matrices, whose sides the flags limit to 2^30.
     Ok(Box::new(move |matrices| unsafe {

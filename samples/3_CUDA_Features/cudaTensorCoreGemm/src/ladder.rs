@@ -1,6 +1,6 @@
 //! The steps of the ladder: which of them a device can run, and which is fastest.
 
-use crate::{library::Library, number::Number, padding::Operands};
+use crate::{hopper, library::Library, number::Number, padding::Operands};
 use cust::prelude::{DeviceBuffer, Module};
 use primitives::Primitives;
 use sdk::{Attribute, Error, Flops, Gpu, Kernel, devices, kernel, runtime::library};
@@ -80,17 +80,16 @@ pub struct Ladder<'a> {
 
 impl<'a> Ladder<'a> {
     pub fn load<T: Number>(gpu: &'a Gpu, choice: Choice) -> sdk::Result<Self> {
-        if choice == Choice::Hopper && T::hopper().is_none() {
-            return Err(Error::new("--kernel=hopper takes f16, bf16 or f64"));
-        }
         let mut hopper = None;
-        if [Choice::Hopper, Choice::Fastest, Choice::All].contains(&choice) && T::hopper().is_some()
-        {
+        if [Choice::Hopper, Choice::Fastest, Choice::All].contains(&choice) {
             // Code for `sm_90a` runs on that one generation, and on no later one.
             if gpu.info().capability != (9, 0) {
-                skip_hopper(choice, "needs a GPU of compute capability 9.0")?;
-            } else if gpu.info().is_emulator {
-                skip_hopper(choice, "needs `wgmma`, which the emulator lacks")?;
+                let or = if gpu.info().is_emulator {
+                    ", or CUDA_SAMPLES_EMULATOR_CARD=sm_90"
+                } else {
+                    ""
+                };
+                skip_hopper(choice, &format!("needs a GPU of compute capability 9.0{or}"))?;
             } else if !gpu.can_load(HOPPER_PTX) {
                 let (major, minor) = devices::driver_version()?;
                 skip_hopper(choice, &format!("needs a driver for CUDA 12.0, not {major}.{minor}"))?;
@@ -132,14 +131,14 @@ impl<'a> Ladder<'a> {
                 steps.extend(self.tiled("pipelined-256", kernel?, pipelined::tile(256))?);
             }
         }
-        if let Some((hopper, module)) = T::hopper().zip(self.hopper.as_ref()) {
+        if let Some(module) = &self.hopper {
             // Its persistent blocks take all of C in one launch. It runs at over half of the tensor
             // cores' peak, and the estimate is for a tenth of the plain cores'.
             let Shape { m, n, k } = operands.padded.shape;
             if self.gpu.per_launch(Flops::of::<T>(2.0 * (n * k) as f64 / 10.0)) < m {
                 skip_hopper(choice, "is one launch, which the display watchdog could stop")?;
             } else {
-                let launch = hopper.prepare(self.gpu, module, &operands.padded)?;
+                let launch = hopper::prepare(self.gpu, module, &operands.padded)?;
                 steps.push(Step { name: "hopper", method: Method::Padded(launch) });
             }
         }

@@ -18,7 +18,7 @@ use std::{
     process::ExitCode,
     time::Duration,
 };
-use support::mma::{Sum, Tf32, bf16, f16};
+use support::mma::{Fp8, Sum, Tf32, bf16, f16};
 use tensor_core_gemm_kernels::{Shape, THREADS, Tile};
 
 const SIDE: RangeInclusive<usize> = 1..=1 << 30;
@@ -58,6 +58,7 @@ fn main() -> ExitCode {
             Type::F16 => multiply::<f16>(args, files, sample),
             Type::Bf16 => multiply::<bf16>(args, files, sample),
             Type::Tf32 => multiply::<Tf32>(args, files, sample),
+            Type::Fp8 => multiply::<Fp8>(args, files, sample),
             Type::F64 => multiply::<f64>(args, files, sample),
             Type::I8 => multiply::<i8>(args, files, sample),
         }

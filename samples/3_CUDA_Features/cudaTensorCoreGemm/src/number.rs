@@ -1,12 +1,13 @@
-//! What differs between the five types.
+//! What differs between the six types.
 
-use crate::{hopper::Hopper, ladder::Product};
+use crate::ladder::Product;
 use arrays::Stored;
 use cust::{memory::bytemuck::Pod, prelude::Module};
+use hopper_gemm_kernels::Patch;
 use primitives::GemmElement;
 use rand::{Rng, RngExt};
 use sdk::{DeviceInfo, Kernel, check, kernel};
-use support::mma::{Element, Tf32, bf16, f16};
+use support::mma::{Element, Fp8, Tf32, bf16, f16};
 use tensor_core_gemm_kernels::pipelined::pipelined;
 
 /// The values of `--type`.
@@ -15,6 +16,8 @@ pub enum Type {
     F16,
     Bf16,
     Tf32,
+    #[value(alias = "e4m3")]
+    Fp8,
     F64,
     #[value(alias = "int8")]
     I8,
@@ -44,7 +47,7 @@ impl Type {
 }
 
 pub trait Number:
-    Element<Sum: Pod + arrays::Number + From<u8>> + GemmElement<Sum = <Self as Element>::Sum> + 'static
+    Patch<Sum: Pod + arrays::Number + From<u8>> + GemmElement<Sum = <Self as Element>::Sum> + 'static
 {
     const DESCRIPTION: &str;
     /// The m, n and k of the SDK's sample.
@@ -53,6 +56,8 @@ pub trait Number:
     const UNIT: &str = "GFlop/s";
     /// The multiply-adds that a multiprocessor of an A100 does in a cycle. A Hopper's does twice as many.
     const A100_RATE: f64;
+    /// How many roundings of an `f32` the narrower accumulators inside the tensor cores are worth, at worst.
+    const INNER_ROUNDINGS: f64 = 0.0;
 
     /// The nearest to a number of the user's.
     fn round(value: f64) -> Self;
@@ -76,11 +81,6 @@ pub trait Number:
     /// The pipelined kernel with the wide tile, if the type has one.
     fn wide_kernel(module: &Module) -> Option<sdk::Result<Kernel<'_, Product<Self>>>> {
         Some(kernel!(module, pipelined::<Self, 256> as Product<Self>))
-    }
-
-    /// What makes the Hopper step, if the type has one.
-    fn hopper() -> Option<Hopper<Self>> {
-        None
     }
 
     /// The tensor cores' operations a second at the top clock. Other generations differ from card to card.
@@ -107,10 +107,6 @@ impl Number for f16 {
     fn random(rng: &mut impl Rng) -> Self {
         Self::from_f32(rng.random_range(-1.0..1.0))
     }
-
-    fn hopper() -> Option<Hopper<Self>> {
-        Some(Hopper::new())
-    }
 }
 
 impl Number for bf16 {
@@ -124,10 +120,6 @@ impl Number for bf16 {
 
     fn random(rng: &mut impl Rng) -> Self {
         Self::from_f32(rng.random_range(-1.0..1.0))
-    }
-
-    fn hopper() -> Option<Hopper<Self>> {
-        Some(Hopper::new())
     }
 }
 
@@ -143,6 +135,36 @@ impl Number for Tf32 {
 
     fn random(rng: &mut impl Rng) -> Self {
         Self::from_f32(rng.random_range(-1.0..1.0))
+    }
+}
+
+impl Number for Fp8 {
+    const DESCRIPTION: &str = "fp8, with f32 sums";
+    const SDK_SIZE: [usize; 3] = [8192; 3];
+    const A100_RATE: f64 = f16::A100_RATE;
+    /// Hopper truncates each of a slab's 128 terms to 13 bits after the point, and 8 sums on the way.
+    const INNER_ROUNDINGS: f64 = 136.0 * (1 << (23 - 13)) as f64;
+
+    fn round(value: f64) -> Self {
+        Self::from_f64(value)
+    }
+
+    fn random(rng: &mut impl Rng) -> Self {
+        Self::from_f64(rng.random_range(-1.0..1.0))
+    }
+
+    /// Each slab loses the same, either way, so the loss grows as the square root of `k`.
+    fn epsilon(k: usize) -> f64 {
+        f16::epsilon(k) + 2f64.powi(-11) / (k as f64).sqrt()
+    }
+
+    fn wide_kernel(_: &Module) -> Option<sdk::Result<Kernel<'_, Product<Self>>>> {
+        None
+    }
+
+    fn peak(device: &DeviceInfo) -> Option<f64> {
+        // An A100 multiplies it as `f16`.
+        if device.capability < (9, 0) { f16::peak(device) } else { i8::peak(device) }
     }
 }
 
@@ -165,10 +187,6 @@ impl Number for f64 {
 
     fn wide_kernel(_: &Module) -> Option<sdk::Result<Kernel<'_, Product<Self>>>> {
         None
-    }
-
-    fn hopper() -> Option<Hopper<Self>> {
-        Some(Hopper::new())
     }
 }
 

@@ -49,7 +49,10 @@ pub fn read<T: Number>(
     let (a, by_row) = (a?, b?);
     let by_column = (0..n * k).map(|at| by_row[at % k * n + at / k]).collect();
     drop(by_row);
-    Ok(RandomProduct::given([m, n, k], Layout::ColumnMajor, epsilon, [a, by_column], T::exact, rng))
+    let inputs = [a, by_column];
+    let product =
+        RandomProduct::given([m, n, k], Layout::ColumnMajor, epsilon, inputs, T::exact, rng);
+    Ok(product.with_roundings(T::INNER_ROUNDINGS))
 }
 
 /// A is row-major, and B is column-major.

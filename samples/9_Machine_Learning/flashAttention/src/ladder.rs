@@ -36,10 +36,12 @@ impl Step {
                 Some("needs a GPU of compute capability 8.0")
             }
             // Code for `sm_90a` runs on that one generation, and on no later one.
-            Self::Hopper if device.capability != (9, 0) => {
-                Some("needs a GPU of compute capability 9.0")
-            }
-            Self::Hopper if device.is_emulator => Some("needs `wgmma`, which the emulator lacks"),
+            Self::Hopper if device.capability != (9, 0) => Some(match device.is_emulator {
+                true => {
+                    "needs a GPU of compute capability 9.0, or CUDA_SAMPLES_EMULATOR_CARD=sm_90"
+                }
+                false => "needs a GPU of compute capability 9.0",
+            }),
             Self::Hopper if !gpu.can_load(HOPPER_PTX) => Some("needs a driver for CUDA 12.0"),
             _ => None,
         }

@@ -31,7 +31,7 @@ impl<T: Factor, S: Tiling> OnHopper<T, S> {
                 // Were there a way round the loop, the assembler would have each `wgmma` wait for the last.
                 for slab in (0..slabs.max(1)).unroll_by::<1>() {
                     let a = ring.acquire();
-                    let b = if self.keeps_b {
+                    let b = if S::KEPT_SLABS > 0 && self.keeps_b {
                         ring.slabs().skip(slab as usize * S::SLAB_BYTES)
                     } else {
                         a
@@ -48,8 +48,6 @@ impl<T: Factor, S: Tiling> OnHopper<T, S> {
                         }
                         previous = ring;
                     } else {
-                        // Without the fence, the TMA can overtake reads that are still queued.
-                        stack::fence_shared();
                         ring.release();
                     }
                     ring.advance();

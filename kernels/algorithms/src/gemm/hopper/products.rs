@@ -6,7 +6,7 @@ use support::{
     Unroll,
     hopper::{self, ROW_BYTES, WGMMA_ROWS, warpgroup},
     memory::load_vector,
-    mma::{self, Tf32, bf16, f16},
+    mma::{self, Fp8, Tf32, bf16, f16},
     warp,
 };
 
@@ -46,7 +46,7 @@ pub trait Factor: Element {
 macro_rules! by_warpgroup {
     ($($ty:ty),*) => {$(
         impl Factor for $ty {
-            const IS_ASYNCHRONOUS: bool = true;
+            const IS_ASYNCHRONOUS: bool = <$ty as hopper::Factor>::IS_ASYNCHRONOUS;
 
             #[inline(always)]
             unsafe fn multiply<S: Tiling>(accumulators: &mut Accumulators<Self::Sum>, [a, b]: [Place; 2], consumer: usize) {
@@ -58,7 +58,7 @@ macro_rules! by_warpgroup {
     )*};
 }
 
-by_warpgroup!(f16, bf16, Tf32, i8);
+by_warpgroup!(f16, bf16, Tf32, Fp8, i8);
 
 /// There is no `wgmma` for `f64`, but Hopper has a larger `mma.sync`.
 impl Factor for f64 {
@@ -95,5 +95,7 @@ impl Factor for f64 {
                 }
             }
         }
+        // The slab is given back next, and without this the TMA could overtake reads that are still queued.
+        hopper::stack::fence_shared();
     }
 }
