@@ -63,6 +63,7 @@ basics() {
     # The twins that the sanitizer passes are right here, and the driver refuses what the emulator does.
     while IFS=$'\t' read -r name report _; do
         [[ $name == peer-* ]] && continue # these need three devices, of which only two are linked
+        [[ $name == hopper-* && $(deviceQuery) != *Hopper* ]] && continue
         passes mistakes --name="$name" --fixed
         if [[ $report == error* ]]; then start "$report" mistakes --name="$name"; fi
     done < <(mistakes | grep $'\t')
@@ -128,7 +129,7 @@ performance() {
     for sample in cubDevice{Transform,Find,SegmentedScan}; do is_clean $sample --quick; done
 
     # Odd sides, thin ones, and more tiles than there are persistent blocks.
-    for sample in {cuda,bf16,tf32,dmma,imma}TensorCoreGemm; do
+    for sample in {cuda,bf16,tf32,dmma,imma}TensorCoreGemm 'cudaTensorCoreGemm --type=fp8'; do
         for shape in '1 1 1' '257 1001 131' '3 5 200001' '4099 2301 70'; do
             read -r m n k <<<"$shape"
             passes $sample --quick --kernel=all --m="$m" --n="$n" --k="$k"

@@ -6,10 +6,9 @@ use tests::{Machine, root};
 /// `file:line` of the marked lines, by the name of a mistake or by a comment such as "the read of `copy`".
 fn marked_lines() -> BTreeMap<String, Vec<String>> {
     let mut marked = BTreeMap::<_, Vec<_>>::new();
-    for folder in
-        ["tests/mistakes/src", "tests/mistakes/kernels/src", "tests/mistakes/newer_kernels/src"]
-    {
-        for entry in root().join(folder).read_dir().unwrap().map(Result::unwrap) {
+    for part in ["", "kernels/", "newer_kernels/", "hopper_kernels/"] {
+        let folder = format!("tests/mistakes/{part}src");
+        for entry in root().join(&folder).read_dir().unwrap().map(Result::unwrap) {
             let source = fs::read_to_string(entry.path()).unwrap();
             for (line, number) in source.lines().zip(1..) {
                 let names = line.split_once("// mistake: ").map(|(_, names)| names);
@@ -40,20 +39,24 @@ fn mistakes() -> Vec<(String, Vec<String>)> {
 }
 
 /// With several numbers of threads, and several orders of the streams' work.
-fn machines() -> impl Iterator<Item = Machine> {
-    [("1", ""), ("2", "1"), ("3", "2"), ("8", "3"), ("8", "")].into_iter().map(|(threads, seed)| {
-        let machine = Machine::bare()
-            .env("CUDA_SAMPLES_EMULATOR_DEVICES", "3")
-            .env("CUDA_SAMPLES_EMULATOR_PEERS", "0+1");
-        machine.env("RAYON_NUM_THREADS", threads).env("CUDA_SAMPLES_EMULATOR_SEED", seed)
-    })
+fn machines(mistake: &str) -> impl Iterator<Item = Machine> {
+    let card = if mistake.starts_with("hopper") { "sm_90" } else { "" };
+    [("1", ""), ("2", "1"), ("3", "2"), ("8", "3"), ("8", "")].into_iter().map(
+        move |(threads, seed)| {
+            let machine = Machine::bare()
+                .env("CUDA_SAMPLES_EMULATOR_CARD", card)
+                .env("CUDA_SAMPLES_EMULATOR_DEVICES", "3")
+                .env("CUDA_SAMPLES_EMULATOR_PEERS", "0+1");
+            machine.env("RAYON_NUM_THREADS", threads).env("CUDA_SAMPLES_EMULATOR_SEED", seed)
+        },
+    )
 }
 
 #[test]
 fn each_is_reported_at_its_lines() {
     let mut missed = Vec::new();
     for (name, texts) in mistakes() {
-        let runs = machines().map(|it| it.run(&format!("mistakes --name={name} --sanitize")));
+        let runs = machines(&name).map(|it| it.run(&format!("mistakes --name={name} --sanitize")));
         missed.extend(runs.into_iter().find_map(|ended| {
             let lacking = texts.iter().find(|text| !ended.stderr.contains(*text));
             let is_missed = lacking.is_some() || ended.code != Some(1);
@@ -68,7 +71,7 @@ fn no_twin_is_reported() {
     let mut accused = Vec::new();
     for (name, _) in mistakes() {
         let runs =
-            machines().map(|it| it.run(&format!("mistakes --name={name} --fixed --sanitize")));
+            machines(&name).map(|it| it.run(&format!("mistakes --name={name} --fixed --sanitize")));
         let failed = runs.into_iter().find(|ended| ended.code != Some(0));
         accused.extend(failed.map(|ended| format!("{name}:\n{}", ended.stderr)));
     }

@@ -19,6 +19,7 @@ fn modules_need_no_newer_driver_than_their_target_does() {
             | "newer_mistakes_kernels.ptx" => "\n.version 7.0\n.target sm_80\n",
             "hopper_gemm_kernels.ptx"
             | "gemm_hopper_kernels.ptx"
+            | "hopper_mistakes_kernels.ptx"
             | "flash_attention_hopper_kernels.ptx" => "\n.version 8.0\n.target sm_90a\n",
             // Its parameters are over 4096 bytes.
             "large_kernel_parameter_kernels.ptx" => "\n.version 8.1\n.target sm_75\n",

@@ -1,6 +1,7 @@
 //! Makes one mistake in synchronisation, or runs its corrected twin. A twin checks its result.
 
 mod calls;
+mod hopper;
 mod host;
 mod in_kernels;
 mod peers;
@@ -34,10 +35,17 @@ fn main() -> ExitCode {
 }
 
 fn mistakes(args: Args, sample: &mut Sample) -> sdk::Result {
-    let mut all =
-        [in_kernels::ALL, in_kernels::NEWER, streams::ALL, host::ALL, calls::ALL, peers::ALL]
-            .into_iter()
-            .flatten();
+    let mut all = [
+        in_kernels::ALL,
+        in_kernels::NEWER,
+        hopper::ALL,
+        streams::ALL,
+        host::ALL,
+        calls::ALL,
+        peers::ALL,
+    ]
+    .into_iter()
+    .flatten();
     let Some(name) = args.name else {
         all.for_each(|mistake| println!("{}\t{}", mistake.name, mistake.report.join("\t")));
         return Ok(());
