@@ -34,6 +34,7 @@ use std::{
 type Handle = *mut c_void;
 
 const INVALID_VALUE: i32 = 1;
+const NOT_FOUND: i32 = 500;
 const OUT_OF_MEMORY: i32 = 2;
 const UNSUPPORTED_PTX_VERSION: i32 = 222;
 const ERROR_LOG_OPTION: u32 = 5;

@@ -98,6 +98,17 @@ fn every_step_and_type_multiplies_two_files() {
 }
 
 #[test]
+fn fp8_may_lose_what_hopper_drops() {
+    let machine = Machine::bare()
+        .env("CUDA_SAMPLES_EMULATOR_CARD", "sm_90")
+        .file("a", &format!("0.001953125{}\n", " 0.029296875".repeat(31)))
+        .file("b", &format!("256\n{}", "0.015625\n".repeat(31)));
+    let line = "cudaTensorCoreGemm --type=fp8 --kernel=hopper --inputA=a --inputB=b --output=c";
+    Ended::of(machine.command(line).current_dir(machine.path(""))).exits(0);
+    assert_eq!(fs::read_to_string(machine.path("c")).unwrap(), "0.5\n");
+}
+
+#[test]
 fn a_list_keeps_its_type_through_sums_scans_and_sorts() {
     let folder = Folder::with(&[
         ("ints", "3\n-1\n16777217\n-5\n"),

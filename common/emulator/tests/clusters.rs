@@ -79,10 +79,19 @@ fn a_try_wait_gives_up_but_a_loop_of_them_is_reported() {
         report.contains("can never complete") && report.contains("lacks 1 of the 2 arrivals"),
         "{report}"
     );
-    assert!(run(arrive, [1; 3], [1; 3]).is_err());
+    assert!(run(arrive, [1; 3], [1; 3]).unwrap_err().contains("an uninitialised"));
     assert!(
         run("barrier.cluster.wait;", [2, 1, 1], [2, 1, 1])
             .unwrap_err()
             .contains("can never complete")
     );
+}
+
+#[test]
+fn the_last_to_take_a_ticket_in_another_block_may_reset_it() {
+    let body = format!(
+        "st.shared.u32 [cell], 0; {BARRIER} mov.u32 w, cell; mapa.shared::cluster.u32 w, w, 0;
+        atom.acq_rel.cluster.shared::cluster.add.u32 r, [w], 1; setp.eq.u32 p, r, 3; @p st.shared::cluster.u32 [w], 0; {BARRIER}"
+    );
+    assert_eq!(run(&body, [4, 1, 1], [4, 1, 1]).unwrap(), [0, 1, 2, 3]);
 }

@@ -14,7 +14,7 @@ use crate::{
     fault::{Step, Trouble},
     ptx::{Operand, Type},
     run::{Lanes, Tile, per_lane},
-    softfloat::{Format, truncate},
+    softfloat::truncate,
 };
 use std::ops::Range;
 
@@ -94,25 +94,16 @@ impl Product {
         });
         while it.one_of(&["tf32", "e4m3", "e5m2"]).is_some() {}
         let named: Vec<_> = it.instruction.opcode.split('.').filter_map(Factor::named).collect();
-        let family = |ty| match ty {
-            Factor::E5m2 => Factor::E4m3,
-            Factor::Plain(Type { bits: 8, .. }) => Factor::Plain(Type::U32),
-            other => other,
-        };
+        let is_fp8 = |ty| matches!(ty, Factor::E4m3 | Factor::E5m2);
+        let is_byte = |ty| matches!(ty, Factor::Plain(Type { bits: 8, .. }));
+        let is_wider = |ty| ["f16", "bf16", "tf32"].map(Factor::named).contains(&Some(ty));
         let (is_integer, types) = match named[..] {
-            [Factor::Plain(sum), a, b] if family(a) == family(b) => match (family(a), sum.format())
-            {
-                (Factor::Plain(Type::U32), None) if a.bits() == 8 && sum.bits == 32 => {
-                    (true, [a, b])
-                }
-                (Factor::Plain(ty), Some(Format::Single))
-                    if ty.bits == 16 && ty.format().is_some() =>
-                {
-                    (false, [a, b])
-                }
-                (Factor::Tf32 | Factor::E4m3, Some(Format::Single)) => (false, [a, b]),
-                _ => return Err("the emulator does not have those types".into()),
-            },
+            [sum, a, b] if Some(sum) == Factor::named("s32") && is_byte(a) && is_byte(b) => {
+                (true, [a, b])
+            }
+            [Factor::Plain(Type::F32), a, b] if is_fp8(a) && is_fp8(b) || is_wider(a) && a == b => {
+                (false, [a, b])
+            }
             _ => return Err("the emulator does not have those types".into()),
         };
         let columns = match shape {

@@ -204,8 +204,12 @@ impl Block {
         let linear = common.index.iter().zip(grid.launch.grid).rev();
         let linear =
             linear.fold(0, |number, (&index, side)| number * u64::from(side) + u64::from(index));
-        common.sanitizer =
-            Sanitizer::start(common.sanitizer.take(), grid, linear, 8 * common.shared.len());
+        common.sanitizer = Sanitizer::start(
+            common.sanitizer.take(),
+            grid,
+            (linear, number - u64::from(common.rank)),
+            8 * common.shared.len(),
+        );
         self.warps.iter_mut().for_each(|warp| warp.start(grid));
     }
 

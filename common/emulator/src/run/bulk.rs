@@ -109,6 +109,7 @@ impl Lanes<'_> {
         let (bytes, alignment, width) = from.near();
         let access = Access::write(bytes as u32);
         self.locate_span(to, lane, Space::Shared, access, alignment)?;
+        self.find_mbarrier(barrier, lane)?;
         let mut data = vec![0; bytes];
         for (address, offset, bytes) in from.rows(1) {
             let access = Access::read(bytes as u32);
@@ -137,7 +138,7 @@ impl Lanes<'_> {
             let start = self.block.offset_of(place);
             self.block.bytes()[start..][..bytes].fill(0xff);
             let landing = Landing { start, data: data.clone(), done: done.unwrap_or_default() };
-            self.block.meetings.mbarrier(barrier).landings.push_back(landing);
+            self.block.meetings.mbarrier(barrier).expect(landing, lane)?;
         }
         Ok(())
     }

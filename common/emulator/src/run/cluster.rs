@@ -36,7 +36,7 @@ pub struct Meetings {
     arriving: Clock,
     complete: Clock,
     patience: Patience,
-    /// How many rounds of timeouts there have been since a thread last arrived at an `mbarrier`.
+    /// How many rounds of timeouts there have been since a thread last polled, or arrived at an `mbarrier`.
     pub timeouts: u32,
 }
 
@@ -121,7 +121,10 @@ impl Cluster {
             (self.is_polling(), self.blocks.iter().any(Block::is_waiting));
         let Meetings { patience, timeouts, .. } = &mut self.blocks[0].common.meetings;
         *patience = match *patience {
-            _ if is_polling => Patience::TimesOut,
+            _ if is_polling => {
+                *timeouts = 0;
+                Patience::TimesOut
+            }
             _ if has_moved => Patience::Lasts,
             _ if is_waiting && *timeouts < MOST_TIMEOUTS => {
                 *timeouts += 1;
@@ -129,8 +132,9 @@ impl Cluster {
             }
             Patience::Lasts | Patience::TimesOut if is_waiting => Patience::Fails,
             _ => {
-                let block =
-                    self.blocks.iter().find(|it| !it.has_exited()).expect("a thread is left");
+                // Those that wait for the cluster are held up by one that does not.
+                let left = self.blocks.iter().filter(|it| !it.has_exited());
+                let block = left.min_by_key(|it| it.is_waiting()).expect("a thread is left");
                 return Err(barrier::deadlock(&block.warps, grid, &block.common));
             }
         };
@@ -177,6 +181,11 @@ impl Lanes<'_> {
         }
         let (span, view) =
             (variables * SHARED_SPACING, if rank == self.block.rank { 0 } else { rank + 1 });
+        if address >= self.block.segments.len() as u64 * SHARED_SPACING {
+            let what =
+                format!("the shared address {address:#x}, which is in no block of the cluster");
+            return Err(Trouble::new(FaultKind::IllegalAddress, lane, what));
+        }
         Ok(address % span + u64::from(view) * span)
     }
 

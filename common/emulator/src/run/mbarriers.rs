@@ -31,13 +31,26 @@ pub struct Mbarrier {
     /// The bytes that it expects, less those that have landed.
     bytes: i64,
     phase: u32,
-    pub landings: VecDeque<Landing>,
+    /// The copies that signal it, and their bytes.
+    landings: VecDeque<Landing>,
+    queued: usize,
     /// What this phase has been brought, and what the complete ones have.
     arriving: Clock,
     complete: Clock,
 }
 
 impl Mbarrier {
+    pub fn expect(&mut self, landing: Landing, lane: usize) -> Step {
+        self.queued += landing.data.len();
+        self.landings.push_back(landing);
+        if self.queued > MAX_COUNT as usize {
+            let what =
+                format!("an mbarrier with more than {MAX_COUNT} bytes that nothing has waited for");
+            return Err(Trouble::new(FaultKind::Barrier, lane, what));
+        }
+        Ok(())
+    }
+
     fn advance(&mut self) {
         if self.pending == 0 && self.bytes == 0 {
             (self.pending, self.phase) = (self.expected, self.phase.wrapping_add(1));
@@ -51,7 +64,7 @@ impl Mbarrier {
             && let Some(Landing { start, data, done }) = self.landings.pop_front()
         {
             memory[start..][..data.len()].copy_from_slice(&data);
-            self.bytes -= data.len() as i64;
+            (self.bytes, self.queued) = (self.bytes - data.len() as i64, self.queued - data.len());
             self.arriving.join(&done);
             self.advance();
         }

@@ -6,9 +6,10 @@ use crate::{
     code::{Address, window},
     fault::{Step, Trouble},
     ptx::Space,
-    sanitizer::{Cell, Order, PAGE_BYTES, Page, Stamp, explain},
+    sanitizer::{Cell, Clock, Order, PAGE_BYTES, Page, Stamp, explain},
 };
 use std::{
+    collections::BTreeMap,
     ops::Range,
     sync::{Mutex, MutexGuard, PoisonError},
 };
@@ -20,6 +21,11 @@ pub struct Sanitizer {
     has_polled: bool,
     /// The cluster's, while the block has the turn.
     pub shared: Vec<Page>,
+    /// What the warps of a warpgroup had done when they committed each of its latest groups.
+    pub commits: BTreeMap<(usize, u32), Clock>,
+    /// A cluster's blocks have different addresses for a shared variable, and meet there as all blocks do in global
+    /// memory. So in a cluster an atomic's channel is its offset from this address, which nothing else has.
+    channel_origin: Option<u64>,
     /// A read of what nothing has written. The block goes on, since the write may yet come, and then
     /// the report of that race can name both.
     pub suspicion: Option<Box<Trouble>>,
@@ -27,12 +33,26 @@ pub struct Sanitizer {
 
 impl Sanitizer {
     /// For a block with that much shared memory, if the launch is sanitized. It takes over `old`'s storage.
-    pub fn start(old: Option<Self>, grid: &Grid, block: u64, bytes: usize) -> Option<Self> {
+    pub fn start(
+        old: Option<Self>,
+        grid: &Grid,
+        (block, cluster): (u64, u64),
+        bytes: usize,
+    ) -> Option<Self> {
         let history = grid.kernel.globals().memory.history().clone();
         let order = Order::new(grid.shared.command.clone()?, history, block);
         let mut shared = old.map_or_else(|| Page::for_bytes(bytes).collect(), |old| old.shared);
         shared.iter_mut().for_each(Page::clear);
-        Some(Self { order, has_polled: false, shared, suspicion: None })
+        let serial = u64::from(order.command.serials.start) + cluster;
+        let channel_origin = (grid.cluster_blocks() > 1).then_some(1 << 55 | serial << 22);
+        Some(Self {
+            order,
+            has_polled: false,
+            shared,
+            commits: BTreeMap::new(),
+            channel_origin,
+            suspicion: None,
+        })
     }
 
     /// Makes the shared bytes of an access uninitialised again.
@@ -163,7 +183,8 @@ impl Lanes<'_> {
         access: Access,
     ) -> Findings {
         let mut findings = Findings::default();
-        let Some(Sanitizer { order, shared, .. }) = &mut self.block.sanitizer else {
+        let Some(Sanitizer { order, shared, channel_origin, .. }) = &mut self.block.sanitizer
+        else {
             return findings;
         };
         let origin = region.host.addr() - self.block.shared.as_ptr().addr();
@@ -185,7 +206,8 @@ impl Lanes<'_> {
             findings.uninitialised |=
                 u32::from(access.reads && cells.iter().all(Cell::is_unwritten)) << lane;
             let this = stamp.by(self.threads.first + lane as u32);
-            if let Err(earlier) = record(cells, this, order, (addresses[lane], access)) {
+            let channel = channel_origin.map_or(addresses[lane], |it| it + start as u64);
+            if let Err(earlier) = record(cells, this, order, (channel, access)) {
                 return Findings { race: Some((lane, this, earlier)), ..findings };
             }
         }
@@ -306,16 +328,17 @@ impl Lanes<'_> {
         (first < window::SHARED).then(|| turn.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
-    /// What to know some atomics by. A cluster's blocks have different addresses for a shared variable, and
-    /// meet there as all blocks do in global memory, so it goes by the host's address.
+    /// What to know the atomics at these addresses by.
     fn channels(&mut self, addresses: &[u64; 32]) -> [u64; 32] {
-        if self.grid.cluster_blocks() == 1 {
+        let Some(origin) = self.block.sanitizer.as_ref().and_then(|it| it.channel_origin) else {
             return *addresses;
-        }
+        };
         addresses.map(|address| {
             let region =
                 (window::of(address) == window::SHARED).then(|| self.region(address, 0)).flatten();
-            region.map_or(address, |it| it.host.addr() as u64 + (address - it.start))
+            region.map_or(address, |it| {
+                origin + self.block.offset_of(it.host) as u64 + (address - it.start)
+            })
         })
     }
 

@@ -111,24 +111,29 @@ impl Lanes<'_> {
         let origin = window::SHARED + u64::from(start) - tile.start as u64;
         let ends =
             [offsets.iter().min(), offsets.iter().max()].map(|it| *it.expect("a tile has lines"));
-        let locate = |lanes: &mut Self, offset: usize| {
-            lanes.locate_span(origin + offset as u64, 0, Space::Shared, Access::read(16), 16)
-        };
-        let lowest = locate(self, ends[0])?;
-        locate(self, ends[1])?;
+        let all = Access::read((ends[1] - ends[0] + 16) as u32);
+        let lowest = self.locate_span(origin + ends[0] as u64, 0, Space::Shared, all, 16)?;
 
         let agent =
             (Agent::Products(self.warp() as u32 / 4), self.block.product_groups[self.warp()]);
         let addresses = offsets.iter().map(|&offset| origin + offset as u64);
         self.observe_spans(addresses, 0, Access::read(16), Some(agent), is_needed)?;
-        // SAFETY: the lowest and the highest are in one variable, and only this host thread has the block.
+        // SAFETY: all from the lowest to the highest has been checked, and only this host thread has the block.
         let read =
             |offset: usize| unsafe { lowest.add(offset - ends[0]).cast::<u128>().read_unaligned() };
         Ok(offsets.into_iter().map(read).collect())
     }
 
     pub fn end_product_group(&mut self) {
-        self.block.product_groups[self.warp()] += 1;
+        /// A wait leaves fewer groups than this unfinished.
+        const KEPT: u32 = 16;
+        let (warp, released) = (self.warp(), self.released(self.mask));
+        self.block.product_groups[warp] += 1;
+        if let Some(sanitizer) = &mut self.block.sanitizer {
+            let groups = self.block.product_groups[warp];
+            sanitizer.commits.entry((warp / 4, groups)).or_default().join(&released);
+            sanitizer.commits.remove(&(warp / 4, groups.wrapping_sub(KEPT)));
+        }
     }
 
     /// A group is over for all four warps at once, so one warp may give its tiles back for them all.
@@ -153,6 +158,9 @@ impl Lanes<'_> {
             in_flight.registers.clear();
         }
         self.observe_completion(self.mask, Agent::Products(warp as u32 / 4), needed);
+        let commits =
+            self.block.sanitizer.as_ref().and_then(|it| it.commits.get(&(warp / 4, needed)));
+        self.acquire(self.mask, &commits.cloned().unwrap_or_default());
         Ok(true)
     }
 
