@@ -6,7 +6,11 @@ use crate::{
     workspace::Workspace,
 };
 use anyhow::{Context, Result};
-use std::{env, fs, path::Path, process::Command};
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
 
 const NAME: &str = "rust-cuda-samples";
 
@@ -61,19 +65,34 @@ pub fn pack(workspace: &Workspace, settings: Settings) -> Result<()> {
     }
 
     // The binaries are nearly alike, so compressed as one stream each costs little more than its PTX.
-    // For that, xz's dictionary must reach back over the largest of them.
+    // For that, xz's dictionary must reach back over the largest of them. Those that share a library are
+    // of a size, so they go in order of size.
     let archive = workspace.root.join(format!("dist/{NAME}-{}-linux.tar.xz", env::consts::ARCH));
     let partial = archive.with_added_extension("partial");
     fs::create_dir_all(workspace.root.join("dist"))?;
+    let mut entries = entries_of(&top)?;
+    entries.sort();
     let mut tar = Command::new("tar");
-    tar.args(["--create", "--xz", "--sort=name", "--owner=0", "--group=0", "--file"]).arg(&partial);
-    process::run(
-        tar.arg(NAME).current_dir(&staging).env("XZ_OPT", "-T1 --lzma2=preset=6,dict=64MiB"),
-    )?;
+    tar.args(["--create", "--xz", "--no-recursion", "--owner=0", "--group=0", "--file"])
+        .arg(&partial);
+    tar.args(entries.iter().flat_map(|(_, path)| path.strip_prefix(&staging)));
+    process::run(tar.current_dir(&staging).env("XZ_OPT", "-T1 --lzma2=preset=6,dict=64MiB"))?;
     fs::rename(&partial, &archive)?;
     let megabytes = fs::metadata(&archive)?.len() as f64 / 1e6;
     println!("{} ({megabytes:.1} MB) needs glibc 2.{glibc} or later", archive.display());
     Ok(())
+}
+
+/// All that is at `path` or below it, each with its size if it is a plain file.
+fn entries_of(path: &Path) -> Result<Vec<(u64, PathBuf)>> {
+    let metadata = fs::symlink_metadata(path)?;
+    let mut entries = vec![(if metadata.is_file() { metadata.len() } else { 0 }, path.to_owned())];
+    if metadata.is_dir() {
+        for entry in fs::read_dir(path)? {
+            entries.extend(entries_of(&entry?.path())?);
+        }
+    }
+    Ok(entries)
 }
 
 /// The checkout's own is about commands and pages that the archive lacks.

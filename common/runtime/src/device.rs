@@ -113,6 +113,12 @@ impl DeviceInfo {
         self.architecture().map(|_| self.assumed_flops())
     }
 
+    /// The same on the tensor cores, in 16 bits. It is known for an A100 and for Hopper; other generations differ
+    /// from card to card.
+    pub fn peak_tensor_flops(&self) -> Option<f64> {
+        matches!(self.capability, (8 | 9, 0)).then_some(16.0 * self.peak_flops()?)
+    }
+
     /// [`DeviceInfo::peak_flops`], also for a generation that is not known.
     #[doc(hidden)]
     pub fn assumed_flops(&self) -> f64 {

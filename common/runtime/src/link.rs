@@ -62,6 +62,14 @@ impl Drop for Link {
 }
 
 impl Gpu {
+    /// Makes room for this many launches from the device that have not ended, beyond the driver's usual 2048.
+    pub fn reserve_child_launches(&self, count: usize) -> Result {
+        let (_entered, limit) =
+            (self.enter()?, sys::CUlimit::CU_LIMIT_DEV_RUNTIME_PENDING_LAUNCH_COUNT);
+        // SAFETY: it only changes a setting.
+        check(unsafe { sys::cuCtxSetLimit(limit, count.saturating_add(2048)) })
+    }
+
     /// Links and loads, in the current context, modules that are ready for this device.
     pub(crate) fn link_texts(&self, texts: &[&str]) -> Result<CUmodule> {
         // The emulator has the device runtime's functions built in.

@@ -1,28 +1,7 @@
-//! Fits a problem to the card: its size to the free memory, and its launches to the watchdog.
+//! Fits a problem's size to the free memory.
 
 use crate::{Gpu, Result, memory::Budget};
-use std::{array, ops::Range};
-
-/// A launch is given the work that the card does in this time at its peak rate. That is 0.4 s for a
-/// kernel that reaches a tenth of the peak, and the watchdog allows 2 s on Windows.
-const SECONDS_AT_PEAK: f64 = 0.04;
-
-/// What one item of a launch costs: its floating-point operations, and their precision.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub enum Flops {
-    /// In `f32`, or in 32-bit integers.
-    F32(f64),
-    /// In `f64`, which a desktop card runs 32 or 64 times slower.
-    F64(f64),
-}
-
-impl Flops {
-    /// This many operations on a `T`. A type of 8 bytes counts as `f64`, and any other as `f32`.
-    pub fn of<T>(count: f64) -> Self {
-        if size_of::<T>() == 8 { Self::F64(count) } else { Self::F32(count) }
-    }
-}
+use std::array;
 
 /// The size that the user gave, if any: an `Option` of an unsigned number, or an array of those.
 pub trait GivenSize {
@@ -46,7 +25,7 @@ pub trait Side: Copy {
     #[doc(hidden)]
     fn widen(self) -> u128;
     #[doc(hidden)]
-    fn halve(self) -> Self;
+    fn narrow(wide: u128) -> Self;
 }
 
 macro_rules! sides {
@@ -56,8 +35,8 @@ macro_rules! sides {
                 self as u128
             }
 
-            fn halve(self) -> Self {
-                self.div_ceil(2)
+            fn narrow(wide: u128) -> Self {
+                wide as Self
             }
         }
     )*};
@@ -91,28 +70,37 @@ impl<T: Side, const N: usize> GivenSize for [Option<T>; N] {
         bytes: impl Fn([u128; N]) -> (u128, u128),
     ) -> Result<[T; N]> {
         let default = self.iter().any(Option::is_none).then(default);
-        let usual: [T; N] = array::from_fn(|i| {
-            self[i].or(default.map(|sides| sides[i])).expect("a side is given or has a default")
-        });
-        let bytes = |size: [T; N]| bytes(size.map(T::widen));
-
-        let (mut size, mut short_of, roomy) = (usual, None, budget.with_headroom());
-        while let Some(shortfall) = roomy.shortfall(bytes(size)) {
-            let shrinkable = (0..N).filter(|&i| self[i].is_none() && size[i].widen() > 1);
-            let Some(longest) = shrinkable.max_by_key(|&i| size[i].widen()) else { break };
-            size[longest] = size[longest].halve();
-            short_of = Some(shortfall.place());
-        }
-        budget.require(flags, bytes(size))?;
-        if let Some(place) = short_of {
-            let [from, to] =
-                [usual, size].map(|size| size.map(|side| side.widen().to_string()).join(" x "));
-            eprintln!(
-                "note: the default size is reduced from {from} to {to} to fit the free {place}"
-            );
-        }
-        Ok(size)
+        let side = |i: usize| self[i].or(default.map(|sides| sides[i]));
+        let mut size: [u128; N] =
+            array::from_fn(|i| side(i).expect("a side is given or has a default").widen());
+        let bytes = |size: &[u128]| bytes(array::from_fn(|i| size[i]));
+        shrink(budget, flags, &mut size, &|i| self[i].is_none(), &bytes)?;
+        Ok(size.map(T::narrow))
     }
+}
+
+/// Not generic, so that it is compiled once and not in every sample.
+fn shrink(
+    budget: &Budget,
+    flags: &str,
+    size: &mut [u128],
+    is_default: &dyn Fn(usize) -> bool,
+    bytes: &dyn Fn(&[u128]) -> (u128, u128),
+) -> Result {
+    let spell = |size: &[u128]| Vec::from_iter(size.iter().map(u128::to_string)).join(" x ");
+    let (usual, mut short_of, roomy) = (spell(size), None, budget.with_headroom());
+    while let Some(shortfall) = roomy.shortfall(bytes(size)) {
+        let shrinkable = (0..size.len()).filter(|&i| is_default(i) && size[i] > 1);
+        let Some(longest) = shrinkable.max_by_key(|&i| size[i]) else { break };
+        size[longest] = size[longest].div_ceil(2);
+        short_of = Some(shortfall.place());
+    }
+    budget.require(flags, bytes(size))?;
+    if let Some(place) = short_of {
+        let to = spell(size);
+        eprintln!("note: the default size is reduced from {usual} to {to} to fit the free {place}");
+    }
+    Ok(())
 }
 
 impl Gpu {
@@ -151,26 +139,5 @@ impl Gpu {
     ) -> Result<N> {
         let (arrays, bytes) = (u128::from(arrays), size_of::<T>() as u128);
         self.fit(flags, given, || default, |len| (arrays * len * bytes, (arrays + 1) * len * bytes))
-    }
-
-    /// How many items one launch may take, to stay under half a second on a card with the display
-    /// watchdog. It is at least 1, and `usize::MAX` on any other card.
-    pub fn per_launch(&self, each: Flops) -> usize {
-        let device = self.info();
-        if !device.has_watchdog {
-            return usize::MAX;
-        }
-        let f32_flops = match each {
-            Flops::F32(flops) => flops,
-            // A driver that does not say is taken to have the slowest ratio.
-            Flops::F64(flops) => flops * f64::from(device.f64_ratio().unwrap_or(64)),
-        };
-        ((SECONDS_AT_PEAK * device.assumed_flops() / f32_flops) as usize).max(1)
-    }
-
-    /// Cuts `0..len` into a range for each launch, none longer than [`Gpu::per_launch`].
-    pub fn launches(&self, len: usize, each: Flops) -> impl Iterator<Item = Range<usize>> + use<> {
-        let most = self.per_launch(each);
-        (0..len).step_by(most).map(move |start| start..len.min(start.saturating_add(most)))
     }
 }

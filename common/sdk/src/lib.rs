@@ -27,10 +27,10 @@ mod gpu;
 mod ladder;
 mod memory;
 mod number;
-mod output;
 mod process;
 mod profile;
 mod progress;
+mod redirect;
 mod regression;
 mod run;
 mod sample;
@@ -41,8 +41,8 @@ mod stored;
 mod tally;
 mod threads;
 mod timer;
+mod watchdog;
 
-pub use fit::Flops;
 pub use flags::program_name;
 pub use gpu::Gpu;
 #[doc(hidden)]
@@ -54,9 +54,9 @@ pub use gpu_runtime::{
 };
 pub use ladder::{Rate, Rates, Steps};
 pub use number::{block_size, count, real};
-pub use output::capture_stdout;
 pub use process::Process;
 pub use progress::Progress;
+pub use redirect::capture_stdout;
 pub use regression::Regression;
 pub use run::run;
 #[doc(hidden)]
@@ -64,3 +64,4 @@ pub use run::{Job, run_with};
 pub use sample::Sample;
 pub use stored::StoredResult;
 pub use timer::Timer;
+pub use watchdog::Flops;

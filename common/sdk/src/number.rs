@@ -11,30 +11,47 @@ where
     T: TryFrom<u128> + PartialOrd + Display + Clone + Send + Sync + 'static,
 {
     move |text| {
-        let text = text.trim().replace('_', "");
-        refuse_thousands(&text, '.')?;
-        refuse_thousands(&text, ',')?;
-        let number = whole_number(&text).and_then(|number| T::try_from(number).ok());
-        number.filter(|number| range.contains(number)).ok_or_else(|| {
-            let how = if text.parse::<f64>().is_ok() { "" } else { ", as in 1000, 1_000 or 1e3" };
-            format!("expected a whole number from {} to {}{how}", range.start(), range.end())
-        })
+        let mut kept = None;
+        let mut keep = |number: u128| {
+            kept = T::try_from(number).ok().filter(|number| range.contains(number));
+            kept.is_some()
+        };
+        read_count(text, [range.start(), range.end()], &mut keep)?;
+        Ok(kept.expect("it has been kept"))
     }
+}
+
+/// Not generic, so that it is compiled once and not in every sample.
+fn read_count(
+    text: &str,
+    [least, most]: [&dyn Display; 2],
+    keep: &mut dyn FnMut(u128) -> bool,
+) -> Result<(), String> {
+    let text = text.trim().replace('_', "");
+    refuse_thousands(&text, '.')?;
+    refuse_thousands(&text, ',')?;
+    if whole_number(&text).is_some_and(keep) {
+        return Ok(());
+    }
+    let how = if text.parse::<f64>().is_ok() { "" } else { ", as in 1000, 1_000 or 1e3" };
+    Err(format!("expected a whole number from {least} to {most}{how}"))
 }
 
 /// A clap `value_parser` for a number in `range`, written as `0.05`, `5e-2` or `1_000.5`.
 pub fn real(
     range: RangeInclusive<f64>,
 ) -> impl Fn(&str) -> Result<f64, String> + Clone + Send + Sync + 'static {
-    move |text| {
-        let text = text.trim().replace('_', "");
-        refuse_thousands(&text, ',')?;
-        let number = text.parse().ok();
-        number.filter(|number| range.contains(number)).ok_or_else(|| {
-            let how = if number.is_some() { "" } else { ", as in 1500, 0.25 or 2.5e-3" };
-            format!("expected a number from {:?} to {:?}{how}", range.start(), range.end())
-        })
-    }
+    move |text| read_real(text, &range)
+}
+
+fn read_real(text: &str, range: &RangeInclusive<f64>) -> Result<f64, String> {
+    let text = text.trim().replace('_', "");
+    refuse_thousands(&text, ',')?;
+    let number = text.parse().ok();
+    number.filter(|number| range.contains(number)).ok_or_else(|| {
+        let how = if number.is_some() { "" } else { ", as in 1500, 0.25 or 2.5e-3" };
+        format!("expected a number from {:?} to {:?}{how}", range.start(), range.end())
+    })
 }
 
 /// A clap `value_parser` for the threads of a block: a power of two from 32 to 1024.

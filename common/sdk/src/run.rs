@@ -1,6 +1,6 @@
 //! Runs a sample: reads its flags, calls it, and reports how it ended.
 
-use crate::{Error, ErrorKind, Result, Sample, exhausted, flags, output, stdio, threads};
+use crate::{Error, ErrorKind, Result, Sample, exhausted, flags, redirect, stdio, threads};
 use clap::{ArgMatches, Command, Parser};
 use std::{
     env,
@@ -76,7 +76,7 @@ fn run_command(command: Command, job: Option<&dyn Job>, body: Body) -> ExitCode 
         // One that could not join says why itself, since no other knows.
         sample.is_silent = !reports && joined.is_ok();
         if json || !reports {
-            let stdout = output::take_stdout()?;
+            let stdout = redirect::take_stdout()?;
             if reports {
                 let _ = reporter.json.set(stdout);
             }
@@ -144,7 +144,7 @@ impl Reporter {
 
     /// Says on stderr why the sample did not pass, and gives the verdict. The error is stdout's.
     fn finish(&self, mut sample: Sample, outcome: Result) -> io::Result<ExitCode> {
-        output::flush()?;
+        redirect::flush()?;
         let (verdict, error) = judge(&mut sample, outcome);
         if let Some(error) = error.as_ref().filter(|_| !sample.is_silent) {
             let label = if verdict == Verdict::Fail { "error" } else { "note" };

@@ -30,7 +30,7 @@ pub fn stdout_failed(why: impl Display) -> ! {
 }
 
 /// Ends the program with exit code 1, from any thread, and runs no destructor.
-pub fn exit_after(last_words: impl FnOnce()) -> ! {
+fn exit_after(last_words: impl FnOnce()) -> ! {
     // Of several threads that fail at once, one speaks.
     static FIRST: Mutex<()> = Mutex::new(());
     let _first = FIRST.lock();

@@ -151,6 +151,12 @@ impl<T> Out<T> {
 }
 
 fn answer(name: &str, call: impl FnOnce(&Machine) -> Answer) -> CUresult {
+    let mut call = Some(call);
+    answer_once(name, &mut |machine| call.take().expect("it is called once")(machine))
+}
+
+/// Not generic, so that it is compiled once and not for every function.
+fn answer_once(name: &str, call: &mut dyn FnMut(&Machine) -> Answer) -> CUresult {
     let machine =
         route::machine().expect("these functions are found only while an emulator is active");
     if let Err(refusal) = machine.forbid_in_callback(name) {

@@ -84,18 +84,38 @@ fn same_length(what: &str, got: usize, expected: usize) -> Result {
     Ok(())
 }
 
-fn report<P: Display, T: Debug>(
-    what: &str,
-    mut wrong: impl Iterator<Item = (P, (T, T))>,
-) -> Result {
-    let (mut count, mut lines) = (0, String::new());
-    for (position, (got, expected)) in wrong.by_ref().take(MISMATCHES_SHOWN) {
-        let _ = write!(lines, "\n  {what}[{position}] is {got:?}, expected {expected:?}");
-        count += 1;
+fn report<P: Display, T: Debug>(what: &str, wrong: impl Iterator<Item = (P, (T, T))>) -> Result {
+    let mut mismatches = Mismatches { what, count: 0, lines: String::new() };
+    wrong.for_each(|(position, (got, expected))| mismatches.add(&position, &got, &expected));
+    mismatches.verdict()
+}
+
+/// Not generic, so that it is compiled once and not for every check.
+struct Mismatches<'a> {
+    what: &'a str,
+    count: usize,
+    lines: String,
+}
+
+impl Mismatches<'_> {
+    fn add(&mut self, position: &dyn Display, got: &dyn Debug, expected: &dyn Debug) {
+        if self.count < MISMATCHES_SHOWN {
+            let _ = write!(
+                self.lines,
+                "\n  {}[{position}] is {got:?}, expected {expected:?}",
+                self.what
+            );
+        }
+        self.count += 1;
     }
-    match count + wrong.count() {
-        0 => Ok(()),
-        count => Err(Error::new(format!("{what} has {count} wrong value(s):{lines}"))),
+
+    fn verdict(self) -> Result {
+        match self {
+            Self { count: 0, .. } => Ok(()),
+            Self { what, count, lines } => {
+                Err(Error::new(format!("{what} has {count} wrong value(s):{lines}")))
+            }
+        }
     }
 }
 
