@@ -2,7 +2,7 @@
 
 use crate::{Input, Output};
 use sdk::{Error, Result};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// Settles what a text file leaves open.
 #[derive(Clone, Copy, Debug, Default, clap::Args)]
@@ -63,29 +63,32 @@ impl Files {
 
     /// The same for a matrix, of which `--column` takes one.
     pub fn open_matrix(&self) -> Result<Option<(Input, [usize; 2])>> {
-        if self.column.is_some() {
-            return Ok(self.open_list(usize::MAX)?.map(|input| {
-                let shape = [input.len(), 1];
-                (input, shape)
-            }));
-        }
-        self.output.require_usable(&[("--input", self.input.as_deref())])?;
-        let Some(path) = &self.input else { return Ok(None) };
-        let input = Input::open("--input", path, self.spelling)?;
-        input.matrix().map(|shape| Some((input, shape)))
+        let Some(input) = self.open_whole()? else { return Ok(None) };
+        let shape = if self.column.is_some() { [input.len(), 1] } else { input.matrix()? };
+        Ok(Some((input, shape)))
     }
 
-    /// The same for rows along the last of any number of axes, with the length of each axis. A `--column`
-    /// is one row, and so is text that has a number to a line.
-    pub fn open_rows(&self) -> Result<Option<(Input, Vec<usize>)>> {
-        let input = match (&self.input, &self.column) {
-            (Some(path), None) => {
-                self.output.require_usable(&[("--input", Some(path))])?;
-                Some(Input::open("--input", path, self.spelling)?)
-            }
-            _ => self.open_list(usize::MAX)?,
+    /// The same for rows along the last of any number of [axes](Input::axes), with how many rows and columns
+    /// that makes. A `--column` is one row, and so is text that has a number to a line.
+    pub fn open_rows(&self) -> Result<Option<(Input, [usize; 2])>> {
+        let Some(input) = self.open_whole()? else { return Ok(None) };
+        let columns = input.axes()?.last().copied().unwrap_or(1);
+        let rows = input.len() / columns;
+        Ok(Some((input, [rows, columns])))
+    }
+
+    /// Opens a further file, whose text is spelled as the input's is.
+    pub fn open_beside(&self, flag: &'static str, path: &Path) -> Result<Input> {
+        Input::open(flag, path, self.spelling)
+    }
+
+    /// With all its axes, unless there is a `--column`.
+    fn open_whole(&self) -> Result<Option<Input>> {
+        let (Some(path), None) = (&self.input, &self.column) else {
+            return self.open_list(usize::MAX);
         };
-        input.map(|input| input.axes().map(|axes| (input, axes))).transpose()
+        self.output.require_usable(&[("--input", Some(path))])?;
+        self.open_beside("--input", path).map(Some)
     }
 }
 

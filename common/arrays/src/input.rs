@@ -101,6 +101,13 @@ fn parse(path: &Path, spelling: Spelling, wanted: text::Wanted) -> Parsed<Conten
     }
 }
 
+fn by_real<T>(round: impl Fn(f64) -> (T, f64)) -> impl Fn(Value) -> (T, Value) {
+    move |value| {
+        let (rounded, back) = round(value.real());
+        (rounded, Value::Real(back))
+    }
+}
+
 impl Input {
     /// Opens the file that `flag` names.
     pub fn open(flag: &'static str, path: &Path, spelling: Spelling) -> Result<Self> {
@@ -236,10 +243,7 @@ impl Input {
         must_be_exact: bool,
         round: impl Fn(f64) -> (T, f64),
     ) -> Result<Vec<T>> {
-        self.convert(name, must_be_exact, None, |value| {
-            let (rounded, back) = round(value.real());
-            (rounded, Value::Real(back))
-        })
+        self.convert(name, must_be_exact, None, by_real(round))
     }
 
     /// [`Input::read_with`], which rounds, for numbers within `largest` of 0. Any other is refused, NaN too.
@@ -249,10 +253,7 @@ impl Input {
         largest: f64,
         round: impl Fn(f64) -> (T, f64),
     ) -> Result<Vec<T>> {
-        self.convert(name, false, Some(largest), |value| {
-            let (rounded, back) = round(value.real());
-            (rounded, Value::Real(back))
-        })
+        self.convert(name, false, Some(largest), by_real(round))
     }
 
     fn convert<T: Copy>(

@@ -1,9 +1,8 @@
 //! The kernels of `bindlessTexture`.
 #![no_std]
 
-use cuda_std::thread;
 use support::{
-    Output2d, kernel,
+    Output2d, grid, kernel,
     texture::{Sampler, Surface},
 };
 
@@ -13,8 +12,7 @@ use support::{
 /// The two are neighbouring levels of a texture, and `larger` is twice as wide.
 #[kernel]
 pub unsafe fn halve(larger: Surface, smaller: Surface, side: u32) {
-    let x = thread::block_idx_x() * thread::block_dim_x() + thread::thread_idx_x();
-    let y = thread::block_idx_y() * thread::block_dim_y() + thread::thread_idx_y();
+    let (x, y) = grid::position();
     if x < side && y < side {
         // SAFETY: nothing writes `larger`, and the texel of `smaller` is this thread's alone.
         unsafe {

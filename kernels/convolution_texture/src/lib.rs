@@ -1,9 +1,8 @@
 //! The kernels of `convolutionTexture`.
 #![no_std]
 
-use cuda_std::thread;
 use support::{
-    Output2d, Unroll, kernel,
+    Output2d, Unroll, grid, kernel,
     texture::{Sampler, Surface},
 };
 
@@ -19,8 +18,7 @@ pub type Weights = [f32; 2 * RADIUS + 1];
 /// Both are two-dimensional, with this width and height, and they are not the same texture.
 #[kernel]
 pub unsafe fn along_rows(input: Sampler, size: [u32; 2], weights: Weights, output: Surface) {
-    let x = thread::block_idx_x() * thread::block_dim_x() + thread::thread_idx_x();
-    let y = thread::block_idx_y() * thread::block_dim_y() + thread::thread_idx_y();
+    let (x, y) = grid::position();
     if x < size[0] && y < size[1] {
         // SAFETY: as the caller promises, and the texel is this thread's alone.
         unsafe { output.write(x, y, convolve(input, size, &weights, [x, y], 0)) };

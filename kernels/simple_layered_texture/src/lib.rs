@@ -2,7 +2,7 @@
 #![no_std]
 
 use cuda_std::thread;
-use support::{DeviceCell, kernel, texture::Sampler};
+use support::{DeviceCell, grid, kernel, texture::Sampler};
 
 /// Writes each texel's layer minus its value. The grid has a block along z for each layer.
 ///
@@ -15,8 +15,7 @@ pub unsafe fn subtract_from_layer(
     height: u32,
     output: &[DeviceCell<f32>],
 ) {
-    let x = thread::block_idx_x() * thread::block_dim_x() + thread::thread_idx_x();
-    let y = thread::block_idx_y() * thread::block_dim_y() + thread::thread_idx_y();
+    let (x, y) = grid::position();
     let layer = thread::block_idx_z();
     if x < width && y < height {
         let (u, v) = ((x as f32 + 0.5) / width as f32, (y as f32 + 0.5) / height as f32);

@@ -1,16 +1,10 @@
 //! The kernels of `simpleSurfaceWrite`.
 #![no_std]
 
-use cuda_std::thread;
 use support::{
-    DeviceCell, View2d, kernel,
+    DeviceCell, View2d, grid, kernel,
     texture::{Sampler, Surface},
 };
-
-fn position() -> (u32, u32) {
-    let x = thread::block_idx_x() * thread::block_dim_x() + thread::thread_idx_x();
-    (x, thread::block_idx_y() * thread::block_dim_y() + thread::thread_idx_y())
-}
 
 /// Writes the plane that starts at `first`, turned by half a turn.
 ///
@@ -19,7 +13,7 @@ fn position() -> (u32, u32) {
 #[kernel]
 pub unsafe fn turn(planes: &[f32], first: usize, width: u32, height: u32, surface: Surface) {
     let (plane, (x, y)) =
-        (View2d::new(&planes[first..], height as usize, width as usize), position());
+        (View2d::new(&planes[first..], height as usize, width as usize), grid::position());
     if let Some(&value) = plane.get(y as usize, x as usize) {
         // SAFETY: the texel is this thread's alone.
         unsafe { surface.write(width - 1 - x, height - 1 - y, value) };
@@ -39,7 +33,7 @@ pub unsafe fn blur(
     first: usize,
 ) {
     let (plane, (x, y)) =
-        (View2d::new(&planes[first..], height as usize, width as usize), position());
+        (View2d::new(&planes[first..], height as usize, width as usize), grid::position());
     if let Some(pixel) = plane.get(y as usize, x as usize) {
         let (u, v) = ((x + 1) as f32 / width as f32, (y + 1) as f32 / height as f32);
         // SAFETY: as the caller promises.

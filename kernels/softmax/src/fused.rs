@@ -42,7 +42,7 @@ pub unsafe fn fused<const N: usize, const TURNS: usize>(
     // SAFETY: the whole block is here.
     let (max, sum) = unsafe { row::reduce(own, EMPTY, merge) };
 
-    // What is held is relative to this thread's maximum, and one factor mends that.
+    // What is held is relative to this thread's maximum, and one factor corrects that.
     let scale = fast::exp(of_held.0 - max) / sum;
     for turn in (0..TURNS).unroll() {
         if let Some(column) = share.held(turn) {

@@ -1,4 +1,4 @@
-//! Bit operations that are one instruction on the GPU, but that the compiler does not find.
+//! Bit operations that are one instruction, and two that only hide a number from the optimiser.
 
 use crate::gpu_only;
 

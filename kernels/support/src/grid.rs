@@ -1,10 +1,17 @@
-//! A thread's place in a one-dimensional grid, and a barrier for all of it.
+//! A thread's place in its grid, and a barrier for all of it.
 //! `cuda_std::thread::index_1d` wraps at 2^32.
 
 use crate::atomic;
 use cuda_std::thread;
 
-/// This thread's number in the grid.
+/// This thread's x and y in a two-dimensional grid.
+#[inline(always)]
+pub fn position() -> (u32, u32) {
+    let x = thread::block_idx_x() * thread::block_dim_x() + thread::thread_idx_x();
+    (x, thread::block_idx_y() * thread::block_dim_y() + thread::thread_idx_y())
+}
+
+/// This thread's number in a one-dimensional grid.
 #[inline(always)]
 pub fn thread_index() -> u64 {
     u64::from(thread::block_idx_x()) * u64::from(thread::block_dim_x())

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use std::fmt;
 
 /// The most device memory that the project aims for, over the peer's.
-pub const MEMORY_TARGET: f64 = 1.1;
+const MEMORY_TARGET: f64 = 1.1;
 /// The driver takes memory in pages of this size, so less than one saves nothing.
 const PAGE_BYTES: u64 = 2 << 20;
 const WORST_SHOWN: usize = 3;

@@ -91,7 +91,7 @@ pub fn has_aligned_rows<T: Element>(Problem { b, c, .. }: &Problem<T>) -> bool {
 /// A kernel's arguments, as the host makes them.
 trait Launched<T: Element>: Gemm<T> {
     const KIND: (Units, Needs);
-    const MOST_JOINED: usize = 1;
+    const MAX_JOINED: usize = 1;
     const KEPT_SLABS: usize = 0;
     fn new(problem: Problem<T>, batches: usize, queue: &Queue) -> Result<Self>;
 }
@@ -127,7 +127,7 @@ impl<T: Element + mma::Element<Sum = <T as Element>::Sum>, S: tensor::Tiling> La
 impl<T: Factor, S: hopper::Tiling> Launched<T> for OnHopper<T, S> {
     const KIND: (Units, Needs) =
         (Units::Hopper, if S::GATHERS { Needs::ShortStrides } else { Needs::KMajor });
-    const MOST_JOINED: usize = if S::JOINS { hopper::MAX_JOINED } else { 1 };
+    const MAX_JOINED: usize = if S::JOINS { hopper::MAX_JOINED } else { 1 };
     const KEPT_SLABS: usize = S::KEPT_SLABS;
 
     fn new(problem: Problem<T>, batches: usize, queue: &Queue) -> Result<Self> {
@@ -148,7 +148,7 @@ fn candidate<T: Element, K: Launched<T>>(
         threads: K::THREADS,
         cluster: <K as Algorithm>::CLUSTER,
         streams: K::STREAMS,
-        most_joined: K::MOST_JOINED,
+        most_joined: K::MAX_JOINED,
         kept_slabs: K::KEPT_SLABS,
         min_blocks: K::MIN_BLOCKS,
         shared_bytes: K::SHARED_BYTES,

@@ -4,10 +4,9 @@ use cust::{
     event::{Event, EventFlags, EventStatus},
     memory::{AsyncCopyDestination, DeviceBuffer, LockedBuffer},
 };
-use sdk::{Sample, check, kernel, launch};
+use sdk::{Sample, check, kernel, launch, module};
 use std::{process::ExitCode, time::Instant};
 
-const PTX: &str = sdk::ptx!(async_api_kernels);
 const THREADS: u32 = 512;
 const STEP: u32 = 26;
 
@@ -32,7 +31,7 @@ fn async_api(args: Args, sample: &mut Sample) -> sdk::Result {
     let mut pinned = LockedBuffer::from_slice(&values)?;
     let mut on_device: DeviceBuffer<u32> = check::poisoned(n)?;
 
-    let (module, stream) = (gpu.load(PTX)?, gpu.stream());
+    let (module, stream) = (module!(gpu, async_api_kernels)?, gpu.stream());
     let increment = kernel!(module, async_api_kernels::increment)?;
     let blocks = gpu.resident_blocks(&increment, THREADS)?;
     let (start, stop) = (Event::new(EventFlags::DEFAULT)?, Event::new(EventFlags::DEFAULT)?);

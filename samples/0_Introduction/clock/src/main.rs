@@ -2,10 +2,8 @@
 
 use clock_kernels::{THREADS, timed_minimum};
 use cust::prelude::DeviceBuffer;
-use sdk::{Error, Sample, check, kernel, launch};
+use sdk::{Error, Sample, check, kernel, launch, module};
 use std::process::ExitCode;
-
-const PTX: &str = sdk::ptx!(clock_kernels);
 
 /// Times each block of a small reduction with the cycle counter.
 #[derive(clap::Parser)]
@@ -26,7 +24,7 @@ fn clock(args: Args, sample: &mut Sample) -> sdk::Result {
     let mut values = sample.random(2 * THREADS, 1.0f32..1000.0);
     let (mut minima, mut cycles) = (check::poisoned(blocks)?, check::poisoned::<u64>(blocks)?);
 
-    let module = gpu.load(PTX)?;
+    let module = module!(gpu, clock_kernels)?;
     let minimum = kernel!(module, timed_minimum)?;
     // A minimum depends on one value. The first is on the left of every comparison, and the last on the right.
     for (at, least) in [(0, 0.5), (2 * THREADS - 1, 0.25)] {

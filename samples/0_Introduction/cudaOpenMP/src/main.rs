@@ -24,8 +24,7 @@ fn main() -> ExitCode {
 }
 
 fn cuda_open_mp(args: Args, sample: &mut Sample) -> sdk::Result {
-    let devices = sample.all_devices()?;
-    let gpus = devices.iter().map(|device| sample.open(device)).collect::<sdk::Result<Vec<_>>>()?;
+    let gpus = sample.open_all_devices()?;
     let threads = args.threads.unwrap_or(gpus.len());
     let (mut n, parts_each) = (8192 * gpus.len(), threads.div_ceil(gpus.len()) as u128);
     for gpu in &gpus {

@@ -2,11 +2,9 @@
 
 use cust::prelude::DeviceBuffer;
 use fp16_scalar_product_kernels::{THREADS, TILE, packed, widened};
-use sdk::{Sample, check, kernel, launch};
+use sdk::{Sample, check, kernel, launch, module};
 use std::process::ExitCode;
 use support::{DeviceCell, Half2};
-
-const PTX: &str = sdk::ptx!(fp16_scalar_product_kernels);
 
 type Product = fn(&[Half2], &[Half2], &[DeviceCell<f32>]);
 
@@ -41,7 +39,7 @@ fn fp16_scalar_product(args: Args, sample: &mut Sample) -> sdk::Result {
     let expected: Vec<f64> = a.chunks(TILE).zip(b.chunks(TILE)).map(dot).collect();
     println!("Result on the host: {:.6}", expected.iter().sum::<f64>());
 
-    let module = gpu.load(PTX)?;
+    let module = module!(gpu, fp16_scalar_product_kernels)?;
     for (name, product, epsilon) in [
         ("packed", kernel!(module, packed as Product)?, 2f64.powi(-10)),
         ("widened", kernel!(module, widened as Product)?, f32::EPSILON.into()),

@@ -21,7 +21,7 @@ const SMALL: [usize; 3] = [20, 40, 30];
 const LARGE: [usize; 3] = [2000, 4000, 3000];
 
 /// A thread is not worth waking for fewer multiply-adds than this.
-const LEAST_WORK: usize = 1 << 19;
+const MIN_WORK: usize = 1 << 19;
 
 pub fn with_cpu<T: Number>(args: &Args, sample: &mut Sample) -> sdk::Result {
     let given = args.sides()?;
@@ -123,7 +123,7 @@ fn race<T: Number>(
 
 /// Each thread takes a band of C's rows.
 fn multiply_on_cpu<T: Number>(a: &[T], b: &[T], c: &mut [T], shape @ Shape { m, n, k }: Shape) {
-    let rows = m.div_ceil(rayon::current_num_threads()).max(LEAST_WORK.div_ceil(n * k));
+    let rows = m.div_ceil(rayon::current_num_threads()).max(MIN_WORK.div_ceil(n * k));
     if rows >= m {
         return T::multiply_on_host(a, b, c, shape);
     }

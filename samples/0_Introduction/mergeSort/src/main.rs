@@ -3,11 +3,10 @@
 use arrays::{Files, Input, Word};
 use cust::prelude::DeviceBuffer;
 use merge_sort_kernels::{Record, THREADS, TILE, merge_tiles, sort_tiles};
-use sdk::{Sample, check, kernel, launch};
+use sdk::{Sample, check, kernel, launch, module};
 use std::process::ExitCode;
 
 const MAX_RECORDS: usize = 1 << 31;
-const PTX: &str = sdk::ptx!(merge_sort_kernels);
 
 /// Sorts keys with their values, and keeps the order of equal keys.
 #[derive(clap::Parser)]
@@ -50,7 +49,7 @@ fn merge_sort(args: Args, sample: &mut Sample) -> sdk::Result {
         (DeviceBuffer::from_slice(&blank)?, DeviceBuffer::from_slice(&blank)?);
     drop(blank);
 
-    let (module, stream) = (gpu.load(PTX)?, gpu.stream());
+    let (module, stream) = (module!(gpu, merge_sort_kernels)?, gpu.stream());
     let (sort_tiles, merge_tiles) = (kernel!(module, sort_tiles)?, kernel!(module, merge_tiles)?);
     let (blocks, threads) = (n.div_ceil(TILE) as u32, THREADS as u32);
     // SAFETY: the buffers have one length, and each tile has a block.

@@ -1,11 +1,10 @@
 //! Has a kernel fail an assertion, and catches the error on the host.
 
 use cust::{prelude::DeviceBuffer, sys::CUresult};
-use sdk::{Error, Sample, kernel, launch};
+use sdk::{Error, Sample, kernel, launch, module};
 use simple_assert_kernels::{Objection, check_values};
 use std::process::ExitCode;
 
-const PTX: &str = sdk::ptx!(simple_assert_kernels);
 const BLOCKS: u32 = 2;
 const THREADS: u32 = 32;
 
@@ -30,7 +29,7 @@ fn simple_assert(args: Args, sample: &mut Sample) -> sdk::Result {
         "index" => Objection::Index,
         _ => Objection::Compare,
     };
-    let module = gpu.load(PTX)?;
+    let module = module!(gpu, simple_assert_kernels)?;
     let check = kernel!(module, check_values)?;
     let run = |values: &[usize]| -> sdk::Result {
         let values = DeviceBuffer::from_slice(values)?;

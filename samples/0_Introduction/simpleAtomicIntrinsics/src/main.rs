@@ -1,11 +1,10 @@
 //! Has thousands of threads update the same few words, with each atomic operation.
 
 use cust::prelude::DeviceBuffer;
-use sdk::{Error, Sample, check, kernel, launch};
+use sdk::{Error, Sample, check, kernel, launch, module};
 use simple_atomic_intrinsics_kernels::{LAST, NAMES, apply};
 use std::process::ExitCode;
 
-const PTX: &str = sdk::ptx!(simple_atomic_intrinsics_kernels);
 const BLOCKS: u32 = 64;
 const THREADS: u32 = 256;
 
@@ -26,7 +25,7 @@ fn simple_atomic_intrinsics(_: Args, sample: &mut Sample) -> sdk::Result {
     let starts = NAMES.map(|name| if matches!(name, "min" | "and") { u32::MAX } else { 0 });
     let mut cells = DeviceBuffer::from_slice(&starts)?;
 
-    let module = gpu.load(PTX)?;
+    let module = module!(gpu, simple_atomic_intrinsics_kernels)?;
     let apply = kernel!(module, apply)?;
     launch!(apply<<<BLOCKS, THREADS>>>(&input, &mut cells))?;
     let cells = cells.as_host_vec()?;

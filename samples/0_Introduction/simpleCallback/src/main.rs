@@ -4,10 +4,9 @@ use cust::{
     memory::{AsyncCopyDestination, LockedBuffer},
     stream::Stream,
 };
-use sdk::{Error, Sample, StreamExt, check, kernel, launch};
+use sdk::{Error, Sample, StreamExt, check, kernel, launch, module};
 use std::{process::ExitCode, sync::mpsc};
 
-const PTX: &str = sdk::ptx!(simple_callback_kernels);
 const JOBS: usize = 8;
 const THREADS: u32 = 256;
 
@@ -24,7 +23,7 @@ fn simple_callback(_: Args, sample: &mut Sample) -> sdk::Result {
     let bytes = |len| (4 * JOBS as u128 * len, 4 * (JOBS as u128 + 1) * len);
     let len: usize = gpu.fit("the jobs", None, || sample.default_size(100_000, 1001), bytes)?;
     println!("{gpu}\n\nStarting {JOBS} heterogeneous computing workloads");
-    let module = gpu.load(PTX)?;
+    let module = module!(gpu, simple_callback_kernels)?;
     let square = kernel!(module, simple_callback_kernels::square)?;
 
     let (sender, finished) = mpsc::channel();

@@ -1,10 +1,8 @@
 //! Compares a block size that is too small with the one that the driver suggests.
 
 use cust::prelude::DeviceBuffer;
-use sdk::{Attribute, Sample, check, kernel, launch};
+use sdk::{Attribute, Sample, check, kernel, launch, module};
 use std::process::ExitCode;
-
-const PTX: &str = sdk::ptx!(simple_occupancy_kernels);
 
 /// Runs a kernel with 32 threads to a block, and with the number that the driver suggests.
 #[derive(clap::Parser)]
@@ -27,7 +25,7 @@ fn simple_occupancy(args: Args, sample: &mut Sample) -> sdk::Result {
     let expected: Vec<u32> = values.iter().map(|value| value * value).collect();
     let input = DeviceBuffer::from_slice(&values)?;
 
-    let module = gpu.load(PTX)?;
+    let module = module!(gpu, simple_occupancy_kernels)?;
     let square = kernel!(module, simple_occupancy_kernels::square)?;
     // The driver knows the kernel's registers and shared memory, and so how many blocks fit.
     let (_, suggested) = square.function().suggested_launch_configuration(0, 0.into())?;

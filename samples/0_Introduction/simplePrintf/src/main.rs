@@ -1,9 +1,7 @@
 //! Prints from a kernel, and checks what was printed.
 
-use sdk::{Sample, check, kernel, launch};
+use sdk::{Sample, check, kernel, launch, module};
 use std::process::ExitCode;
-
-const PTX: &str = sdk::ptx!(simple_printf_kernels);
 
 /// Prints a line from each thread of 2 x 2 blocks of 2 x 2 x 2 threads.
 #[derive(clap::Parser)]
@@ -18,7 +16,7 @@ fn simple_printf(_: Args, sample: &mut Sample) -> sdk::Result {
     println!("{gpu}\n");
     let value: i32 = sample.random(1, 0..100)[0];
 
-    let module = gpu.load(PTX)?;
+    let module = module!(gpu, simple_printf_kernels)?;
     let report = kernel!(module, simple_printf_kernels::report)?;
     // The text would go to stdout by itself. It is caught here only so that it can be checked.
     let printed = sdk::capture_stdout(|| {

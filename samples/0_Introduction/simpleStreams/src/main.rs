@@ -7,13 +7,12 @@ use cust::{
     memory::{AsyncCopyDestination, DeviceBuffer},
     stream::Stream,
 };
-use sdk::{Kernel, Mapped, Sample, StreamExt, check, kernel, launch};
+use sdk::{Kernel, Mapped, Sample, StreamExt, check, kernel, launch, module};
 use simple_streams_kernels::scramble_all;
 use std::{process::ExitCode, time::Duration};
 use support::Output;
 use waiting::SyncMethod;
 
-const PTX: &str = sdk::ptx!(simple_streams_kernels);
 const THREADS: u32 = 512;
 const ROUNDS: u32 = 5;
 
@@ -66,7 +65,7 @@ fn simple_streams(args: Args, sample: &mut Sample) -> sdk::Result {
     let output = Mapped::new(&gpu, vec![0; n], in_place)?;
     let on_device = check::poisoned::<u32>(n)?;
 
-    let module = gpu.load(PTX)?;
+    let module = module!(gpu, simple_streams_kernels)?;
     let streams =
         (0..args.streams).map(|_| Stream::non_blocking()).collect::<sdk::Result<Vec<_>>>()?;
     let kernel = kernel!(module, scramble_all as ScrambleAll)?;

@@ -2,13 +2,12 @@
 
 use picture::{Files, Picture, Reference, TestCard};
 use sdk::{
-    Sample, check, kernel, launch,
+    Sample, check, kernel, launch, module,
     texture::{AddressMode, Filter, Texture},
 };
 use std::process::ExitCode;
 use support::texture::Sampler;
 
-const PTX: &str = sdk::ptx!(simple_texture_kernels);
 const SIDE: u32 = 16;
 
 /// Rotates a picture.
@@ -40,7 +39,7 @@ fn simple_texture(args: Args, sample: &mut Sample) -> sdk::Result {
         picture.values.chunks(picture.pixels()).map(texture).collect::<sdk::Result<Vec<_>>>()?;
     let output = check::poisoned::<f32>(picture.values.len())?;
 
-    let module = gpu.load(PTX)?;
+    let module = module!(gpu, simple_texture_kernels)?;
     let (rotate, stream) = (kernel!(module, simple_texture_kernels::rotate)?, gpu.stream());
     let [width, height] = size.map(|side| side as u32);
     let blocks = (width.div_ceil(SIDE), height.div_ceil(SIDE));

@@ -1,10 +1,8 @@
 //! Has warps vote on several patterns.
 
 use cust::prelude::DeviceBuffer;
-use sdk::{Sample, check, kernel, launch};
+use sdk::{Sample, check, kernel, launch, module};
 use std::process::ExitCode;
-
-const PTX: &str = sdk::ptx!(simple_vote_intrinsics_kernels);
 
 /// Has six warps vote, each on another pattern.
 #[derive(clap::Parser)]
@@ -24,7 +22,7 @@ fn simple_vote_intrinsics(_: Args, sample: &mut Sample) -> sdk::Result {
     let votes = DeviceBuffer::from_slice(&Vec::from_iter(patterns.into_iter().flat_map(bits)))?;
     let mut outcomes = check::poisoned(votes.len())?;
 
-    let module = gpu.load(PTX)?;
+    let module = module!(gpu, simple_vote_intrinsics_kernels)?;
     let vote = kernel!(module, simple_vote_intrinsics_kernels::vote)?;
     launch!(vote<<<1, votes.len()>>>(&votes, &mut outcomes))?;
     let outcomes = outcomes.as_host_vec()?;

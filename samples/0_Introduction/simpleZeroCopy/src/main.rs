@@ -1,9 +1,8 @@
 //! Adds two vectors that stay in the host's memory.
 
-use sdk::{Mapped, Sample, check, kernel, launch};
+use sdk::{Mapped, Sample, check, kernel, launch, module};
 use std::process::ExitCode;
 
-const PTX: &str = sdk::ptx!(simple_zero_copy_kernels);
 const THREADS: u32 = 256;
 
 /// Adds two vectors in mapped host memory.
@@ -30,7 +29,7 @@ fn simple_zero_copy(args: Args, sample: &mut Sample) -> sdk::Result {
     let b = Mapped::new(&gpu, sample.random(n, -1.0f32..1.0), args.in_place)?;
     let mut sum = Mapped::new(&gpu, vec![f32::NAN; n], args.in_place)?;
 
-    let module = gpu.load(PTX)?;
+    let module = module!(gpu, simple_zero_copy_kernels)?;
     let (add, stream) = (kernel!(module, simple_zero_copy_kernels::add)?, gpu.stream());
     let blocks = gpu.resident_blocks(&add, THREADS)?;
     // SAFETY: the timer waits for the kernel before the host looks.

@@ -3,10 +3,8 @@
 use box_filter_kernels::{Lines, blur, fused};
 use cust::prelude::DeviceBuffer;
 use picture::{Cost, Files, Reference, TestCard};
-use sdk::{Flops, Sample, check, kernel, launch};
+use sdk::{Flops, Sample, check, kernel, launch, module};
 use std::process::ExitCode;
-
-const PTX: &str = sdk::ptx!(box_filter_kernels);
 
 /// Blurs a picture with a box filter.
 #[derive(clap::Parser)]
@@ -40,7 +38,7 @@ fn box_filter(args: Args, sample: &mut Sample) -> sdk::Result {
     let mut picture = args.files.read(&gpu, sample, TestCard::Colour(1024, 1024), 3)?;
     let (radius, len) = (args.radius, picture.values.len());
     println!("{gpu}\n\nPicture: {picture}; radius {radius}");
-    let (module, stream) = (gpu.load(PTX)?, gpu.stream());
+    let (module, stream) = (module!(gpu, box_filter_kernels)?, gpu.stream());
     let (blur, blur_square) = (kernel!(module, blur)?, kernel!(module, fused::blur_square)?);
     let (is_fused, threads) =
         (args.threads.is_none() && radius <= fused::MAX_RADIUS, args.threads.unwrap_or(128));

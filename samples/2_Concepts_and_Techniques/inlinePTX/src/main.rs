@@ -1,10 +1,9 @@
 //! Runs a kernel with inline PTX.
 
 use cust::prelude::DeviceBuffer;
-use sdk::{Sample, check, kernel, launch};
+use sdk::{Sample, check, kernel, launch, module};
 use std::process::ExitCode;
 
-const PTX: &str = sdk::ptx!(inline_ptx_kernels);
 const LEN: usize = 1000;
 const THREADS: u32 = 256;
 
@@ -22,7 +21,7 @@ fn inline_ptx(_: Args, sample: &mut Sample) -> sdk::Result {
     let values = sample.random(LEN, 0..=u32::MAX);
     let (input, mut results) = (DeviceBuffer::from_slice(&values)?, check::poisoned(LEN)?);
 
-    let module = gpu.load(PTX)?;
+    let module = module!(gpu, inline_ptx_kernels)?;
     let (apply, stream) = (kernel!(module, inline_ptx_kernels::apply)?, gpu.stream());
     let blocks = (LEN as u32).div_ceil(THREADS);
     // SAFETY: the buffers have one length.

@@ -1,10 +1,8 @@
 //! Sums an array in one cooperative launch, with a barrier for the whole grid.
 
 use cust::prelude::DeviceBuffer;
-use sdk::{Sample, check, kernel, launch};
+use sdk::{Sample, check, kernel, launch, module};
 use std::process::ExitCode;
-
-const PTX: &str = sdk::ptx!(reduction_multi_block_kernels);
 
 /// Sums an array of f32s, with a barrier for the whole grid.
 #[derive(clap::Parser)]
@@ -32,7 +30,7 @@ fn reduction_multi_block(args: Args, sample: &mut Sample) -> sdk::Result {
     let input = DeviceBuffer::from_slice(&values)?;
 
     // A cooperative launch promises that all its blocks run at once, so it cannot have more than fit.
-    let (module, stream) = (gpu.load(PTX)?, gpu.stream());
+    let (module, stream) = (module!(gpu, reduction_multi_block_kernels)?, gpu.stream());
     let sum = kernel!(module, reduction_multi_block_kernels::sum)?.cooperative(&gpu)?;
     let blocks = gpu.resident_blocks(&sum, threads)?.min(args.maxblocks.unwrap_or(u32::MAX));
     println!("{gpu}\n\n{n} elements\nnumThreads: {threads}\nnumBlocks: {blocks}");

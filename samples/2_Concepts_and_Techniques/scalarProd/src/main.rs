@@ -1,10 +1,9 @@
 //! Computes a batch of dot products.
 
 use cust::prelude::{CopyDestination, DeviceBuffer};
-use sdk::{Sample, check, kernel, launch};
+use sdk::{Sample, check, kernel, launch, module};
 use std::process::ExitCode;
 
-const PTX: &str = sdk::ptx!(scalar_prod_kernels);
 const THREADS: u32 = 256;
 
 /// Computes the dot products of many pairs of vectors.
@@ -35,7 +34,7 @@ fn scalar_prod(args: Args, sample: &mut Sample) -> sdk::Result {
     let mut on_device = [DeviceBuffer::from_slice(&a)?, DeviceBuffer::from_slice(&b)?];
     let mut products = check::poisoned::<f32>(vectors)?;
 
-    let module = gpu.load(PTX)?;
+    let module = module!(gpu, scalar_prod_kernels)?;
     let dot = kernel!(module, scalar_prod_kernels::dot_products)?;
     let start = |[a, b]: &[DeviceBuffer<f32>; 2], products: &mut DeviceBuffer<f32>| launch!(dot<<<vectors, THREADS>>>(a, b, len, products));
     let time = gpu.time(|| start(&on_device, &mut products))?;

@@ -2,12 +2,11 @@
 
 use arrays::{Files, Input, Word};
 use cust::prelude::DeviceBuffer;
-use sdk::{Error, Sample, check, kernel, launch};
+use sdk::{Error, Sample, check, kernel, launch, module};
 use sorting_networks_kernels::{Layer, Record, THREADS, TILE, many_layers, one_layer};
 use std::process::ExitCode;
 
 const MAX_RECORDS: usize = 1 << 30;
-const PTX: &str = sdk::ptx!(sorting_networks_kernels);
 
 /// Sorts keys with their values, with one of Batcher's networks.
 #[derive(clap::Parser)]
@@ -56,7 +55,7 @@ fn sort<const BITONIC: bool>(args: Args, sample: &mut Sample) -> sdk::Result {
     let input = DeviceBuffer::from_slice(&records)?;
     let output = DeviceBuffer::from_slice(&vec![Record { key: u32::MAX, value: u32::MAX }; n])?;
 
-    let (module, stream) = (gpu.load(PTX)?, gpu.stream());
+    let (module, stream) = (module!(gpu, sorting_networks_kernels)?, gpu.stream());
     let (one_layer, many_layers) =
         (kernel!(module, one_layer::<BITONIC>)?, kernel!(module, many_layers::<BITONIC>)?);
     let (len, sorted) = (n as u32, output.as_device_ptr());

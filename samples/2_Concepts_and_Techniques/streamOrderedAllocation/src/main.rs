@@ -1,10 +1,9 @@
 //! Times work that needs a temporary buffer each time, with and without a memory pool.
 
 use cust::{memory::DeviceSlice, prelude::DeviceBuffer};
-use sdk::{Pool, Sample, check, kernel, launch};
+use sdk::{Pool, Sample, check, kernel, launch, module};
 use std::process::ExitCode;
 
-const PTX: &str = sdk::ptx!(stream_ordered_allocation_kernels);
 const THREADS: u32 = 256;
 
 /// Computes (a + b) + b by way of a temporary buffer, which is allocated in three ways.
@@ -29,7 +28,7 @@ fn stream_ordered_allocation(args: Args, sample: &mut Sample) -> sdk::Result {
     let expected: Vec<f32> = a.iter().zip(&b).map(|(a, b)| (a + b) + b).collect();
     let (a, b) = (DeviceBuffer::from_slice(&a)?, DeviceBuffer::from_slice(&b)?);
 
-    let module = gpu.load(PTX)?;
+    let module = module!(gpu, stream_ordered_allocation_kernels)?;
     let (add, stream) = (kernel!(module, stream_ordered_allocation_kernels::add)?, gpu.stream());
     let blocks = gpu.resident_blocks(&add, THREADS)?;
     for (name, kept_bytes) in

@@ -2,7 +2,6 @@
 #![forbid(unsafe_code)]
 
 use cdp_advanced_quicksort_kernels::{self as kernels, FEW};
-use cust::context::{CurrentContext, ResourceLimit};
 use sdk::{Sample, check, kernel, launch, module};
 use std::process::ExitCode;
 
@@ -33,10 +32,7 @@ fn cdp_advanced_quicksort(args: Args, sample: &mut Sample) -> sdk::Result {
     let module = module!(gpu, cdp_advanced_quicksort_kernels)?;
     let sort = kernel!(module, kernels::sort)?;
     // A range that one block sorts is about half of `FEW`, and it takes five launches to get to each.
-    CurrentContext::set_resource_limit(
-        ResourceLimit::DeviceRuntimePendingLaunchCount,
-        2048 + 12 * size / FEW,
-    )?;
+    gpu.reserve_child_launches(12 * size / FEW)?;
 
     let step = args.loop_step.unwrap_or(size);
     for n in (step..size).step_by(step).chain([size]) {

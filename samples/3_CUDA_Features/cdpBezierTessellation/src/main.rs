@@ -2,7 +2,6 @@
 #![forbid(unsafe_code)]
 
 use cdp_bezier_tessellation_kernels::{self as kernels, Curve};
-use cust::context::{CurrentContext, ResourceLimit};
 use sdk::{Sample, check, kernel, launch, module};
 use std::process::ExitCode;
 
@@ -36,10 +35,7 @@ fn cdp_bezier_tessellation(args: Args, sample: &mut Sample) -> sdk::Result {
 
     let module = module!(gpu, cdp_bezier_tessellation_kernels)?;
     let (tessellate, blocks) = (kernel!(module, kernels::tessellate)?, args.n.div_ceil(THREADS));
-    CurrentContext::set_resource_limit(
-        ResourceLimit::DeviceRuntimePendingLaunchCount,
-        2048 + args.n,
-    )?;
+    gpu.reserve_child_launches(args.n)?;
     launch!(tessellate<<<blocks, THREADS>>>(&on_device, args.tolerance as f32, &mut spans, &mut vertices, &mut used))?;
     let (spans, vertices) = (spans.download()?, vertices.download()?);
 

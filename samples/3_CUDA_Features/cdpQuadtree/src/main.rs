@@ -2,7 +2,6 @@
 #![forbid(unsafe_code)]
 
 use cdp_quadtree_kernels::{self as kernels, Point, THREADS};
-use cust::context::{CurrentContext, ResourceLimit};
 use sdk::{Sample, check, kernel, launch, module};
 use std::process::ExitCode;
 
@@ -39,10 +38,7 @@ fn cdp_quadtree(args: Args, sample: &mut Sample) -> sdk::Result {
     let module = module!(gpu, cdp_quadtree_kernels)?;
     let build = kernel!(module, kernels::build)?;
     let most_splits = (tree.len() / 4).min(points.len() / args.leaf * args.depth as usize);
-    CurrentContext::set_resource_limit(
-        ResourceLimit::DeviceRuntimePendingLaunchCount,
-        2048 + most_splits,
-    )?;
+    gpu.reserve_child_launches(most_splits)?;
     launch!(build<<<1, THREADS>>>(&mut nodes, &mut on_device, &mut spare, (0, args.leaf), ([0.0; 2], 1.0)))?;
 
     let leaves = reference(&mut tree, &mut points, args.leaf);

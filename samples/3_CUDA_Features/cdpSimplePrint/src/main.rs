@@ -29,10 +29,7 @@ fn cdp_simple_print(args: Args, sample: &mut Sample) -> sdk::Result {
     )?;
     let module = module!(gpu, cdp_simple_print_kernels)?;
     let report = kernel!(module, kernels::report)?;
-    CurrentContext::set_resource_limit(
-        ResourceLimit::DeviceRuntimePendingLaunchCount,
-        2048 + expected.len(),
-    )?;
+    gpu.reserve_child_launches(expected.len())?;
 
     let printed = sdk::capture_stdout(|| {
         launch!(report<<<BLOCKS, THREADS>>>(args.depth, 1, 0, 0))?;

@@ -54,8 +54,8 @@ pub trait Number:
     const SDK_SIZE: [usize; 3];
     const SDK_UNIT: &str = "TFLOPS";
     const UNIT: &str = "GFlop/s";
-    /// The multiply-adds that a multiprocessor of an A100 does in a cycle. A Hopper's does twice as many.
-    const A100_RATE: f64;
+    /// The tensor cores' rate, as a multiple of that for 16 bits.
+    const PACE: f64 = 1.0;
     /// How many roundings of an `f32` the narrower accumulators inside the tensor cores are worth, at worst.
     const INNER_ROUNDINGS: f64 = 0.0;
 
@@ -83,22 +83,15 @@ pub trait Number:
         Some(kernel!(module, pipelined::<Self, 256> as Product<Self>))
     }
 
-    /// The tensor cores' operations a second at the top clock. Other generations differ from card to card.
+    /// The tensor cores' operations a second at the top clock.
     fn peak(device: &DeviceInfo) -> Option<f64> {
-        let cores = f64::from(device.architecture()?.cores_per_multiprocessor);
-        let rate = match device.capability {
-            (8, 0) => Self::A100_RATE,
-            (9, 0) => 2.0 * Self::A100_RATE,
-            _ => return None,
-        };
-        Some(device.peak_flops()? / cores * rate)
+        Some(Self::PACE * device.peak_tensor_flops()?)
     }
 }
 
 impl Number for f16 {
     const DESCRIPTION: &str = "f16, with f32 sums";
     const SDK_SIZE: [usize; 3] = [4096; 3];
-    const A100_RATE: f64 = 1024.0;
 
     fn round(value: f64) -> Self {
         Self::from_f64(value)
@@ -112,7 +105,6 @@ impl Number for f16 {
 impl Number for bf16 {
     const DESCRIPTION: &str = "bf16, with f32 sums";
     const SDK_SIZE: [usize; 3] = [8192; 3];
-    const A100_RATE: f64 = 1024.0;
 
     fn round(value: f64) -> Self {
         Self::from_f64(value)
@@ -127,7 +119,7 @@ impl Number for bf16 {
 impl Number for Tf32 {
     const DESCRIPTION: &str = "tf32, with f32 sums";
     const SDK_SIZE: [usize; 3] = [8192, 8192, 4096];
-    const A100_RATE: f64 = 512.0;
+    const PACE: f64 = 0.5;
 
     fn round(value: f64) -> Self {
         Self::from_f32(if value.is_nan() { f32::NAN } else { value as f32 })
@@ -141,9 +133,9 @@ impl Number for Tf32 {
 impl Number for Fp8 {
     const DESCRIPTION: &str = "fp8, with f32 sums";
     const SDK_SIZE: [usize; 3] = [8192; 3];
-    const A100_RATE: f64 = f16::A100_RATE;
-    /// Hopper truncates each of a slab's 128 terms to 13 bits after the point, and 8 sums on the way.
-    const INNER_ROUNDINGS: f64 = 136.0 * (1 << (23 - 13)) as f64;
+    /// Hopper truncates each of a slab's 128 terms to 13 bits after the point, and 8 sums on the way. A
+    /// subnormal factor makes those of its instruction 8 times as coarse.
+    const INNER_ROUNDINGS: f64 = (136.0 + 8.0 * 32.0) * (1 << (23 - 13)) as f64;
 
     fn round(value: f64) -> Self {
         Self::from_f64(value)
@@ -171,7 +163,7 @@ impl Number for Fp8 {
 impl Number for f64 {
     const DESCRIPTION: &str = "f64";
     const SDK_SIZE: [usize; 3] = [8192, 8192, 4096];
-    const A100_RATE: f64 = 64.0;
+    const PACE: f64 = 1.0 / 16.0;
 
     fn round(value: f64) -> Self {
         value
@@ -195,7 +187,7 @@ impl Number for i8 {
     const SDK_SIZE: [usize; 3] = [4096; 3];
     const SDK_UNIT: &str = "TOPS";
     const UNIT: &str = "GOp/s";
-    const A100_RATE: f64 = 2048.0;
+    const PACE: f64 = 2.0;
 
     fn round(value: f64) -> Self {
         value as i8

@@ -1,11 +1,10 @@
 //! Runs the same small kernels one by one, as a captured graph, and as a graph built from parts.
 
 use cust::prelude::DeviceBuffer;
-use sdk::{Graph, Sample, check, kernel, launch};
+use sdk::{Graph, Sample, check, kernel, launch, module};
 use simple_cuda_graphs_kernels::{step, subtract};
 use std::process::ExitCode;
 
-const PTX: &str = sdk::ptx!(simple_cuda_graphs_kernels);
 const THREADS: u32 = 256;
 const STEPS: usize = 16;
 
@@ -34,7 +33,8 @@ fn simple_cuda_graphs(args: Args, sample: &mut Sample) -> sdk::Result {
     let [end_a, end_b] = rings.map(reference);
     let expected: Vec<f32> = end_a.iter().zip(end_b).map(|(a, b)| a - b).collect();
 
-    let (module, stream, blocks) = (gpu.load(PTX)?, gpu.stream(), (n as u32).div_ceil(THREADS));
+    let (module, stream, blocks) =
+        (module!(gpu, simple_cuda_graphs_kernels)?, gpu.stream(), (n as u32).div_ceil(THREADS));
     let (step, subtract) = (kernel!(module, step)?, kernel!(module, subtract)?);
     let written_by = |steps: usize| if steps == 0 { 0 } else { 1 + steps % 2 };
     let evolve = |ring: &[DeviceBuffer<f32>; 3]| {

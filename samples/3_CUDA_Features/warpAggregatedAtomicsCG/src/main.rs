@@ -1,10 +1,9 @@
 //! Filters an array, with one atomic addition for each warp.
 
 use cust::prelude::DeviceBuffer;
-use sdk::{Sample, check, kernel, launch};
+use sdk::{Sample, check, kernel, launch, module};
 use std::process::ExitCode;
 
-const PTX: &str = sdk::ptx!(warp_aggregated_atomics_kernels);
 const THREADS: u32 = 512;
 
 /// Keeps the positive values of an array.
@@ -27,7 +26,7 @@ fn warp_aggregated_atomics(args: Args, sample: &mut Sample) -> sdk::Result {
     let input = DeviceBuffer::from_slice(&values)?;
     let (mut kept, mut count) = (check::poisoned::<i32>(n)?, check::poisoned::<u32>(1)?);
 
-    let module = gpu.load(PTX)?;
+    let module = module!(gpu, warp_aggregated_atomics_kernels)?;
     let keep = kernel!(module, warp_aggregated_atomics_kernels::keep_positive)?;
     let blocks = (n as u32).div_ceil(THREADS);
     let time = gpu.time(|| {

@@ -2,10 +2,9 @@
 
 use cust::prelude::{CopyDestination, DeviceBuffer};
 use linear_system::{Example, Flags, Needs, Solution};
-use sdk::{Sample, check, kernel, launch};
+use sdk::{Sample, check, kernel, launch, module};
 use std::process::ExitCode;
 
-const PTX: &str = sdk::ptx!(conjugate_gradient_kernels);
 const THREADS: u32 = 512;
 
 /// Solves A x = b by conjugate gradients, for your own matrix or a random tridiagonal one of 1048576 rows.
@@ -31,7 +30,7 @@ fn conjugate_gradient(Args { flags }: Args, sample: &mut Sample) -> sdk::Result 
         DeviceBuffer::from_slice(&a.values)?,
     );
 
-    let (module, stream) = (gpu.load(PTX)?, gpu.stream());
+    let (module, stream) = (module!(gpu, conjugate_gradient_kernels)?, gpu.stream());
     let solve = kernel!(module, conjugate_gradient_kernels::solve)?.cooperative(&gpu)?;
     let blocks = gpu.resident_blocks(&solve, THREADS)?.min((n as u32).div_ceil(THREADS));
     let (mut right_side, mut x) = (check::poisoned::<f32>(n)?, check::poisoned::<f32>(n)?);

@@ -5,10 +5,9 @@ mod table;
 use arrays::{Output, Spelling};
 use cust::prelude::DeviceBuffer;
 use finance::{Contract, Terms};
-use sdk::{Error, Gpu, Sample, check, kernel, launch};
+use sdk::{Error, Gpu, Sample, check, kernel, launch, module};
 use std::{path::PathBuf, process::ExitCode, time::Duration};
 
-const PTX: &str = sdk::ptx!(black_scholes_kernels);
 const THREADS: u32 = 128;
 
 /// Prices your European option, among millions of random ones at the same rate and volatility.
@@ -76,7 +75,7 @@ fn price(
     );
     let (mut calls, mut puts) = (check::poisoned::<f32>(len)?, check::poisoned::<f32>(len)?);
 
-    let module = gpu.load(PTX)?;
+    let module = module!(gpu, black_scholes_kernels)?;
     let (price, stream) = (kernel!(module, black_scholes_kernels::price_all)?, gpu.stream());
     let blocks = (len / 4).div_ceil(THREADS as usize) as u32;
     // SAFETY: the buffers have one length, which is a multiple of 4, and each four have a thread.

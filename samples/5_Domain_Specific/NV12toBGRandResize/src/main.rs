@@ -1,5 +1,6 @@
 //! Converts a batch of NV12 video frames to smaller planes of blue, green and red.
 
+mod reference;
 mod video;
 
 use nv12_to_bgr_kernels::{self as kernels, Size};

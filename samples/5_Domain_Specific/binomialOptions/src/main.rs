@@ -5,10 +5,9 @@ mod lattice;
 use binomial_options_kernels::{MAX_STEPS, Put, roll_back};
 use cust::prelude::DeviceBuffer;
 use finance::{Contract, Terms};
-use sdk::{Flops, Sample, check, kernel, launch};
+use sdk::{Flops, Sample, check, kernel, launch, module};
 use std::process::ExitCode;
 
-const PTX: &str = sdk::ptx!(binomial_options_kernels);
 const THREADS: u32 = 128;
 
 /// Prices your European option on a binomial lattice, among random ones at the same rate and volatility.
@@ -59,7 +58,7 @@ fn binomial_options(args: Args, sample: &mut Sample) -> sdk::Result {
         check::poisoned::<f32>(n)?,
     );
 
-    let module = gpu.load(PTX)?;
+    let module = module!(gpu, binomial_options_kernels)?;
     let (roll_back, stream) = (kernel!(module, roll_back)?, gpu.stream());
     let cost = Flops::F32(3.0 * f64::from(MAX_STEPS * steps));
     let time = gpu.time(|| {

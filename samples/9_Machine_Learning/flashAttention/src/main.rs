@@ -3,12 +3,14 @@
 mod ladder;
 mod problem;
 mod reference;
+mod source;
 
 use arrays::Output;
 use ladder::{Ladder, Step};
-use problem::{Problem, Source};
+use problem::Problem;
 use reference::Reference;
 use sdk::{Rates, Sample, Steps};
+use source::{Files, Source};
 use std::process::ExitCode;
 use support::{
     attention::Float16,
@@ -70,11 +72,7 @@ fn main() -> ExitCode {
     })
 }
 
-fn attend<T: Element>(
-    args: &Args,
-    files: Option<problem::Files>,
-    sample: &mut Sample,
-) -> sdk::Result {
+fn attend<T: Element>(args: &Args, files: Option<Files>, sample: &mut Sample) -> sdk::Result {
     let gpu = sample.open_device()?;
     let (steps, skipped) = ladder::choose(&gpu, args.kernel.as_ref())?;
     let keeps_scores = steps.iter().any(|(step, _)| *step == Step::Naive);
@@ -82,7 +80,7 @@ fn attend<T: Element>(
     println!("{gpu}\n\n{problem}\n{skipped}");
 
     let (reference, mut ladder) = (Reference::of(&problem), Ladder::new(&gpu, &problem)?);
-    let mut rates = Rates::new("GFlop/s", problem.flops(), None);
+    let mut rates = Rates::new("GFlop/s", problem.flops(), gpu.info().peak_tensor_flops());
     let mut result = vec![T::default(); problem.q.len()];
     for (step, name) in steps {
         let time = ladder.run(step, &mut result)?;

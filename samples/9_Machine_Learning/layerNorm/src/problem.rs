@@ -1,7 +1,7 @@
 //! The numbers to work on: random ones, or the user's.
 
 use crate::Args;
-use arrays::{Input, Spelling};
+use arrays::{Files, Input};
 use layer_norm_kernels::Element;
 use sdk::{Gpu, Sample};
 use std::path::Path;
@@ -27,21 +27,18 @@ impl<T: Element> Problem<T> {
         let size = size_of::<T>() as u128;
         let [rows, columns] = gpu.fit(
             "--rows, --columns and --input",
-            file.as_ref().map_or([args.rows, args.columns], |(file, axes)| {
-                let columns = axes[axes.len() - 1];
-                [Some(file.len() / columns), Some(columns)]
-            }),
+            file.as_ref().map_or([args.rows, args.columns], |(_, sides)| sides.map(Some)),
             || sample.default_size_on(&gpu, [8192, 4096], [128, 4096], [6, 2200]),
             |[rows, columns]| (2 * size * (rows + 1) * columns, (size + 4) * (rows + 1) * columns),
         )?;
         println!("{gpu}\n");
 
         let problem = match file {
-            Some((file, axes)) => Self {
-                weight: per_column("--weight", weight, columns, 1.0)?,
-                bias: per_column("--bias", bias, columns, 0.0)?,
+            Some((file, _)) => Self {
+                weight: per_column(&args.files, ("--weight", weight), columns, 1.0)?,
+                bias: per_column(&args.files, ("--bias", bias), columns, 0.0)?,
+                axes: file.axes()?,
                 input: read(file)?,
-                axes,
             },
             None => {
                 let mut random = |len, middle: f32| {
@@ -58,13 +55,13 @@ impl<T: Element> Problem<T> {
 }
 
 fn per_column<T: Element>(
-    flag: &'static str,
-    path: Option<&Path>,
+    files: &Files,
+    (flag, path): (&'static str, Option<&Path>),
     columns: usize,
     default: f32,
 ) -> sdk::Result<Vec<T>> {
     let Some(path) = path else { return Ok(vec![T::narrow(default); columns]) };
-    let file = Input::open(flag, path, Spelling::default())?;
+    let file = files.open_beside(flag, path)?;
     if file.len() != columns {
         return Err(file.error(format!("it has {} numbers, and a row has {columns}", file.len())));
     }

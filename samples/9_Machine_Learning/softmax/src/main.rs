@@ -52,19 +52,16 @@ fn softmax(args: Args, sample: &mut Sample) -> sdk::Result {
     let (file, gpu) = (args.files.open_rows()?, sample.open_device()?);
     let [rows, columns] = gpu.fit(
         "--rows, --columns and --input",
-        file.as_ref().map_or([args.rows, args.columns], |(file, axes)| {
-            let columns = axes[axes.len() - 1];
-            [Some(file.len() / columns), Some(columns)]
-        }),
+        file.as_ref().map_or([args.rows, args.columns], |(_, sides)| sides.map(Some)),
         || sample.default_size_on(&gpu, [8192, 4096], [128, 4096], [6, 1100]),
         |[rows, columns]| (8 * rows * columns, 8 * rows * columns),
     )?;
     println!("{gpu}\n\nSoftmax of {rows} rows of {columns}");
 
     let scale = args.scale as f32;
-    let (logits, axes) = match file {
-        Some((file, axes)) => (file.read()?, axes),
-        None => (sample.random(rows * columns, -scale..scale), vec![rows, columns]),
+    let (axes, logits) = match file {
+        Some((file, _)) => (file.axes()?, file.read()?),
+        None => (vec![rows, columns], sample.random(rows * columns, -scale..scale)),
     };
     let input = DeviceBuffer::from_slice(&logits)?;
     let mut output = check::poisoned(logits.len())?;
