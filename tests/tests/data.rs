@@ -61,6 +61,7 @@ fn every_step_and_type_multiplies_two_files() {
         ("b", "7 8\n9 10\n11 -12\n"),
         ("odd", "1,inf,0\nnan,0,0\n1,0,0\n"),
         ("big", "1e5,1,1"),
+        ("tiny", "1e-4,0,-1e-9"),
     ]);
     let floats = [
         "matrixMul",
@@ -87,6 +88,10 @@ fn every_step_and_type_multiplies_two_files() {
     let fp8 = "cudaTensorCoreGemm --type=fp8 --kernel=all --inputB=b";
     assert_eq!(folder.result(&format!("{fp8} --inputA=a")), "58.0,-8.0\n139.0,10.0\n");
     folder.refuses(&format!("{fp8} --inputA=big"), "line 1, column 1: fp8 cannot hold 100000");
+    folder
+        .run(&Machine::bare(), &format!("{fp8} --inputA=tiny"))
+        .exits(0)
+        .complains("2 of its 3 numbers are too small for fp8");
     folder.refuses(&format!("{fp8} --inputA=odd"), "fp8 cannot hold inf");
     folder.refuses("matrixMul --inputA=a --inputB=a", "--inputA is 2 x 3 and --inputB is 2 x 3");
     folder.refuses("matrixMul --inputA=a", "--inputB");

@@ -77,9 +77,9 @@ impl Files {
         Ok(Some((input, [rows, columns])))
     }
 
-    /// Opens a further file, whose text is spelled as the input's is.
+    /// Opens a further list of numbers, whose text is spelled as the input's is.
     pub fn open_beside(&self, flag: &'static str, path: &Path) -> Result<Input> {
-        Input::open(flag, path, self.spelling)
+        Input::open_list(flag, path, self.spelling, None)
     }
 
     /// With all its axes, unless there is a `--column`.
@@ -88,7 +88,7 @@ impl Files {
             return self.open_list(usize::MAX);
         };
         self.output.require_usable(&[("--input", Some(path))])?;
-        self.open_beside("--input", path).map(Some)
+        Input::open("--input", path, self.spelling).map(Some)
     }
 }
 

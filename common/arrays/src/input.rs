@@ -267,6 +267,7 @@ impl Input {
         let (len, width, summary) = (self.len(), self.width(), self.summary());
         let Self { origin, contents, column } = self;
         let (mut values, mut is_rounded) = (vec![round(Value::Integer(0)).0; len], false);
+        let mut underflows = 0;
         let stored = contents.numbers.for_each(width, &mut |at, value| {
             let index = match column {
                 Some(column) if at % width != column => return Ok(()),
@@ -286,6 +287,7 @@ impl Input {
                     return Err(format!("{}: {name} cannot hold {value}", place()).into());
                 }
                 is_rounded = true;
+                underflows += usize::from(back.real() == 0.0);
             }
             if let (Value::Real(real), Value::Integer(_)) = (value, back)
                 && real.abs() >= (1u64 << f64::MANTISSA_DIGITS) as f64
@@ -297,6 +299,12 @@ impl Input {
             Ok(())
         });
         stored.map_err(|why| origin.error(why))?;
+        if underflows > 0 {
+            let flag = origin.flag;
+            eprintln!(
+                "note: {flag}: {underflows} of its {len} numbers are too small for {name}, and became 0"
+            );
+        }
         println!(
             "{summary}{}",
             if is_rounded { format!(", rounded to {name}") } else { "".into() }

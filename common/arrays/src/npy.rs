@@ -51,7 +51,7 @@ impl Npy {
                 (TypeChar::Uint | TypeChar::Bool, 8 | 16 | 32 | 64) => Stored::Unsigned(bits),
                 (TypeChar::Float, 16 | 32 | 64) => Stored::Float(bits),
                 _ => return Err(format!(
-                    "its type is {element}, and not an integer or a real number of up to 64 bits"
+                    "its type is {element}, and not an integer or a real number of up to 64 bits: convert it, as with .astype(\"float32\")"
                 )
                 .into()),
             };

@@ -79,7 +79,7 @@ fn a_try_wait_gives_up_but_a_loop_of_them_is_reported() {
         report.contains("can never complete") && report.contains("lacks 1 of the 2 arrivals"),
         "{report}"
     );
-    assert!(run(arrive, [1; 3], [1; 3]).unwrap_err().contains("an uninitialised"));
+    assert!(run(arrive, [1; 3], [1; 3]).unwrap_err().contains("has not been initialised"));
     assert!(
         run("barrier.cluster.wait;", [2, 1, 1], [2, 1, 1])
             .unwrap_err()

@@ -31,6 +31,11 @@ impl Gpu {
         Ok(Self { device: gpu_runtime::Gpu::emulated()?, quick: true, free_at_start: None })
     }
 
+    /// [`Gpu::emulated`] as another card, such as `"sm_90"` for Hopper's instructions.
+    pub fn emulated_as(card: &str) -> Result<Self> {
+        Ok(Self { device: gpu_runtime::Gpu::emulated_as(card)?, quick: true, free_at_start: None })
+    }
+
     pub(crate) fn for_sample(info: &DeviceInfo, quick: bool) -> Result<Self> {
         let device = gpu_runtime::Gpu::open_device(info)?;
         let free_at_start = served::is_requested().then(memory::device_free).transpose()?;

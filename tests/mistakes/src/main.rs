@@ -4,6 +4,7 @@ mod calls;
 mod hopper;
 mod host;
 mod in_kernels;
+mod one_tile;
 mod peers;
 mod rig;
 mod streams;
@@ -39,6 +40,7 @@ fn mistakes(args: Args, sample: &mut Sample) -> sdk::Result {
         in_kernels::ALL,
         in_kernels::NEWER,
         hopper::ALL,
+        one_tile::ALL,
         streams::ALL,
         host::ALL,
         calls::ALL,

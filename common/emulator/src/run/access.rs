@@ -209,7 +209,14 @@ impl Lanes<'_> {
         };
         let (None, Some(region)) = (problem, region) else {
             let (kind, adjective) = problem.expect("there is no region");
-            return Err(self.trouble(kind, adjective, address, lane, access));
+            let trouble = self.trouble(kind, adjective, address, lane, access);
+            return Err(match kind == FaultKind::Misaligned && alignment != access.bytes.into() {
+                true => trouble.note(format!(
+                    "the address must be a multiple of {alignment}, and is {} past one",
+                    address % alignment
+                )),
+                false => trouble,
+            });
         };
         Ok(region.host.wrapping_add((address - region.start) as usize))
     }

@@ -86,6 +86,14 @@ impl Mbarrier {
     }
 }
 
+const ADVICE: &str = "one thread initialises an mbarrier, and a barrier of the block or the cluster comes before any other uses it";
+
+/// A race's last note is its remedy.
+fn with_advice(mut race: Box<Trouble>) -> Box<Trouble> {
+    race.notes.pop();
+    race.note(ADVICE)
+}
+
 fn atomic(writes: bool) -> Access {
     Access { is_atomic: true, writes, ..Access::read(8) }
 }
@@ -103,29 +111,35 @@ impl Lanes<'_> {
                 "an mbarrier outside shared memory",
             ));
         }
-        let places = self.locate(address, access)?;
-        let found = by_address(&addresses, self.mask).map(|(address, lanes)| {
-            let lane = lanes.trailing_zeros() as usize;
-            let offset = self.block.offset_of(places[lane]);
-            self.require_started(offset, address, lane, access).map(|()| (offset, lanes))
-        });
-        found.collect()
+        let mut found = Vec::new();
+        for (address, lanes) in by_address(&addresses, self.mask) {
+            found.push((
+                self.check_mbarrier(address, lanes.trailing_zeros() as usize, access)?,
+                lanes,
+            ));
+        }
+        self.observe_access(address, access).map_err(with_advice)?;
+        Ok(found)
     }
 
-    fn require_started(&self, offset: usize, address: u64, lane: usize, access: Access) -> Step {
-        if !access.is_atomic || self.block.meetings.mbarriers.contains_key(&offset) {
-            return Ok(());
+    /// Returns its offset. Only the access that initialises it is not atomic.
+    fn check_mbarrier(&mut self, address: u64, lane: usize, access: Access) -> Step<usize> {
+        let place = self.locate_span(address, lane, Space::Shared, access, 8)?;
+        let offset = self.block.offset_of(place);
+        if access.is_atomic && !self.block.meetings.mbarriers.contains_key(&offset) {
+            let what = "an mbarrier that has not been initialised";
+            return Err(Trouble::new(FaultKind::Barrier, lane, what)
+                .note(self.describe(address))
+                .note(ADVICE));
         }
-        Err(Trouble::new(FaultKind::Barrier, lane, "an mbarrier that has not been initialised")
-            .note(self.describe(address))
-            .note("one thread initialises it, and a barrier of the block or the cluster comes before any use"))
+        Ok(offset)
     }
 
     /// The offset of the barrier that one lane's copy signals.
     pub(super) fn find_mbarrier(&mut self, address: u64, lane: usize) -> Step<usize> {
-        let place = self.locate_lane(address, lane, Space::Shared, atomic(true))?;
-        let offset = self.block.offset_of(place);
-        self.require_started(offset, address, lane, atomic(true)).map(|()| offset)
+        let offset = self.check_mbarrier(address, lane, atomic(true))?;
+        self.sanitize(&[address; 32], 1 << lane, atomic(true)).map_err(with_advice)?;
+        Ok(offset)
     }
 
     /// With that many arrivals to a phase. With none, the memory stops being a barrier.

@@ -1,6 +1,6 @@
 //! Describes a matrix to Hopper's copy engine.
 
-use crate::{Error, Result, error::check};
+use crate::{Buffer, Error, Result, error::check};
 use cust::memory::{DeviceBuffer, DeviceCopy};
 use driver::sys;
 
@@ -17,13 +17,30 @@ const FETCH_128_BYTES_TO_L2: u32 = 2;
 pub fn tensor_map<T: DeviceCopy>(
     matrix: &DeviceBuffer<T>,
     columns: usize,
+    box_size: (usize, usize),
+) -> Result<[u64; 16]> {
+    of_matrix::<T>(matrix.as_device_ptr().as_raw(), matrix.len(), columns, box_size)
+}
+
+impl<T> Buffer<T> {
+    /// [`tensor_map`] for this buffer, which must outlive the map's use.
+    pub fn tensor_map(&self, columns: usize, box_size: (usize, usize)) -> Result<[u64; 16]> {
+        let _entered = self.context.enter()?;
+        of_matrix::<T>(self.address, self.len(), columns, box_size)
+    }
+}
+
+fn of_matrix<T>(
+    address: u64,
+    len: usize,
+    columns: usize,
     (box_rows, box_columns): (usize, usize),
 ) -> Result<[u64; 16]> {
     let stack = Stack {
-        address: matrix.as_device_ptr().as_raw(),
+        address,
         element_bytes: size_of::<T>(),
         is_float: false,
-        sizes: [columns, matrix.len().checked_div(columns).unwrap_or(0), 1],
+        sizes: [columns, len.checked_div(columns).unwrap_or(0), 1],
         stride_bytes: [columns * size_of::<T>(), 0],
     };
     stack.encode(&[box_columns as u32, box_rows as u32])

@@ -8,10 +8,16 @@ use cust_core::DeviceCopy;
 /// The width of a box. In shared memory, the 16-byte chunk `c` of row `r` is at place `c ^ r % 8`.
 pub const ROW_BYTES: usize = 128;
 
-/// The driver's description of a matrix and of the size of its boxes. Keep it in constant memory.
+/// The driver's description of a matrix and of the size of its boxes. A kernel can take it from a buffer, or
+/// from constant memory.
 #[derive(Clone, Copy, Debug, DeviceCopy)]
 #[repr(C, align(64))]
 pub struct TensorMap([u64; 16]);
+
+// SAFETY: it is only words, with no padding.
+unsafe impl bytemuck::Zeroable for TensorMap {}
+// SAFETY: as above.
+unsafe impl bytemuck::Pod for TensorMap {}
 
 impl From<[u64; 16]> for TensorMap {
     fn from(words: [u64; 16]) -> Self {

@@ -7,6 +7,8 @@
 #![no_std]
 #![allow(unsafe_op_in_unsafe_fn, clippy::missing_safety_doc)]
 
+pub mod one_tile;
+
 use cuda_std::thread;
 use support::{
     hopper::{self, Barrier, ROW_BYTES, TensorMap, WGMMA_COLUMNS, cluster, stack, warpgroup},
