@@ -10,6 +10,8 @@ mod barrier;
 pub mod cluster;
 mod products;
 #[doc(hidden)]
+pub mod promotion;
+#[doc(hidden)]
 pub mod stack;
 mod tensor_copy;
 #[doc(hidden)]

@@ -2,23 +2,19 @@
 
 use super::{
     ROW_BYTES,
-    instruction::{Descriptor, as_group, pin},
+    instruction::{Descriptor, as_group},
 };
 use crate::{
     Unroll, gpu_only,
     memory::SharedAddress,
-    mma::{DEPTH_BYTES, Element, Fp8, Tf32, bf16, f16},
+    mma::{DEPTH_BYTES, Element, Tf32, bf16, f16},
 };
 
 /// A thread's share of the accumulators: for each 8 of up to 256 columns, a fragment as in [`crate::mma`].
 pub(super) type Sums<T> = [[<T as Element>::Sum; 4]; 32];
 
-/// A type that `wgmma` multiplies: [`f16`](struct@f16), [`bf16`], [`Tf32`], [`Fp8`] or `i8`.
+/// A type that `wgmma` multiplies: [`f16`](struct@f16), [`bf16`], [`Tf32`], [`Fp8`](crate::mma::Fp8) or `i8`.
 pub trait Factor: Element {
-    /// Whether [`start`] returns before it is done.
-    #[doc(hidden)]
-    const IS_ASYNCHRONOUS: bool = true;
-
     /// # Safety
     /// As for [`start`].
     #[doc(hidden)]
@@ -27,7 +23,7 @@ pub trait Factor: Element {
 
 /// How far into a slab each of its `wgmma`s starts.
 #[inline(always)]
-fn steps() -> impl Iterator<Item = usize> {
+pub(super) fn steps() -> impl Iterator<Item = usize> {
     (0..ROW_BYTES / DEPTH_BYTES).map(|step| step * DEPTH_BYTES)
 }
 
@@ -65,63 +61,6 @@ factors! {
     bf16: "k16.f32.bf16.bf16" "{a}, {b}, 1, 1, 1, 0, 0";
     Tf32: "k8.f32.tf32.tf32" "{a}, {b}, 1, 1, 1";
     i8: "k32.s32.s8.s8" "{a}, {b}, 1";
-}
-
-/// The tensor cores add FP8 products with only 14 bits. So a slab has accumulators of its own, which are then
-/// *promoted*: added to the real ones by the plain cores. There are registers for 128 columns of them, and
-/// meanwhile another warpgroup has the tensor cores.
-impl Factor for Fp8 {
-    const IS_ASYNCHRONOUS: bool = false;
-
-    #[inline(always)]
-    unsafe fn start(sums: &mut Sums<Self>, columns: usize, a: SharedAddress, b: SharedAddress) {
-        const FRAGMENTS: usize = 128 / 8;
-
-        /// A later part overwrites the first one's registers. Given new ones, the assembler would spill.
-        #[gpu_only]
-        #[inline(always)]
-        unsafe fn step(own: &mut [[f32; 4]; FRAGMENTS], place: (usize, usize), a: u64, b: u64) {
-            match place {
-                (0, 0) => {
-                    wgmma!(128, "k32.f32.e4m3.e4m3", out own, "{a}, {b}, 0, 1, 1", a = in(reg64) a, b = in(reg64) b)
-                }
-                (_, 0) => {
-                    wgmma!(128, "k32.f32.e4m3.e4m3", inout own, "{a}, {b}, 0, 1, 1", a = in(reg64) a, b = in(reg64) b)
-                }
-                _ => {
-                    wgmma!(128, "k32.f32.e4m3.e4m3", inout own, "{a}, {b}, 1, 1, 1", a = in(reg64) a, b = in(reg64) b)
-                }
-            }
-        }
-
-        let (a, b) = (Descriptor::new(a, 0).uniform(), Descriptor::new(b, 0).uniform());
-        let mut own = [[0.0; 4]; FRAGMENTS];
-        for part in (0..columns / 128).unroll() {
-            // SAFETY: as the caller promises, and nothing touches `own` until the wait.
-            unsafe {
-                as_group(
-                    #[inline(always)]
-                    || {
-                        for deeper in steps().unroll() {
-                            step(
-                                &mut own,
-                                (part, deeper),
-                                a.at(deeper),
-                                b.at(part * 128 * ROW_BYTES + deeper),
-                            );
-                        }
-                    },
-                );
-                wait::<0>();
-            }
-            pin(&mut own);
-            let sums = &mut sums[part * FRAGMENTS..][..FRAGMENTS];
-            for i in (0..4 * FRAGMENTS).unroll() {
-                sums[i / 4][i % 4] += own[i / 4][i % 4];
-            }
-            pin(sums);
-        }
-    }
 }
 
 /// Starts to add the product of 64 rows of A and 64, 128, 192 or 256 `columns` of B, as one group. For FP8

@@ -2,7 +2,7 @@
 
 use super::{
     Factor, OnHopper, Tiling,
-    products::{Accumulators, corner, fragments},
+    products::{Accumulators, Slabs, corner, fragments},
     ring::{Place, Ring},
 };
 use crate::gemm::{
@@ -12,7 +12,7 @@ use crate::gemm::{
 };
 use support::{
     Unroll,
-    hopper::{ROW_BYTES, stack, warpgroup},
+    hopper::{ROW_BYTES, stack},
     memory::store_vector,
     mma, warp,
 };
@@ -22,40 +22,15 @@ impl<T: Factor, S: Tiling> OnHopper<T, S> {
     /// Each consumer warp makes this call, whole, with its number.
     #[inline(always)]
     pub(super) unsafe fn consume(&self, mut ring: Ring<S>, consumer: usize) {
-        // SAFETY: as the caller promises. A slab is released once its multiplication is done.
+        // SAFETY: as the caller promises.
         unsafe {
             for piece in self.problem.schedule.pieces(Self::CUT).unroll_by::<1>() {
                 let slabs =
                     self.problem.share(piece, Self::CUT).depth.div_ceil(Self::CUT.depth) as u32;
-                let (mut accumulators, mut previous) = ([[T::Sum::default(); 4]; 32], ring);
+                let mut accumulators = [[T::Sum::default(); 4]; 32];
                 // Were there a way round the loop, the assembler would have each `wgmma` wait for the last.
-                for slab in (0..slabs.max(1)).unroll_by::<1>() {
-                    let a = ring.acquire();
-                    let b = if S::KEPT_SLABS > 0 && self.keeps_b {
-                        ring.slabs().skip(slab as usize * S::SLAB_BYTES)
-                    } else {
-                        a
-                    };
-                    T::multiply::<S>(
-                        &mut accumulators,
-                        [a, b.skip(S::SIZE.0 * ROW_BYTES)],
-                        consumer,
-                    );
-                    if T::IS_ASYNCHRONOUS {
-                        warpgroup::wait::<1>();
-                        if slab > 0 {
-                            previous.release();
-                        }
-                        previous = ring;
-                    } else {
-                        ring.release();
-                    }
-                    ring.advance();
-                }
-                if T::IS_ASYNCHRONOUS {
-                    warpgroup::wait::<0>();
-                    previous.release();
-                }
+                let slabs = Slabs { count: slabs.max(1), keeps_b: self.keeps_b };
+                T::multiply::<S>(&mut accumulators, &mut ring, slabs, consumer);
                 let share = self.problem.share(piece, Self::CUT);
                 let consumer = piece.tie(consumer as u32) as usize % S::CONSUMERS;
                 if S::JOINS && self.problem.schedule.is_joined {

@@ -1,11 +1,14 @@
-//! What a consumer warp does with a slab, for each type.
+//! What a consumer warp does with the slabs of a tile, for each type.
 
-use super::{Tiling, ring::Place};
+use super::{
+    Tiling,
+    ring::{Place, Ring},
+};
 use crate::gemm::Element;
 use support::{
     Unroll,
-    hopper::{self, ROW_BYTES, WGMMA_ROWS, warpgroup},
-    memory::load_vector,
+    hopper::{self, ROW_BYTES, WGMMA_ROWS, promotion, warpgroup},
+    memory::{SharedAddress, load_vector},
     mma::{self, Fp8, Tf32, bf16, f16},
     warp,
 };
@@ -27,75 +30,176 @@ pub fn corner<S: Tiling>(consumer: usize) -> (usize, usize) {
     )
 }
 
+/// The slabs of one piece of work.
+#[derive(Clone, Copy)]
+pub struct Slabs {
+    /// At least 1.
+    pub count: u32,
+    /// As in [`OnHopper`](super::OnHopper).
+    pub keeps_b: bool,
+}
+
+impl Slabs {
+    /// Waits for the one of that `number`, which the `ring` is at, and returns its parts of A and of B.
+    #[inline(always)]
+    unsafe fn acquire<S: Tiling>(self, ring: Ring<S>, number: u32) -> [Place; 2] {
+        // SAFETY: the barriers have been set up.
+        let a = unsafe { ring.acquire() };
+        let is_kept = S::KEPT_SLABS > 0 && self.keeps_b;
+        let b = if is_kept { ring.slabs().skip(number as usize * S::SLAB_BYTES) } else { a };
+        [a, b.skip(S::SIZE.0 * ROW_BYTES)]
+    }
+
+    /// The same for a `wgmma`, which takes only its warpgroup's rows.
+    #[inline(always)]
+    unsafe fn operands<S: Tiling>(
+        self,
+        ring: Ring<S>,
+        number: u32,
+        consumer: usize,
+    ) -> (SharedAddress, SharedAddress) {
+        // SAFETY: the same.
+        let [a, b] = unsafe { self.acquire(ring, number) };
+        (a.1 + consumer / 4 * WGMMA_ROWS * ROW_BYTES, b.1)
+    }
+}
+
 /// A type that Hopper's tensor cores multiply.
 pub trait Factor: Element {
-    /// Whether a multiplication goes on in the background, until [`warpgroup::wait`].
-    const IS_ASYNCHRONOUS: bool;
-
-    /// Adds a slab's share, from its `parts` of A and of B.
+    /// Adds the `slabs` that come next in the `ring`, and releases each once it has been read.
     ///
     /// # Safety
-    /// The whole warpgroup must make this call, and nobody may write the slab until it is done.
+    /// Every consumer warp makes this call, whole, with its number.
     unsafe fn multiply<S: Tiling>(
         accumulators: &mut Accumulators<Self::Sum>,
-        parts: [Place; 2],
+        ring: &mut Ring<S>,
+        slabs: Slabs,
         consumer: usize,
     );
 }
 
+/// One slab's `wgmma`s start before the last one's have ended.
 macro_rules! by_warpgroup {
     ($($ty:ty),*) => {$(
         impl Factor for $ty {
-            const IS_ASYNCHRONOUS: bool = <$ty as hopper::Factor>::IS_ASYNCHRONOUS;
-
             #[inline(always)]
-            unsafe fn multiply<S: Tiling>(accumulators: &mut Accumulators<Self::Sum>, [a, b]: [Place; 2], consumer: usize) {
-                let rows = a.1 + consumer / 4 * WGMMA_ROWS * ROW_BYTES;
+            unsafe fn multiply<S: Tiling>(accumulators: &mut Accumulators<Self::Sum>, ring: &mut Ring<S>, slabs: Slabs, consumer: usize) {
+                let mut previous = *ring;
                 // SAFETY: as the caller promises.
-                unsafe { warpgroup::start::<Self>(accumulators, S::SIZE.1, rows, b.1) }
+                unsafe {
+                    for number in (0..slabs.count).unroll_by::<1>() {
+                        let (a, b) = slabs.operands(*ring, number, consumer);
+                        warpgroup::start::<Self>(accumulators, S::SIZE.1, a, b);
+                        warpgroup::wait::<1>();
+                        if number > 0 {
+                            previous.release();
+                        }
+                        previous = *ring;
+                        ring.advance();
+                    }
+                    warpgroup::wait::<0>();
+                    previous.release();
+                }
             }
         }
     )*};
 }
 
-by_warpgroup!(f16, bf16, Tf32, Fp8, i8);
+by_warpgroup!(f16, bf16, Tf32, i8);
+
+/// A promotion waits for its `wgmma`s, so the ring is seen to while those are under way.
+impl Factor for Fp8 {
+    #[inline(always)]
+    unsafe fn multiply<S: Tiling>(
+        accumulators: &mut Accumulators<f32>,
+        ring: &mut Ring<S>,
+        slabs: Slabs,
+        consumer: usize,
+    ) {
+        // SAFETY: as the caller promises.
+        unsafe {
+            let ready = |ring, number| {
+                let (a, b) = slabs.operands::<S>(ring, number, consumer);
+                promotion::Slab::new(a, b)
+            };
+            let (mut next, mut previous) = (ready(*ring, 0), *ring);
+            for number in (0..slabs.count).unroll_by::<1>() {
+                next.multiply(
+                    accumulators,
+                    S::SIZE.1,
+                    #[inline(always)]
+                    |part| {
+                        if part == 0 && number > 0 {
+                            previous.release();
+                        }
+                        if part == S::SIZE.1 / promotion::PART - 1 {
+                            previous = *ring;
+                            ring.advance();
+                            if number + 1 < slabs.count {
+                                next = ready(*ring, number + 1);
+                            }
+                        }
+                    },
+                );
+            }
+            previous.release();
+        }
+    }
+}
 
 /// There is no `wgmma` for `f64`, but Hopper has a larger `mma.sync`.
 impl Factor for f64 {
-    const IS_ASYNCHRONOUS: bool = false;
-
     #[inline(always)]
     unsafe fn multiply<S: Tiling>(
         accumulators: &mut Accumulators<f64>,
-        [of_a, of_b]: [Place; 2],
+        ring: &mut Ring<S>,
+        slabs: Slabs,
         consumer: usize,
     ) {
-        let ((row, column), (down, across)) = (corner::<S>(consumer), fragments::<S>());
-        let lane = warp::lane() as usize;
-        for step in (0..2).unroll() {
-            // A dot product can take its terms in any order, if A and B agree. In this order a lane's two
-            // are neighbours, and the swizzle leaves no bank conflicts.
-            let read = |part: Place, first: usize, line: usize| -> [f64; 2] {
-                let of_lane =
-                    (first + lane / 4) * ROW_BYTES + ((lane % 4 * 2 + step) ^ (lane / 4)) * 16;
-                // SAFETY: the 8 lines from `first + line` are inside the slab.
-                unsafe { load_vector(part.0.add(of_lane).add(line * ROW_BYTES).cast()) }
-            };
-            let mut a = [[0.0; 4]; 2];
-            for i in (0..down).unroll() {
-                let (upper, lower) =
-                    (read(of_a, row, i * mma::ROWS), read(of_a, row, i * mma::ROWS + 8));
-                a[i] = [upper[0], lower[0], upper[1], lower[1]];
+        for number in (0..slabs.count).unroll_by::<1>() {
+            // SAFETY: as the caller promises.
+            unsafe {
+                multiply_f64::<S>(accumulators, slabs.acquire(*ring, number), consumer);
+                ring.release();
             }
-            for j in (0..across).unroll() {
-                let b = read(of_b, column, j * mma::COLUMNS);
-                for i in (0..down).unroll() {
-                    // SAFETY: the whole warp is here.
-                    unsafe { hopper::mma_f64(&mut accumulators[i * across + j], a[i], b) };
-                }
+            ring.advance();
+        }
+    }
+}
+
+/// # Safety
+/// The whole warp makes this call, and nobody is writing the slab.
+#[inline(always)]
+unsafe fn multiply_f64<S: Tiling>(
+    accumulators: &mut Accumulators<f64>,
+    [of_a, of_b]: [Place; 2],
+    consumer: usize,
+) {
+    let ((row, column), (down, across)) = (corner::<S>(consumer), fragments::<S>());
+    let lane = warp::lane() as usize;
+    for step in (0..2).unroll() {
+        // A dot product can take its terms in any order, if A and B agree. In this order a lane's two
+        // are neighbours, and the swizzle leaves no bank conflicts.
+        let read = |part: Place, first: usize, line: usize| -> [f64; 2] {
+            let of_lane =
+                (first + lane / 4) * ROW_BYTES + ((lane % 4 * 2 + step) ^ (lane / 4)) * 16;
+            // SAFETY: the 8 lines from `first + line` are inside the slab.
+            unsafe { load_vector(part.0.add(of_lane).add(line * ROW_BYTES).cast()) }
+        };
+        let mut a = [[0.0; 4]; 2];
+        for i in (0..down).unroll() {
+            let (upper, lower) =
+                (read(of_a, row, i * mma::ROWS), read(of_a, row, i * mma::ROWS + 8));
+            a[i] = [upper[0], lower[0], upper[1], lower[1]];
+        }
+        for j in (0..across).unroll() {
+            let b = read(of_b, column, j * mma::COLUMNS);
+            for i in (0..down).unroll() {
+                // SAFETY: the whole warp is here.
+                unsafe { hopper::mma_f64(&mut accumulators[i * across + j], a[i], b) };
             }
         }
-        // The slab is given back next, and without this the TMA could overtake reads that are still queued.
-        hopper::stack::fence_shared();
     }
+    // The slab is given back next, and without this the TMA could overtake reads that are still queued.
+    hopper::stack::fence_shared();
 }
