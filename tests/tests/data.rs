@@ -108,9 +108,9 @@ fn fp8_may_lose_what_hopper_drops() {
         .env("CUDA_SAMPLES_EMULATOR_CARD", "sm_90")
         .file("a", &format!("0.001953125{}\n", " 0.029296875".repeat(31)))
         .file("b", &format!("256\n{}", "0.015625\n".repeat(31)));
-    let line = "cudaTensorCoreGemm --type=fp8 --kernel=hopper --inputA=a --inputB=b --output=c";
+    let line = "cudaTensorCoreGemm --type=fp8 --kernel=hopper --inputA=a --inputB=b --output=c.csv";
     Ended::of(machine.command(line).current_dir(machine.path(""))).exits(0);
-    assert_eq!(fs::read_to_string(machine.path("c")).unwrap(), "0.5\n");
+    assert_eq!(fs::read_to_string(machine.path("c.csv")).unwrap(), "0.5\n");
 }
 
 #[test]
