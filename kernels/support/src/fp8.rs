@@ -62,7 +62,7 @@ fn widened(word: u32) -> u32 {
     // SAFETY: it only multiplies.
     unsafe {
         core::arch::asm!(
-            "mul.f16x2 {}, {}, {};",
+            "mul.rn.f16x2 {}, {}, {};",
             out(reg32) pair, in(reg32) shifted(word), in(reg32) 0x5c00_5c00u32,
             options(pure, nomem, nostack),
         );
