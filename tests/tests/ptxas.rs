@@ -72,6 +72,11 @@ fn assemble(module: &Path, arch: &str, cubin: &Path) -> String {
         .stderr
 }
 
+/// Whether a line names a kernel whose planted mistake is to leave a `wgmma` running, which ptxas then makes slow.
+fn is_slow_by_its_mistake(line: &str) -> bool {
+    ["'accumulator_without_wait'", "'tile_given_back_early'"].iter().any(|name| line.contains(name))
+}
+
 fn assemble_without_warnings_or_spills(modules: &[PathBuf], card: Card) {
     let (cubin, mut faults) = (NamedTempFile::new().unwrap(), Vec::new());
     for module in modules {
@@ -102,6 +107,7 @@ fn assemble_without_warnings_or_spills(modules: &[PathBuf], card: Card) {
             }
         }
     }
+    faults.retain(|fault| fault.contains("warning") || !is_slow_by_its_mistake(fault));
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
