@@ -20,7 +20,8 @@ use support::{
     attention::{Float16, Shape, Softmax, as_factor, rescale},
     hopper::{
         self, ROW_BYTES, TensorMap, WARPGROUP, WGMMA_ROWS,
-        attention::{Products, Scores, await_turn, finish, give_turn, start_scores, start_values},
+        attention::{Products, Scores, finish, start_scores, start_values},
+        warpgroup::{await_turn, give_turn},
     },
     memory::SharedAddress,
     mma::{bf16, f16},

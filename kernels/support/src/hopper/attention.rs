@@ -1,4 +1,4 @@
-//! The two products of attention with `wgmma`, and a turnstile for two warpgroups.
+//! The two products of attention with `wgmma`.
 //!
 //! A tile is [`TILE`] rows of a matrix, in *panels* of 64 columns, each as a
 //! [`TensorMap`](super::TensorMap) copies it.
@@ -147,26 +147,4 @@ pub unsafe fn finish<const PENDING: usize, const N: usize>(results: &mut Fragmen
 fn pin_word(word: &mut u32) {
     // SAFETY: it does nothing.
     unsafe { core::arch::asm!("/* {} */", inout(reg32) * word, options(nomem, nostack)) };
-}
-
-/// Waits until the other of two warpgroups has called [`give_turn`] for this one, which is 0 or 1.
-///
-/// # Safety
-/// The whole warpgroup makes this call, and nothing else uses the block's barriers 1 and 2.
-#[gpu_only]
-#[inline(always)]
-pub unsafe fn await_turn(own: u32) {
-    // SAFETY: as the caller promises.
-    unsafe { core::arch::asm!("bar.sync {}, 256;", in(reg32) 1 + own, options(nostack)) }
-}
-
-/// Lets the `other` warpgroup past [`await_turn`] once, and goes on.
-///
-/// # Safety
-/// The same, and the other has used up any turn that it was given before.
-#[gpu_only]
-#[inline(always)]
-pub unsafe fn give_turn(other: u32) {
-    // SAFETY: as the caller promises.
-    unsafe { core::arch::asm!("bar.arrive {}, 256;", in(reg32) 1 + other, options(nostack)) }
 }

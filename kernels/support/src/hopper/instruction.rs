@@ -74,6 +74,13 @@ impl Descriptor {
     pub fn at(self, byte: usize) -> u64 {
         u64::from(self.0 + byte as u32 / 16) | Self::HIGH
     }
+
+    /// The same, with twice the distance between lots of 8 rows.
+    #[cfg(target_os = "cuda")]
+    #[inline(always)]
+    pub fn every_second_lot(self, byte: usize) -> u64 {
+        self.at(byte) + ((8 * ROW_BYTES as u64 / 16) << 32)
+    }
 }
 
 /// Makes one group of the `wgmma`s that `start` starts.

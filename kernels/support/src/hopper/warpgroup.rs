@@ -80,6 +80,48 @@ pub unsafe fn start<T: Factor>(
     unsafe { T::start(sums, columns, a, b) }
 }
 
+/// [`start`] for 128 rows and 128 columns of `i8`. Warp `w` gets the 32 rows from `32 * w` on, as two rows of
+/// 16 fragments.
+///
+/// # Safety
+/// The same.
+#[gpu_only]
+#[inline(always)]
+pub unsafe fn start_square(sums: &mut Sums<i8>, a: SharedAddress, b: SharedAddress) {
+    /// One `wgmma` takes the upper `half` of every fragment, which is every second lot of 8 rows, or the lower.
+    #[inline(always)]
+    unsafe fn add(sums: &mut Sums<i8>, half: usize, a: u64, b: u64) {
+        let place = |i: usize| (i % 4 / 2 * 16 + i / 4, 2 * half + i % 2);
+        let mut own = [[0; 4]; 16];
+        for (i, (fragment, at)) in (0..64).unroll().map(|i| (i, place(i))) {
+            own[i / 4][i % 4] = sums[fragment][at];
+        }
+        wgmma!(128, "k32.s32.s8.s8", inout own, "{a}, {b}, 1", a = in(reg64) a, b = in(reg64) b);
+        for (i, (fragment, at)) in (0..64).unroll().map(|i| (i, place(i))) {
+            sums[fragment][at] = own[i / 4][i % 4];
+        }
+    }
+    let (a, b) = (Descriptor::new(a, 0), Descriptor::new(b, 0));
+    // SAFETY: as the caller promises. Once the loops are unrolled, `own` only names some of the same registers.
+    unsafe {
+        as_group(
+            #[inline(always)]
+            || {
+                for deeper in steps().unroll() {
+                    for half in (0..2).unroll() {
+                        add(
+                            sums,
+                            half,
+                            a.every_second_lot(half * 8 * ROW_BYTES + deeper),
+                            b.at(deeper),
+                        );
+                    }
+                }
+            },
+        );
+    }
+}
+
 /// Waits for all but the latest `PENDING` groups.
 ///
 /// # Safety
@@ -91,6 +133,28 @@ pub unsafe fn wait<const PENDING: usize>() {
     unsafe {
         core::arch::asm!("wgmma.wait_group.sync.aligned {};", const PENDING, options(nostack))
     }
+}
+
+/// Waits until the other of two warpgroups has called [`give_turn`] for this one, which is 0 or 1.
+///
+/// # Safety
+/// The whole warpgroup makes this call, and nothing else uses the block's barriers 1 and 2.
+#[gpu_only]
+#[inline(always)]
+pub unsafe fn await_turn(own: u32) {
+    // SAFETY: as the caller promises.
+    unsafe { core::arch::asm!("bar.sync {}, 256;", in(reg32) 1 + own, options(nostack)) }
+}
+
+/// Lets the `other` warpgroup past [`await_turn`] once, and goes on.
+///
+/// # Safety
+/// The same, and the other has used up any turn that it was given before.
+#[gpu_only]
+#[inline(always)]
+pub unsafe fn give_turn(other: u32) {
+    // SAFETY: as the caller promises.
+    unsafe { core::arch::asm!("bar.arrive {}, 256;", in(reg32) 1 + other, options(nostack)) }
 }
 
 /// How many registers a thread has after [`shrink`], and after [`grow`].

@@ -12,33 +12,42 @@ use crate::gemm::{
 };
 use support::{
     Unroll,
-    hopper::{ROW_BYTES, stack},
+    hopper::{ROW_BYTES, stack, warpgroup},
     memory::store_vector,
     mma, warp,
 };
 
 impl<T: Factor, S: Tiling> OnHopper<T, S> {
     /// # Safety
-    /// Each consumer warp makes this call, whole, with its number.
+    /// Each consumer warp makes this call, whole, with its number among all the teams'.
     #[inline(always)]
-    pub(super) unsafe fn consume(&self, mut ring: Ring<S>, consumer: usize) {
+    pub(super) unsafe fn consume(&self, mut ring: Ring<S>, number: usize) {
+        let (team, mut whose) = ((number / S::CONSUMERS) as u32, 1);
         // SAFETY: as the caller promises.
         unsafe {
             for piece in self.problem.schedule.pieces(Self::CUT).unroll_by::<1>() {
                 let slabs =
                     self.problem.share(piece, Self::CUT).depth.div_ceil(Self::CUT.depth) as u32;
+                whose ^= 1;
+                if S::TEAMS > 1 && whose != team {
+                    ring.skip(slabs);
+                    // A barrier tells only two laps apart, so a team must not run ahead of the other.
+                    warpgroup::await_turn(team);
+                    continue;
+                }
                 let mut accumulators = [[T::Sum::default(); 4]; 32];
                 // Were there a way round the loop, the assembler would have each `wgmma` wait for the last.
-                let slabs = Slabs { count: slabs.max(1), keeps_b: self.keeps_b };
-                T::multiply::<S>(&mut accumulators, &mut ring, slabs, consumer);
+                let slabs = Slabs { count: slabs.max(1), keeps_b: self.keeps_b, team };
+                T::multiply::<S>(&mut accumulators, &mut ring, slabs, number % S::CONSUMERS);
                 let share = self.problem.share(piece, Self::CUT);
-                let consumer = piece.tie(consumer as u32) as usize % S::CONSUMERS;
+                let number = piece.tie(number as u32) as usize % S::ALL_CONSUMERS;
+                let consumer = number % S::CONSUMERS;
                 if S::JOINS && self.problem.schedule.is_joined {
                     return self.join(&share, &accumulators, ring.slabs(), consumer);
                 }
                 share.turn.wait();
                 self.blend(&share, &mut accumulators, consumer);
-                self.write(&share, &accumulators, ring.staging(consumer), consumer);
+                self.write(&share, &accumulators, ring.staging(number), consumer);
                 share.turn.pass_on();
             }
             // The shared memory must outlast the reads.

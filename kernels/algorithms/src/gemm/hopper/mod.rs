@@ -28,7 +28,7 @@ use support::hopper::{
 pub trait Tiling: Copy {
     /// The rows and columns of a block's tile.
     const SIZE: (usize, usize);
-    /// How its consumer warps, which are whole warpgroups, stand. For `wgmma`, each has 16 whole rows.
+    /// How its consumer warps, which are whole warpgroups, stand. For `wgmma`, each has whole rows.
     const WARPS: (usize, usize);
     /// In the ring.
     const SLABS: usize;
@@ -38,12 +38,16 @@ pub trait Tiling: Copy {
     const CLUSTER: usize;
     /// Whether the producer's threads copy the operands themselves, in place of the TMA.
     const GATHERS: bool = false;
+    /// How many *teams* of such consumers take the block's tiles in turn: 1, or 2 of a warpgroup each.
+    const TEAMS: usize = 1;
 
     /// Whether a launch may make clusters of its own, for a [joined](super::Schedule::is_joined) schedule.
     const JOINS: bool = Self::CLUSTER == 1 && Self::SIZE.0 * Self::SIZE.1 <= 128 * 128;
     /// How many slabs of B a block can [keep](OnHopper::keeps_b).
     const KEPT_SLABS: usize = if Self::CLUSTER == 1 && !Self::GATHERS { Self::SLABS } else { 0 };
+    /// The warps of a team, and of all of them.
     const CONSUMERS: usize = Self::WARPS.0 * Self::WARPS.1;
+    const ALL_CONSUMERS: usize = Self::TEAMS * Self::CONSUMERS;
     const SLAB_BYTES: usize = (Self::SIZE.0 + Self::SIZE.1) * ROW_BYTES;
 }
 
@@ -76,6 +80,20 @@ tilings! {
     Small64: (64, 64), (2, 2), 5, 2, 1;
     Medium64: (128, 64), (4, 2), 8, 1, 1;
     Square64: (128, 128), (4, 2), 6, 1, 1;
+}
+
+/// One team writes its tile while the other multiplies the next. It is for `i8`, which would otherwise spend a
+/// fifth of its time writing. Wider types lose as much by the smaller tile's extra loads as they gain.
+#[derive(Clone, Copy)]
+pub struct PingPong;
+
+impl Tiling for PingPong {
+    const SIZE: (usize, usize) = (128, 128);
+    const WARPS: (usize, usize) = (4, 1);
+    const SLABS: usize = 6;
+    const BLOCKS: usize = 1;
+    const CLUSTER: usize = 2;
+    const TEAMS: usize = 2;
 }
 
 /// The same tiling, for operands of any layout and alignment.
@@ -124,25 +142,28 @@ impl<T: Factor, S: Tiling> OnHopper<T, S> {
         if S::GATHERS && size_of::<T>() < 4 { 2 * WARPGROUP } else { WARPGROUP };
     /// Whether an equal share of the registers is too few for a consumer.
     const MOVES_REGISTERS: bool =
-        S::BLOCKS > 1 || S::SIZE.0 * S::SIZE.1 * size_of::<T::Sum>() >= 96 << 10;
+        S::BLOCKS > 1 || S::TEAMS * S::SIZE.0 * S::SIZE.1 * size_of::<T::Sum>() >= 96 << 10;
 }
 
 impl<T: Factor, S: Tiling> Registers for OnHopper<T, S> {
     const FEW: usize = if Self::PRODUCERS > WARPGROUP { 56 } else { 40 };
     const MANY: usize = {
         let of_block = 65_536 / S::BLOCKS / Self::THREADS / 8 * 8 * Self::THREADS;
-        (of_block - Self::FEW * Self::PRODUCERS) / (32 * S::CONSUMERS) / 8 * 8
+        (of_block - Self::FEW * Self::PRODUCERS) / (32 * S::ALL_CONSUMERS) / 8 * 8
     };
 }
 
 impl<T: Factor, S: Tiling> Gemm<T> for OnHopper<T, S> {
+    /// A streamed tile's turns go from warp to warp by their numbers, which differ from team to team.
+    const STREAMS: bool = S::TEAMS == 1;
+
     fn tile(_: &Problem<T>) -> Tile {
         Tile { rows: S::CLUSTER * S::SIZE.0, columns: S::SIZE.1, depth: Self::CUT.depth }
     }
 }
 
 impl<T: Factor, S: Tiling> Algorithm for OnHopper<T, S> {
-    const THREADS: usize = Self::PRODUCERS + 32 * S::CONSUMERS;
+    const THREADS: usize = Self::PRODUCERS + 32 * S::ALL_CONSUMERS;
     const TILE: usize = S::SIZE.0 * S::SIZE.1;
     const MIN_BLOCKS: usize = S::BLOCKS;
     const SHARED_BYTES: usize = Ring::<S>::BYTES;
@@ -169,7 +190,7 @@ impl<T: Factor, S: Tiling> Algorithm for OnHopper<T, S> {
                 if const { Self::MOVES_REGISTERS } {
                     warpgroup::grow::<Self>();
                 }
-                self.consume(ring, (warp - Self::PRODUCERS / 32) % S::CONSUMERS);
+                self.consume(ring, (warp - Self::PRODUCERS / 32) % S::ALL_CONSUMERS);
             }
             // Another block may still be arriving at this one's barriers.
             if S::CLUSTER > 1 {

@@ -37,6 +37,8 @@ pub struct Slabs {
     pub count: u32,
     /// As in [`OnHopper`](super::OnHopper).
     pub keeps_b: bool,
+    /// Whose they are.
+    pub team: u32,
 }
 
 impl Slabs {
@@ -69,7 +71,7 @@ pub trait Factor: Element {
     /// Adds the `slabs` that come next in the `ring`, and releases each once it has been read.
     ///
     /// # Safety
-    /// Every consumer warp makes this call, whole, with its number.
+    /// Every warp of a team makes this call, whole, with its number in the team.
     unsafe fn multiply<S: Tiling>(
         accumulators: &mut Accumulators<Self::Sum>,
         ring: &mut Ring<S>,
@@ -78,34 +80,84 @@ pub trait Factor: Element {
     );
 }
 
-/// One slab's `wgmma`s start before the last one's have ended.
+impl Slabs {
+    /// Has `start` start each slab's `wgmma`s before the last one's have ended.
+    ///
+    /// # Safety
+    /// As for [`Factor::multiply`].
+    #[inline(always)]
+    unsafe fn overlap<S: Tiling>(
+        self,
+        ring: &mut Ring<S>,
+        consumer: usize,
+        mut start: impl FnMut(SharedAddress, SharedAddress),
+    ) {
+        let mut previous = *ring;
+        // SAFETY: as the caller promises. The other team awaits a turn for each piece of this one's.
+        unsafe {
+            for number in (0..self.count).unroll_by::<1>() {
+                let (a, b) = self.operands(*ring, number, consumer);
+                start(a, b);
+                warpgroup::wait::<1>();
+                if number > 0 {
+                    previous.release();
+                }
+                previous = *ring;
+                ring.advance();
+            }
+            if S::TEAMS > 1 {
+                warpgroup::give_turn(1 - self.team);
+            }
+            warpgroup::wait::<0>();
+            previous.release();
+        }
+    }
+}
+
 macro_rules! by_warpgroup {
     ($($ty:ty),*) => {$(
         impl Factor for $ty {
             #[inline(always)]
-            unsafe fn multiply<S: Tiling>(accumulators: &mut Accumulators<Self::Sum>, ring: &mut Ring<S>, slabs: Slabs, consumer: usize) {
-                let mut previous = *ring;
+            unsafe fn multiply<S: Tiling>(accumulators: &mut Accumulators<f32>, ring: &mut Ring<S>, slabs: Slabs, consumer: usize) {
                 // SAFETY: as the caller promises.
                 unsafe {
-                    for number in (0..slabs.count).unroll_by::<1>() {
-                        let (a, b) = slabs.operands(*ring, number, consumer);
-                        warpgroup::start::<Self>(accumulators, S::SIZE.1, a, b);
-                        warpgroup::wait::<1>();
-                        if number > 0 {
-                            previous.release();
-                        }
-                        previous = *ring;
-                        ring.advance();
-                    }
-                    warpgroup::wait::<0>();
-                    previous.release();
+                    slabs.overlap(ring, consumer, #[inline(always)] |a, b| {
+                        warpgroup::start::<Self>(accumulators, S::SIZE.1, a, b)
+                    })
                 }
             }
         }
     )*};
 }
 
-by_warpgroup!(f16, bf16, Tf32, i8);
+by_warpgroup!(f16, bf16, Tf32);
+
+/// A team of a [`PingPong`](super::PingPong) has twice the rows of a `wgmma`.
+impl Factor for i8 {
+    #[inline(always)]
+    unsafe fn multiply<S: Tiling>(
+        accumulators: &mut Accumulators<i32>,
+        ring: &mut Ring<S>,
+        slabs: Slabs,
+        consumer: usize,
+    ) {
+        // SAFETY: as the caller promises.
+        unsafe {
+            slabs.overlap(
+                ring,
+                consumer,
+                #[inline(always)]
+                |a, b| {
+                    if const { fragments::<S>().0 == 1 } {
+                        warpgroup::start::<Self>(accumulators, S::SIZE.1, a, b)
+                    } else {
+                        warpgroup::start_square(accumulators, a, b)
+                    }
+                },
+            )
+        }
+    }
+}
 
 /// A promotion waits for its `wgmma`s, so the ring is seen to while those are under way.
 impl Factor for Fp8 {

@@ -36,8 +36,12 @@ impl<S: Tiling> Ring<S> {
     const STAGING: usize = S::SLABS * S::SLAB_BYTES;
     /// For each consumer: two boxes if there is room, or else one.
     pub const STAGING_BYTES: usize =
-        if 2 * ALIGNMENT + Self::STAGING + S::CONSUMERS * 4096 <= MAX_BYTES { 4096 } else { 2048 };
-    const BARRIERS: usize = Self::STAGING + S::CONSUMERS * Self::STAGING_BYTES;
+        if 2 * ALIGNMENT + Self::STAGING + S::ALL_CONSUMERS * 4096 <= MAX_BYTES {
+            4096
+        } else {
+            2048
+        };
+    const BARRIERS: usize = Self::STAGING + S::ALL_CONSUMERS * Self::STAGING_BYTES;
     pub const BYTES: usize = ALIGNMENT + Self::BARRIERS + 2 * S::SLABS * size_of::<u64>();
 
     /// A slab is full when that many `producers` have arrived, and any bytes that they expect.
@@ -92,6 +96,14 @@ impl<S: Tiling> Ring<S> {
             if wraps { (0, self.lap.wrapping_add(1)) } else { (self.index + 1, self.lap) };
     }
 
+    /// Passes over the other team's `slabs`.
+    #[inline(always)]
+    pub fn skip(&mut self, slabs: u32) {
+        let ahead = self.index + slabs;
+        (self.index, self.lap) =
+            (ahead % S::SLABS as u32, self.lap.wrapping_add(ahead / S::SLABS as u32));
+    }
+
     /// Waits until every consumer of the cluster has released this slab.
     #[inline(always)]
     pub unsafe fn reserve(self) -> Place {
@@ -109,7 +121,7 @@ impl<S: Tiling> Ring<S> {
     }
 
     /// # Safety
-    /// Every consumer warp makes this call, whole, once it has read this slab.
+    /// Every warp of a team makes this call, whole, once it has read this slab.
     #[inline(always)]
     pub unsafe fn release(self) {
         // SAFETY: no block exits before the cluster's last barrier.
