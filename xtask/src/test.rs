@@ -10,6 +10,7 @@ use crate::{
 use anyhow::{Result, ensure};
 use diagnosis::toolkit;
 use std::{path::Path, process::Command};
+use toolchain_probe::LINT_VARIABLE;
 
 const MESA: &str = "/usr/share/glvnd/egl_vendor.d/50_mesa.json";
 
@@ -30,17 +31,22 @@ pub fn run(workspace: &Workspace) -> Result<()> {
     // The release profile throughout, so that the three steps share their dependencies' builds.
     // Clippy reaches the kernels twice: here for the host, and in the build scripts for the GPU.
     let everything = ["--workspace", "--release", "--locked"];
-    process::run(cargo().arg("clippy").args(everything).args([
+    process::run(cargo().env(LINT_VARIABLE, "1").arg("clippy").args(everything).args([
         "--all-targets",
         "--",
         "-Dwarnings",
     ]))?;
 
     // The end-to-end tests run what is in bin/.
-    build::samples(workspace, &workspace.ours(), Settings::default())?.require_all()?;
+    let samples = workspace.ours();
+    build::samples(workspace, &samples, Settings::default())?.require_all()?;
     let tools = ["selftest", "mistakes", "conformance", "bench", "shapes", "runner"];
-    let built = build::packages(workspace, &tools, Settings::default())?;
-    ensure!(built.len() == tools.len(), "did not build: {}", tools.join(" or "));
+    // Alone, the tools would ask for other features, and so have every helper compiled again.
+    let names = Vec::from_iter(samples.iter().map(|it| &*it.name).chain(tools));
+    let built = build::packages(workspace, &names, Settings::default())?;
+    for program in ["selftest", "mistakes", "conformance", "compare", "shapes", "run-all"] {
+        ensure!(built.contains_key(program), "did not build: {program}");
+    }
 
     // Each is what some tests need, whether it is here, and a word in their names.
     let has = |program| process::find(program).is_some();

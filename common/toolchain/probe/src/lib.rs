@@ -15,3 +15,8 @@ pub const ARCH_VARIABLE: &str = "CUDA_SAMPLES_ARCH";
 
 /// Set this variable to 1 to build kernels that print a message when they panic.
 pub const DEBUG_VARIABLE: &str = "CUDA_SAMPLES_DEBUG";
+
+/// xtask sets this for clippy, which then checks the kernels without making their PTX. Others' build scripts may
+/// copy that somewhere, so clippy alone does not imply it.
+#[doc(hidden)]
+pub const LINT_VARIABLE: &str = "CUDA_SAMPLES_LINT_ONLY";

@@ -12,6 +12,7 @@ use std::{
     env, fs,
     path::{Path, PathBuf},
 };
+use toolchain_probe::LINT_VARIABLE;
 
 /// Flags that cargo derives from the profile, and that [`device_flags`] sets instead.
 const OVERRIDDEN: &[&str] = &[
@@ -59,9 +60,17 @@ pub fn run(command: Vec<String>) -> Result<i32> {
         "cuda_std" => sources = adapt_cuda_std(&mut call, &sources, &options)?,
         // The link step replaces some of their functions, so they must remain functions.
         "libm" | "half" => call.0.push("-Zcross-crate-inline-threshold=never".into()),
+        // Their functions are then compiled where they are used, and the others stay out of every merge.
+        "core" | "alloc" | "vek" | "num_integer" | "num_traits" => {
+            call.0.push("-Zhint-mostly-unused".into())
+        }
         _ => {}
     }
     let is_standard = call.0.iter().any(|it| it.ends_with("force-unstable-if-unmarked"));
+    // Every module's merge reads all their code, and no line table ever points into it.
+    if is_standard || is_dependency {
+        call.0.push("-Cdebuginfo=0".into());
+    }
     if !is_standard && name != "cuda_std" {
         // The user's own crates need not say `no_std`. Someone else's that does not, needs `std`.
         let attributes = attributes::flags(Path::new(call.root()?), !is_dependency);
@@ -149,19 +158,23 @@ fn libm_of_vek(call: &Call) -> Result<PathBuf> {
 fn link_module(call: &Call, name: &str, scratch: &Path, options: &Options) -> Result<()> {
     let out_dir = Path::new(call.value("--out-dir")?);
     let stem = format!("{name}{}", call.variant());
+    let ptx = out_dir.join(format!("{stem}.ptx"));
+    if call.0[0].ends_with("clippy-driver") && env::var_os(LINT_VARIABLE).is_some() {
+        // A real build has the same file, and takes it for fresh, so it is never emptied.
+        fs::File::options().create(true).append(true).open(&ptx)?;
+        return Ok(());
+    }
 
     // Fat LTO refuses to write an rlib, so an empty crate that depends on this one is linked.
     let mut flags = device_flags(options);
     // LTO runs only on the way to a link, but the linker has nothing left to do.
     let lto = ["--crate-name=module", "-Clto=fat", "--emit=llvm-bc,link", "-Clinker=true"];
     flags.extend(lto.map(String::from));
-    flags.push("-Cpasses=globaldce".into()); // most of `core` need not be written and read back
     flags.push(format!("--extern=kernels={}", out_dir.join(format!("lib{stem}.rlib")).display()));
     let is_merged =
         call.compile_beside("#![no_std] extern crate kernels;", "cdylib", &flags, scratch)?;
     ensure!(is_merged, "cannot link the kernels of `{name}`");
 
-    let ptx = out_dir.join(format!("{stem}.ptx"));
     link::write_ptx(name, &scratch.join("module.bc"), &ptx, options)?;
     Ok(fs::remove_dir_all(scratch)?)
 }
