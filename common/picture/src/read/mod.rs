@@ -6,7 +6,9 @@ mod tiff;
 use crate::{Picture, colour::ColourSpace};
 use image::{
     AnimationDecoder, DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits,
-    codecs::{gif::GifDecoder, webp::WebPDecoder},
+    codecs::{
+        bmp::BmpDecoder, gif::GifDecoder, png::PngDecoder, pnm::PnmDecoder, webp::WebPDecoder,
+    },
     metadata::Orientation,
 };
 use sdk::{Error, Result};
@@ -119,19 +121,10 @@ fn decode(path: &Path, admit: Admit) -> Outcome {
         Some(ImageFormat::WebP) => webp(&mut source, admit),
         Some(ImageFormat::Tiff) => tiff::decode(&mut source, admit),
         Some(ImageFormat::Bmp) => bmp(&mut source, admit),
-        Some(ImageFormat::Pnm) => still(decoder(&mut source, ImageFormat::Pnm)?, admit),
+        Some(ImageFormat::Pnm) => still(PnmDecoder::new(&mut source)?, admit),
         _ if path.metadata()?.len() == 0 => Err(Failure::Unreadable("it is empty".into())),
         _ => Err(Failure::Unreadable(FORMATS.into())),
     }
-}
-
-fn decoder(source: &mut Source, format: ImageFormat) -> Outcome<impl ImageDecoder> {
-    let mut reader = ImageReader::with_format(source, format);
-    // The size has a limit of ours. This one is for the largest picture within it.
-    let mut limits = Limits::default();
-    limits.max_alloc = Some(16 * crate::MAX_PIXELS as u64);
-    reader.limits(limits);
-    Ok(reader.into_decoder()?)
 }
 
 fn admit_header(decoder: &impl ImageDecoder, admit: Admit) -> Result {
@@ -148,7 +141,10 @@ fn still(mut decoder: impl ImageDecoder, admit: Admit) -> Outcome {
 }
 
 fn png(source: &mut Source, admit: Admit) -> Outcome {
-    let mut decoded = still(decoder(source, ImageFormat::Png)?, admit)?;
+    // The size has a limit of ours. This one is for the largest picture within it.
+    let mut limits = Limits::default();
+    limits.max_alloc = Some(16 * crate::MAX_PIXELS as u64);
+    let mut decoded = still(PngDecoder::with_limits(&mut *source, limits)?, admit)?;
     // `image` does not pass on the other chunks that define the colours.
     source.rewind()?;
     let header = png::Decoder::new_with_limits(source, png::Limits { bytes: usize::MAX });
@@ -185,7 +181,7 @@ fn webp(source: &mut Source, admit: Admit) -> Outcome {
 
 fn bmp(source: &mut Source, admit: Admit) -> Outcome {
     const V5_HEADER_BYTES: u32 = 124;
-    let decoded = still(decoder(source, ImageFormat::Bmp)?, admit)?;
+    let decoded = still(BmpDecoder::new(&mut *source)?, admit)?;
     let has_profile = word_at(source, 14)? == V5_HEADER_BYTES
         && matches!(&word_at(source, 70)?.to_be_bytes(), b"MBED" | b"LINK");
     Ok(decoded.noting(has_profile, "a BMP's ICC profile is dropped, so its colours may shift"))
