@@ -6,11 +6,8 @@ use crate::{
     workspace::Workspace,
 };
 use anyhow::{Context, Result};
-use std::{
-    env, fs,
-    path::{Path, PathBuf},
-    process::Command,
-};
+use std::{env, fs, path::Path, process::Command};
+use walkdir::WalkDir;
 
 const NAME: &str = "rust-cuda-samples";
 
@@ -70,7 +67,12 @@ pub fn pack(workspace: &Workspace, settings: Settings) -> Result<()> {
     let archive = workspace.root.join(format!("dist/{NAME}-{}-linux.tar.xz", env::consts::ARCH));
     let partial = archive.with_added_extension("partial");
     fs::create_dir_all(workspace.root.join("dist"))?;
-    let mut entries = entries_of(&top)?;
+    let mut entries = Vec::new();
+    for entry in WalkDir::new(&top) {
+        let entry = entry?;
+        let bytes = if entry.file_type().is_file() { entry.metadata()?.len() } else { 0 };
+        entries.push((bytes, entry.into_path()));
+    }
     entries.sort();
     let mut tar = Command::new("tar");
     tar.args(["--create", "--xz", "--no-recursion", "--owner=0", "--group=0", "--file"])
@@ -81,18 +83,6 @@ pub fn pack(workspace: &Workspace, settings: Settings) -> Result<()> {
     let megabytes = fs::metadata(&archive)?.len() as f64 / 1e6;
     println!("{} ({megabytes:.1} MB) needs glibc 2.{glibc} or later", archive.display());
     Ok(())
-}
-
-/// All that is at `path` or below it, each with its size if it is a plain file.
-fn entries_of(path: &Path) -> Result<Vec<(u64, PathBuf)>> {
-    let metadata = fs::symlink_metadata(path)?;
-    let mut entries = vec![(if metadata.is_file() { metadata.len() } else { 0 }, path.to_owned())];
-    if metadata.is_dir() {
-        for entry in fs::read_dir(path)? {
-            entries.extend(entries_of(&entry?.path())?);
-        }
-    }
-    Ok(entries)
 }
 
 /// The checkout's own is about commands and pages that the archive lacks.
