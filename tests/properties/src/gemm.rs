@@ -208,7 +208,16 @@ pub fn gemm_16_bits(trial: &mut Trial) -> Result {
 
 pub fn gemm_tf32_and_i8(trial: &mut Trial) -> Result {
     of_type::<Tf32>(trial, 2)?;
-    of_type::<i8>(trial, 2)
+    of_type::<i8>(trial, 2)?;
+    // Three or four tiles for each of Hopper's ping-pong blocks, and more slabs to a tile than its ring holds.
+    let columns = 3 * 128 * (trial.gpu.info().multiprocessors as usize / 2) + 5;
+    let plan = GemmPlan { swaps: false, kernel: 7, sharing: Splits(1), panel_bytes: usize::MAX };
+    match multiplies::<i8>(trial, [70, columns, 900], 1, Some(plan))? {
+        Some(kernel) if kernel.contains("Hopper") && !kernel.contains("PingPong") => {
+            Err(Error::new(format!("{kernel} ran in place of the ping-pong")))
+        }
+        _ => Ok(()),
+    }
 }
 
 pub fn gemm_fp8(trial: &mut Trial) -> Result {

@@ -7,7 +7,7 @@ use sdk::{Buffer, Error, Result, runtime::Gpu};
 use std::{any::type_name, fmt::Debug, ops::Range};
 
 pub struct Trial<'a> {
-    gpu: &'a Gpu,
+    pub gpu: &'a Gpu,
     pub primitives: &'a Primitives<'a>,
     /// One for a whole property, so that each call meets what earlier ones have left in its scratch.
     pub queue: Queue<'a>,
