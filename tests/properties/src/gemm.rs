@@ -115,6 +115,12 @@ fn multiplies<T: GemmElement<Sum: Whole> + Whole>(
             layouts[at] = Layout::draw(trial, sizes[at], unit);
         }
     }
+    // The TMA writes only an aligned, row-major C. The other `unit` tries the other way to write.
+    if let Some(plan) = forced.filter(|_| unit > 1 && size_of::<T>() == 1) {
+        while layouts[2].is_row_major == plan.swaps {
+            layouts[2] = Layout::draw(trial, sizes[2], unit);
+        }
+    }
     let [a_layout, b_layout, c_layout] = &layouts;
     let mut c = c_layout.spread::<T::Sum>(&c);
     if beta == 0 {
@@ -209,15 +215,20 @@ pub fn gemm_16_bits(trial: &mut Trial) -> Result {
 pub fn gemm_tf32_and_i8(trial: &mut Trial) -> Result {
     of_type::<Tf32>(trial, 2)?;
     of_type::<i8>(trial, 2)?;
-    // Three or four tiles for each of Hopper's ping-pong blocks, and more slabs to a tile than its ring holds.
+    if trial.gpu.info().capability == (9, 0) { ping_pong(trial) } else { Ok(()) }
+}
+
+/// Gives each of Hopper's ping-pong blocks three or four tiles, with more slabs to a tile than its ring holds.
+fn ping_pong(trial: &mut Trial) -> Result {
     let columns = 3 * 128 * (trial.gpu.info().multiprocessors as usize / 2) + 5;
     let plan = GemmPlan { swaps: false, kernel: 7, sharing: Splits(1), panel_bytes: usize::MAX };
-    match multiplies::<i8>(trial, [70, columns, 900], 1, Some(plan))? {
-        Some(kernel) if kernel.contains("Hopper") && !kernel.contains("PingPong") => {
-            Err(Error::new(format!("{kernel} ran in place of the ping-pong")))
+    for unit in [1, 16] {
+        let kernel = multiplies::<i8>(trial, [250, columns, 800], unit, Some(plan))?;
+        if let Some(other) = kernel.filter(|it| it.contains("Hopper") && !it.contains("PingPong")) {
+            return Err(Error::new(format!("{other} ran in place of the ping-pong")));
         }
-        _ => Ok(()),
     }
+    Ok(())
 }
 
 pub fn gemm_fp8(trial: &mut Trial) -> Result {

@@ -19,6 +19,8 @@ const HOST_LAUNCH: f64 = 8900.0;
 /// The cycles of a turn of stream-K, and of a join.
 const TURN: f64 = 3700.0;
 const JOIN: f64 = 4200.0;
+/// The cycles that a ping-pong takes to write its last tile, which no multiplying hides.
+const LAST_TILE: f64 = 4000.0;
 /// What a join takes more for each block of its cluster, when clusters have to share multiprocessors.
 const CROWDED_JOIN: f64 = 300.0;
 /// The cycles that a line of the L2 cache takes for each tile that reads it.
@@ -145,6 +147,7 @@ impl<T: Element> Estimate<'_, T> {
             + pieces * self.tile_bytes() * (staging + storing)
             + slabs_of_block * pace.stall
             + pieces_of_block * pace.piece
+            + if kernel.is_ping_pong { LAST_TILE } else { 0.0 }
     }
 
     fn memory(&self) -> f64 {

@@ -65,6 +65,8 @@ pub struct Candidate<T: Element> {
     pub most_joined: usize,
     /// The most slabs of B that it keeps from tile to tile.
     pub kept_slabs: usize,
+    /// Whether it writes one tile while it multiplies the next.
+    pub is_ping_pong: bool,
     pub min_blocks: usize,
     pub shared_bytes: usize,
     /// It takes the blocks and the batches.
@@ -93,6 +95,7 @@ trait Launched<T: Element>: Gemm<T> {
     const KIND: (Units, Needs);
     const MAX_JOINED: usize = 1;
     const KEPT_SLABS: usize = 0;
+    const IS_PING_PONG: bool = false;
     fn new(problem: Problem<T>, batches: usize, queue: &Queue) -> Result<Self>;
 }
 
@@ -129,6 +132,7 @@ impl<T: Factor, S: hopper::Tiling> Launched<T> for OnHopper<T, S> {
         (Units::Hopper, if S::GATHERS { Needs::ShortStrides } else { Needs::KMajor });
     const MAX_JOINED: usize = if S::JOINS { hopper::MAX_JOINED } else { 1 };
     const KEPT_SLABS: usize = S::KEPT_SLABS;
+    const IS_PING_PONG: bool = S::TEAMS > 1;
 
     fn new(problem: Problem<T>, batches: usize, queue: &Queue) -> Result<Self> {
         maps::arguments(problem, batches, queue.primitives().gpu.info().is_emulator)
@@ -150,6 +154,7 @@ fn candidate<T: Element, K: Launched<T>>(
         streams: K::STREAMS,
         most_joined: K::MAX_JOINED,
         kept_slabs: K::KEPT_SLABS,
+        is_ping_pong: K::IS_PING_PONG,
         min_blocks: K::MIN_BLOCKS,
         shared_bytes: K::SHARED_BYTES,
         launch: |queue, blocks, batches, problem| {
@@ -186,6 +191,7 @@ macro_rules! kernels {
 
 // `kernels/gemm`, `gemm_tensor` and `gemm_hopper` have the same lists. The numbers are a `Pace`. Those of
 // `bf16` serve the other narrow types too, but for FP8's efficiencies: `mma.sync` takes two instructions for it.
+// The ping-pong is `i8`'s alone.
 kernels! {
     f32: u32 => {
         FewRows<Self>: [0.73, 1100.0, 2400.0];
@@ -265,6 +271,6 @@ kernels! {
         OnTensorCores<Self, tensor::Square>: [0.42, 0.0, 2000.0];
         OnTensorCores<Self, tensor::Large>: [0.54, 0.0, 3200.0];
         OnHopper<Self, hopper::Square>: [0.93, 0.0, 2700.0];
-        OnHopper<Self, hopper::PingPong>: [0.93, 0.0, 4500.0];
+        OnHopper<Self, hopper::PingPong>: [0.93, 0.0, 1000.0];
     }
 }

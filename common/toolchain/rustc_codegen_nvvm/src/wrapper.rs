@@ -160,9 +160,8 @@ fn link_module(call: &Call, name: &str, scratch: &Path, options: &Options) -> Re
     let stem = format!("{name}{}", call.variant());
     let ptx = out_dir.join(format!("{stem}.ptx"));
     if call.0[0].ends_with("clippy-driver") && env::var_os(LINT_VARIABLE).is_some() {
-        // A real build has the same file, and takes it for fresh, so it is never emptied.
-        fs::File::options().create(true).append(true).open(&ptx)?;
-        return Ok(());
+        // Cargo never takes clippy's work for a real build's, so that will write the file again.
+        return Ok(fs::write(ptx, "")?);
     }
 
     // Fat LTO refuses to write an rlib, so an empty crate that depends on this one is linked.

@@ -28,7 +28,7 @@ impl Slab {
     /// that is under way: what a warpgroup does between its parts leaves the tensor cores idle.
     ///
     /// # Safety
-    /// As for [`multiply_slab`](super::multiply_slab).
+    /// As for [`multiply_slab`](super::multiply_slab). `meanwhile` must not release this slab.
     #[inline(always)]
     pub unsafe fn multiply(
         self,

@@ -112,11 +112,14 @@ fn on_hopper_the_scratch_memory_is_a_tenth_of_the_matrices() {
 fn each_class_of_shape_gets_its_kind_of_plan() {
     assert_eq!(choice::<f32>(H100, [8192; 3]).0, "OnCores<f32, Large, true>");
     assert_eq!(choice::<bf16>(H100, [8192; 3]).0, "OnHopper<bf16, Paired>");
-    // With one tile a block, a second team has nothing to do.
-    for (side, tiling) in
-        [(1024, "Square"), (3072, "PingPong"), (4096, "PingPong"), (8192, "PingPong")]
-    {
-        assert_eq!(choice::<i8>(H100, [side; 3]).0, format!("OnHopper<i8, {tiling}>"));
+    // The ping-pong needs several tiles for each block, or deep ones, which gain by its clusters.
+    for (sides, tiling) in [
+        ([1024; 3], "Square"),
+        ([4096; 3], "PingPong"),
+        ([8192; 3], "PingPong"),
+        ([8192, 8192, 1024], "PingPong"),
+    ] {
+        assert_eq!(choice::<i8>(H100, sides).0, format!("OnHopper<i8, {tiling}>"));
     }
     assert!(choice::<f32>(H100, [4097; 3]).0.ends_with("false>"));
     assert!(choice::<f64>(H100, [4097; 3]).0.contains("Gathered"));

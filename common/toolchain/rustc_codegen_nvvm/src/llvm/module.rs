@@ -33,7 +33,7 @@ impl Module {
     /// Reads a bitcode file. `flags` are LLVM's own command-line options, which are process-wide.
     pub fn read(bitcode: &Path, cpu: &str, flags: &[&CStr]) -> Result<Self> {
         let bitcode = fs::read(bitcode)?;
-        // The same LLVM wrote it, so there is nothing to upgrade, and the search for that takes long.
+        // The same LLVM wrote it, so there is nothing to upgrade. The module is verified later, when it is small.
         let fixed = [c"link", c"-disable-auto-upgrade-debug-info"];
         let flags: Vec<_> = fixed.iter().chain(flags).map(|flag| flag.as_ptr()).collect();
         let mut raw = null_mut();

@@ -22,6 +22,7 @@ impl<T: Factor, S: Tiling> OnHopper<T, S> {
     /// Each consumer warp makes this call, whole, with its number among all the teams'.
     #[inline(always)]
     pub(super) unsafe fn consume(&self, mut ring: Ring<S>, number: usize) {
+        const { assert!(S::TEAMS == 1 || T::PLAYS_PING_PONG) };
         let (team, mut whose) = ((number / S::CONSUMERS) as u32, 1);
         // SAFETY: as the caller promises.
         unsafe {
@@ -31,7 +32,7 @@ impl<T: Factor, S: Tiling> OnHopper<T, S> {
                 whose ^= 1;
                 if S::TEAMS > 1 && whose != team {
                     ring.skip(slabs);
-                    // A barrier tells only two laps apart, so a team must not run ahead of the other.
+                    // A slab's barrier knows only whether a lap is odd, so a team must not run ahead of the other.
                     warpgroup::await_turn(team);
                     continue;
                 }

@@ -64,23 +64,7 @@ impl Slabs {
         let [a, b] = unsafe { self.acquire(ring, number) };
         (a.1 + consumer / 4 * WGMMA_ROWS * ROW_BYTES, b.1)
     }
-}
 
-/// A type that Hopper's tensor cores multiply.
-pub trait Factor: Element {
-    /// Adds the `slabs` that come next in the `ring`, and releases each once it has been read.
-    ///
-    /// # Safety
-    /// Every warp of a team makes this call, whole, with its number in the team.
-    unsafe fn multiply<S: Tiling>(
-        accumulators: &mut Accumulators<Self::Sum>,
-        ring: &mut Ring<S>,
-        slabs: Slabs,
-        consumer: usize,
-    );
-}
-
-impl Slabs {
     /// Has `start` start each slab's `wgmma`s before the last one's have ended.
     ///
     /// # Safety
@@ -114,6 +98,23 @@ impl Slabs {
     }
 }
 
+/// A type that Hopper's tensor cores multiply.
+pub trait Factor: Element {
+    /// Whether `multiply` takes a [`PingPong`](super::PingPong)'s tile, and then gives the other team its turn.
+    const PLAYS_PING_PONG: bool = false;
+
+    /// Adds the `slabs` that come next in the `ring`, and releases each once it has been read.
+    ///
+    /// # Safety
+    /// Every warp of a team makes this call, whole, with its number in the team.
+    unsafe fn multiply<S: Tiling>(
+        accumulators: &mut Accumulators<Self::Sum>,
+        ring: &mut Ring<S>,
+        slabs: Slabs,
+        consumer: usize,
+    );
+}
+
 macro_rules! by_warpgroup {
     ($($ty:ty),*) => {$(
         impl Factor for $ty {
@@ -132,8 +133,9 @@ macro_rules! by_warpgroup {
 
 by_warpgroup!(f16, bf16, Tf32);
 
-/// A team of a [`PingPong`](super::PingPong) has twice the rows of a `wgmma`.
 impl Factor for i8 {
+    const PLAYS_PING_PONG: bool = true;
+
     #[inline(always)]
     unsafe fn multiply<S: Tiling>(
         accumulators: &mut Accumulators<i32>,

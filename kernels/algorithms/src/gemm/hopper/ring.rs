@@ -104,7 +104,7 @@ impl<S: Tiling> Ring<S> {
             (ahead % S::SLABS as u32, self.lap.wrapping_add(ahead / S::SLABS as u32));
     }
 
-    /// Waits until every consumer of the cluster has released this slab.
+    /// Waits until a team in each block of the cluster has released this slab.
     #[inline(always)]
     pub unsafe fn reserve(self) -> Place {
         // SAFETY: the barriers have been set up.
