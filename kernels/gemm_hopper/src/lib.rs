@@ -13,7 +13,7 @@ macro_rules! tilings {
 }
 
 tilings!([Small, Flat, Narrow, Square, Wide, Paired, Gathered<Small>] for f16, bf16);
-tilings!([Square, Paired] for Tf32, Fp8);
-tilings!([Square, PingPong] for i8);
+tilings!([Square, Paired] for Tf32, Fp8, i8);
+tilings!([PingPong] for i8);
 tilings!([Tiny64, Thin64, Small64, Medium64, Square64] for f64);
 tilings!([Gathered<Tiny64>, Gathered<Small64>, Gathered<Medium64>, Gathered<Square64>] for f64);

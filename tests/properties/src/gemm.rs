@@ -221,7 +221,7 @@ pub fn gemm_tf32_and_i8(trial: &mut Trial) -> Result {
 /// Gives each of Hopper's ping-pong blocks three or four tiles, with more slabs to a tile than its ring holds.
 fn ping_pong(trial: &mut Trial) -> Result {
     let columns = 3 * 128 * (trial.gpu.info().multiprocessors as usize / 2) + 5;
-    let plan = GemmPlan { swaps: false, kernel: 7, sharing: Splits(1), panel_bytes: usize::MAX };
+    let plan = GemmPlan { swaps: false, kernel: 8, sharing: Splits(1), panel_bytes: usize::MAX };
     for unit in [1, 16] {
         let kernel = multiplies::<i8>(trial, [250, columns, 800], unit, Some(plan))?;
         if let Some(other) = kernel.filter(|it| it.contains("Hopper") && !it.contains("PingPong")) {

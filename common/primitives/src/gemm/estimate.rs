@@ -19,8 +19,6 @@ const HOST_LAUNCH: f64 = 8900.0;
 /// The cycles of a turn of stream-K, and of a join.
 const TURN: f64 = 3700.0;
 const JOIN: f64 = 4200.0;
-/// The cycles that a ping-pong takes to write its last tile, which no multiplying hides.
-const LAST_TILE: f64 = 4000.0;
 /// What a join takes more for each block of its cluster, when clusters have to share multiprocessors.
 const CROWDED_JOIN: f64 = 300.0;
 /// The cycles that a line of the L2 cache takes for each tile that reads it.
@@ -136,9 +134,11 @@ impl<T: Element> Estimate<'_, T> {
         let products = (tile.rows / kernel.cluster * tile.columns * tile.depth) as f64;
         let lines =
             self.tile().0 + if self.keeps_b { 0.0 } else { self.tile().1 / kernel.cluster as f64 };
+        // A ping-pong loads faster than `LOAD_BYTES`. Its efficiency allows for the loads.
+        let loaded = if kernel.is_ping_pong { 0 } else { tile.depth * size_of::<T>() };
         let slab = overlapped([
             products / card.rate::<T>(kernel.units) / pace.efficiency,
-            lines * (tile.depth * size_of::<T>()) as f64 / LOAD_BYTES,
+            lines * loaded as f64 / LOAD_BYTES,
         ]);
         let staging = if self.has_aligned_output { 0.0 } else { 1.0 / STRIP_BYTES };
         let storing =
@@ -147,7 +147,6 @@ impl<T: Element> Estimate<'_, T> {
             + pieces * self.tile_bytes() * (staging + storing)
             + slabs_of_block * pace.stall
             + pieces_of_block * pace.piece
-            + if kernel.is_ping_pong { LAST_TILE } else { 0.0 }
     }
 
     fn memory(&self) -> f64 {

@@ -271,6 +271,7 @@ kernels! {
         OnTensorCores<Self, tensor::Square>: [0.42, 0.0, 2000.0];
         OnTensorCores<Self, tensor::Large>: [0.54, 0.0, 3200.0];
         OnHopper<Self, hopper::Square>: [0.93, 0.0, 2700.0];
-        OnHopper<Self, hopper::PingPong>: [0.93, 0.0, 1000.0];
+        OnHopper<Self, hopper::Paired>: [0.89, 0.0, 5100.0];
+        OnHopper<Self, hopper::PingPong>: [0.83, 0.0, 1000.0];
     }
 }

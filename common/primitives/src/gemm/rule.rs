@@ -2,7 +2,7 @@
 
 use super::{
     Card, GemmPlan, GemmSharing, estimate,
-    kernels::{Kernels, Needs, Units},
+    kernels::{Kernels, Needs, Units, has_aligned_rows},
     panel::{PANEL_BYTES, Panel},
     work::Work,
 };
@@ -10,6 +10,8 @@ use algorithms::gemm::{Operand, Problem};
 
 /// Device memory comes in pages of this size.
 const PAGE_BYTES: usize = 2 << 20;
+/// The least K for which a ping-pong has been faster.
+const PING_PONG_DEPTH: usize = 1024;
 
 /// Every plan that is worth an estimate, the fastest first.
 pub fn ranked<T: Kernels>(card: &Card, problem: &Problem<T>, batches: usize) -> Vec<GemmPlan> {
@@ -37,6 +39,12 @@ pub fn ranked<T: Kernels>(card: &Card, problem: &Problem<T>, batches: usize) -> 
             }
             let (jobs, workers) =
                 (tiles[0] * tiles[1] * panel.batches, card.multiprocessors / kernel.cluster);
+            // A ping-pong gains only if it has several tiles, each of which takes as long as the TMA needs to write one.
+            let hides_writes =
+                jobs > 2 * workers && panel.k >= PING_PONG_DEPTH && has_aligned_rows(&whole);
+            if kernel.is_ping_pong && !hides_writes {
+                continue;
+            }
             // Splits are tried that give each multiprocessor one block, two, and so on.
             let splits =
                 (0..=2 * resident).map(|each| (each * workers / jobs).min(most_splits).max(1));

@@ -112,15 +112,6 @@ fn on_hopper_the_scratch_memory_is_a_tenth_of_the_matrices() {
 fn each_class_of_shape_gets_its_kind_of_plan() {
     assert_eq!(choice::<f32>(H100, [8192; 3]).0, "OnCores<f32, Large, true>");
     assert_eq!(choice::<bf16>(H100, [8192; 3]).0, "OnHopper<bf16, Paired>");
-    // The ping-pong needs several tiles for each block, or deep ones, which gain by its clusters.
-    for (sides, tiling) in [
-        ([1024; 3], "Square"),
-        ([4096; 3], "PingPong"),
-        ([8192; 3], "PingPong"),
-        ([8192, 8192, 1024], "PingPong"),
-    ] {
-        assert_eq!(choice::<i8>(H100, sides).0, format!("OnHopper<i8, {tiling}>"));
-    }
     assert!(choice::<f32>(H100, [4097; 3]).0.ends_with("false>"));
     assert!(choice::<f64>(H100, [4097; 3]).0.contains("Gathered"));
     assert!(choice::<f32>(H100, [64, 64, 1 << 20]).1.splits >= 66);
@@ -160,4 +151,21 @@ fn a_card_gets_only_what_it_can_run_well() {
     assert!(choice::<f64>(RTX_40, [4096; 3]).0.starts_with("OnCores<f64, Square"));
     assert_eq!(choice::<bf16>(RTX_40, [4096; 3]).0, "OnTensorCores<bf16, Square>");
     assert_eq!(choice::<bf16>(T4, [4096; 3]).0, "OnCores<bf16, Medium, false>");
+}
+
+#[test]
+fn the_ping_pong_is_for_several_deep_tiles_to_a_block() {
+    let is_ping_pong = |sides| choice::<i8>(H100, sides).0 == "OnHopper<i8, PingPong>";
+    for sides in [[3072; 3], [4096; 3], [8192, 8192, 1024]] {
+        assert!(is_ping_pong(sides), "{sides:?}");
+    }
+    for sides in [
+        [1408, 1408, 4096],
+        [1900, 1900, 8192],
+        [128, 8192, 8192],
+        [200_000, 32, 128],
+        [4096, 4001, 4096],
+    ] {
+        assert!(!is_ping_pong(sides), "{sides:?}");
+    }
 }
