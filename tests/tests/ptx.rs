@@ -132,6 +132,13 @@ fn a_store_inlined_from_a_library_has_the_users_line() {
 }
 
 #[test]
+fn no_line_table_points_into_the_float_methods() {
+    for path in modules() {
+        assert!(!fs::read_to_string(&path).unwrap().contains("\"<anon>\""), "{}", path.display());
+    }
+}
+
+#[test]
 fn f16_converts_in_hardware() {
     let ptx = module("selftest");
     let text = kernel(&ptx, "scale_halves");

@@ -37,7 +37,9 @@ fn with_position(function: Function, frame: Option<Frame>) -> String {
 }
 
 fn users_frame(instruction: Instruction) -> Option<Frame> {
-    instruction.frames().find(|frame| frame.line != 0 && !frame.file.starts_with(LIBRARY_PREFIX))
+    // The floats' methods are compiled from standard input, whose name cannot be remapped.
+    let is_library = |file: &str| file.starts_with(LIBRARY_PREFIX) || file == "<anon>";
+    instruction.frames().find(|frame| frame.line != 0 && !is_library(&frame.file))
 }
 
 /// Removes the `.file` directives that no `.loc` refers to. LLVM writes one for each crate.
