@@ -166,6 +166,8 @@ fn a_bad_input_gets_one_line_and_the_old_output_stays() {
         (tiff(9, &[(262, &[1])], &[0; 8]), "it is cut short"),
         (cut(ImageFormat::Bmp), "it is cut short"),
         (b"P6\n9 9\n255\nabc".to_vec(), "it is cut short"),
+        (b"P2\n9 9\n255\n1 2 3".to_vec(), "it is cut short"),
+        (b"P6\n2147483647 2147483647\n255\n".to_vec(), "it must have 1 to 268435456 pixels"),
         (b"P5\n20000 20000\n255\n".to_vec(), "20000 x 20000; it must have 1 to 268435456 pixels"),
         (b"some text".to_vec(), "it is not a PNG, JPEG, GIF, WebP, TIFF, BMP, PGM or PPM picture"),
         (Vec::new(), "it is empty"),

@@ -78,9 +78,18 @@ impl From<io::Error> for Failure {
 
 impl From<ImageError> for Failure {
     fn from(error: ImageError) -> Self {
+        // The decoders tell these faults from others only by their words.
+        let words = error.to_string();
         match error {
             ImageError::IoError(error) => error.into(),
-            error => Self::Unreadable(error.to_string()),
+            _ if words.contains("Not enough data") => Self::CutShort,
+            _ if matches!(error, ImageError::Limits(_)) || words.contains("Image dimensions") => {
+                let most = crate::MAX_PIXELS;
+                Self::Unreadable(format!(
+                    "it must have 1 to {most} pixels, and a BMP at most 65535 a side"
+                ))
+            }
+            _ => Self::Unreadable(words),
         }
     }
 }
