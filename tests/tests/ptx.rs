@@ -109,6 +109,20 @@ fn hints_take_effect() {
 }
 
 #[test]
+fn the_mathematical_library_is_not_fused() {
+    let ptx = module("selftest");
+    // One function of `libm`, and one of ours. Each evaluates a polynomial.
+    for name in ["2j06common(", "10sin_cos_pi("] {
+        let mut functions = ptx.split("\n.func").map(|it| it.split("\n}\n").next().unwrap());
+        let is_its_body =
+            |text: &&str| text.lines().next().unwrap().ends_with(name) && text.contains("ret;");
+        let text = functions.find(is_its_body).expect(name);
+        assert!(count(text, "mul.rn.f64") > 0, "{text}");
+        assert_eq!(count(text, "fma.rn.f64"), 0, "{name}");
+    }
+}
+
+#[test]
 fn ptxas_is_left_nothing_to_fuse() {
     for path in modules() {
         let text = fs::read_to_string(&path).unwrap();

@@ -67,8 +67,10 @@ pub fn run(command: Vec<String>) -> Result<i32> {
         _ => {}
     }
     let is_standard = call.0.iter().any(|it| it.ends_with("force-unstable-if-unmarked"));
-    // Every module's merge reads all their code, and no line table ever points into it.
-    if is_standard || is_dependency {
+    // Every module's merge reads all the libraries' code, which is quicker without line tables. The
+    // mathematical ones keep theirs, by which the link step knows what it must not fuse.
+    let is_mathematical = matches!(name.as_str(), "libm" | "cuda_std");
+    if (is_standard || is_dependency) && !is_mathematical {
         call.0.push("-Cdebuginfo=0".into());
     }
     if !is_standard && name != "cuda_std" {
