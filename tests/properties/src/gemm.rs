@@ -144,8 +144,11 @@ fn multiplies<T: GemmElement<Sum: Whole> + Whole>(
     Ok(choice.map(|it| it.kernel()))
 }
 
-/// `of_cores` is how many kernels the type has without tensor cores.
-fn of_type<T: GemmElement<Sum: Whole> + Whole>(trial: &mut Trial, of_cores: usize) -> Result {
+/// `of_cores` is how many kernels the type has without tensor cores. Returns the kernels that ran.
+fn of_type<T: GemmElement<Sum: Whole> + Whole>(
+    trial: &mut Trial,
+    of_cores: usize,
+) -> Result<BTreeSet<String>> {
     // It grows with the longest input, and is 161 on the emulator.
     let (most, mut used) = (trial.longest.isqrt().min(500), BTreeSet::new());
     for unit in [1, 16] {
@@ -194,28 +197,28 @@ fn of_type<T: GemmElement<Sum: Whole> + Whole>(trial: &mut Trial, of_cores: usiz
         .filter(|kernel| !kernel.contains("Tensor") && !kernel.contains("Hopper"))
         .count()
     {
-        count if count == of_cores => Ok(()),
+        count if count == of_cores => Ok(used),
         _ => Err(Error::new(format!("only these kernels ran: {used:?}"))),
     }
 }
 
 pub fn gemm_f32(trial: &mut Trial) -> Result {
-    of_type::<f32>(trial, 10)
+    of_type::<f32>(trial, 10).map(drop)
 }
 
 pub fn gemm_f64(trial: &mut Trial) -> Result {
-    of_type::<f64>(trial, 5)
+    of_type::<f64>(trial, 5).map(drop)
 }
 
 pub fn gemm_16_bits(trial: &mut Trial) -> Result {
     of_type::<f16>(trial, 2)?;
-    of_type::<bf16>(trial, 2)
+    of_type::<bf16>(trial, 2).map(drop)
 }
 
 pub fn gemm_tf32_and_i8(trial: &mut Trial) -> Result {
     of_type::<Tf32>(trial, 2)?;
-    of_type::<i8>(trial, 2)?;
-    if trial.gpu.info().capability == (9, 0) { ping_pong(trial) } else { Ok(()) }
+    let has_hopper = of_type::<i8>(trial, 2)?.iter().any(|kernel| kernel.contains("Hopper"));
+    if has_hopper { ping_pong(trial) } else { Ok(()) }
 }
 
 /// Gives each of Hopper's ping-pong blocks three or four tiles, with more slabs to a tile than its ring holds.
@@ -224,13 +227,13 @@ fn ping_pong(trial: &mut Trial) -> Result {
     let plan = GemmPlan { swaps: false, kernel: 8, sharing: Splits(1), panel_bytes: usize::MAX };
     for unit in [1, 16] {
         let kernel = multiplies::<i8>(trial, [250, columns, 800], unit, Some(plan))?;
-        if let Some(other) = kernel.filter(|it| it.contains("Hopper") && !it.contains("PingPong")) {
-            return Err(Error::new(format!("{other} ran in place of the ping-pong")));
+        if !kernel.as_ref().is_some_and(|it| it.contains("PingPong")) {
+            return Err(Error::new(format!("{kernel:?} ran in place of the ping-pong")));
         }
     }
     Ok(())
 }
 
 pub fn gemm_fp8(trial: &mut Trial) -> Result {
-    of_type::<Fp8>(trial, 2)
+    of_type::<Fp8>(trial, 2).map(drop)
 }
