@@ -157,6 +157,11 @@ fn a_bad_input_gets_one_line_and_the_old_output_stays() {
         let whole = encoded(&shades(64, 64).to_rgb8().into(), format);
         whole[..whole.len() * 3 / 4].to_vec()
     };
+    let bmp_of_width = |width: u32| {
+        let mut bytes = cut(ImageFormat::Bmp);
+        bytes[18..22].copy_from_slice(&width.to_le_bytes());
+        bytes
+    };
     for (content, why) in [
         (cut(ImageFormat::Png), "it is cut short"),
         (cut(ImageFormat::Jpeg), "it is cut short"),
@@ -165,6 +170,8 @@ fn a_bad_input_gets_one_line_and_the_old_output_stays() {
         (cut(ImageFormat::WebP), "it is cut short"),
         (tiff(9, &[(262, &[1])], &[0; 8]), "it is cut short"),
         (cut(ImageFormat::Bmp), "it is cut short"),
+        (bmp_of_width(0), "it must have 1 to 268435456 pixels"),
+        (bmp_of_width(65536), "a BMP may have at most 65535 pixels a side"),
         (b"P6\n9 9\n255\nabc".to_vec(), "it is cut short"),
         (b"P2\n9 9\n255\n1 2 3".to_vec(), "it is cut short"),
         (b"P6\n2147483647 2147483647\n255\n".to_vec(), "it must have 1 to 268435456 pixels"),

@@ -83,11 +83,11 @@ impl From<ImageError> for Failure {
         match error {
             ImageError::IoError(error) => error.into(),
             _ if words.contains("Not enough data") => Self::CutShort,
+            _ if words.contains("soft limit") => {
+                Self::Unreadable("a BMP may have at most 65535 pixels a side".into())
+            }
             _ if matches!(error, ImageError::Limits(_)) || words.contains("Image dimensions") => {
-                let most = crate::MAX_PIXELS;
-                Self::Unreadable(format!(
-                    "it must have 1 to {most} pixels, and a BMP at most 65535 a side"
-                ))
+                Self::Unreadable(format!("it must have 1 to {} pixels", crate::MAX_PIXELS))
             }
             _ => Self::Unreadable(words),
         }
