@@ -4,6 +4,7 @@
 use crate::language;
 use std::{
     fs,
+    io::{BufRead, BufReader},
     os::unix::process::CommandExt,
     process::{Command, Stdio},
 };
@@ -179,10 +180,13 @@ fn options_take_effect(scratch: &Scratch) {
 }
 
 fn the_next_build_mends_an_interrupted_one(scratch: &Scratch) {
-    for (delay, tag) in [(700, 5001), (1500, 5002), (2300, 5003)] {
+    for (delay, tag) in [(200, 5001), (700, 5002), (1400, 5003)] {
         scratch.write("helper/src/lib.rs", &format!("#![no_std] pub const TAG: u32 = {tag};"));
         let mut build =
-            scratch.command("build-all").process_group(0).stderr(Stdio::null()).spawn().unwrap();
+            scratch.command("build-all").process_group(0).stderr(Stdio::piped()).spawn().unwrap();
+        // The delay counts from the start of the sample's build script, however busy the machine is.
+        let mut progress = BufReader::new(build.stderr.take().unwrap()).lines();
+        assert!(progress.any(|line| line.unwrap().contains("Compiling alpha v")));
         std::thread::sleep(std::time::Duration::from_millis(delay));
         // As Ctrl-C does, to the whole group.
         Ended::of(Command::new("sh").args(["-c", &format!("kill -INT -{}", build.id())]));
