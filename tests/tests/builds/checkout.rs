@@ -49,6 +49,7 @@ fn in_a_scratch_workspace() {
     language::limits_are_errors_with_a_remedy(&scratch);
     language::crates_written_for_other_toolchains_build(&scratch);
     language::a_helper_crate_gets_float_methods_with_cuda_std(&scratch);
+    language::a_registry_crate_calls_back(&scratch);
     options_are_refused_by_name(&scratch);
     the_next_build_mends_an_interrupted_one(&scratch);
     an_edit_of_the_toolchain_rebuilds_every_module(&scratch);
@@ -180,6 +181,8 @@ fn options_take_effect(scratch: &Scratch) {
 }
 
 fn the_next_build_mends_an_interrupted_one(scratch: &Scratch) {
+    scratch.xtask("build-all").exits(0);
+    let mut was_interrupted = false;
     for (delay, tag) in [(200, 5001), (700, 5002), (1400, 5003)] {
         scratch.write("helper/src/lib.rs", &format!("#![no_std] pub const TAG: u32 = {tag};"));
         let mut build =
@@ -190,7 +193,7 @@ fn the_next_build_mends_an_interrupted_one(scratch: &Scratch) {
         std::thread::sleep(std::time::Duration::from_millis(delay));
         // As Ctrl-C does, to the whole group.
         Ended::of(Command::new("sh").args(["-c", &format!("kill -INT -{}", build.id())]));
-        build.wait().unwrap();
+        was_interrupted |= !build.wait().unwrap().success();
 
         // Two at once.
         let mut other = scratch.command("build-all").stderr(Stdio::null()).spawn().unwrap();
@@ -199,4 +202,5 @@ fn the_next_build_mends_an_interrupted_one(scratch: &Scratch) {
         Ended::of(&mut Command::new(scratch.root.join("bin/linux/release/alpha")))
             .prints(&format!(", {tag};"));
     }
+    assert!(was_interrupted);
 }

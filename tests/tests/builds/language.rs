@@ -125,6 +125,37 @@ pub fn crates_written_for_other_toolchains_build(scratch: &Scratch) {
     scratch.write(KERNEL, &working);
 }
 
+/// Such a crate has no line tables, and the optimiser moves the user's code into it.
+pub fn a_registry_crate_calls_back(scratch: &Scratch) {
+    let files = [KERNEL, "kernels/beta/Cargo.toml", ".cargo/config.toml"];
+    let working = files.map(|file| scratch.read(file));
+    scratch.write(
+        "registry/caller/Cargo.toml",
+        "[package]\nname = \"caller\"\nversion = \"1.0.0\"\nedition = \"2024\"",
+    );
+    scratch.write("registry/caller/.cargo-checksum.json", r#"{"files": {}}"#);
+    scratch.write(
+        "registry/caller/src/lib.rs",
+        "#![no_std] #[inline(never)] pub fn apply(f: fn(u32) -> u32, x: u32) -> u32 { f(x) }",
+    );
+    let registry = r#"
+[registries]
+local.index = "file:///local"
+[source]
+local = { registry = "file:///local", replace-with = "folder" }
+folder.directory = "registry"
+"#;
+    scratch.write(files[2], &(working[2].clone() + registry));
+    scratch.edit(
+        files[1],
+        "[dependencies]",
+        "[dependencies]\ncaller = { version = \"1\", registry = \"local\" }",
+    );
+    scratch.write(files[0], "#[cuda_std::kernel] pub unsafe fn k(x: *mut u32) { unsafe { *x = caller::apply(|x| x ^ 7002, *x) } }");
+    scratch.xtask("run beta").exits(0).prints(", 7002;");
+    files.iter().zip(&working).for_each(|(file, text)| scratch.write(file, text));
+}
+
 pub fn a_helper_crate_gets_float_methods_with_cuda_std(scratch: &Scratch) {
     let files = [KERNEL, "kernels/beta/Cargo.toml", "helper/src/lib.rs", "helper/Cargo.toml"];
     let working = files.map(|file| scratch.read(file));

@@ -9,8 +9,9 @@ use std::collections::HashSet;
 pub fn resolve(module: &Module) {
     let writer = LineWriter::new(module);
     for function in module.functions() {
-        let Some(mut current) = function.instructions().find_map(users_frame) else {
-            writer.clear(function); // library code throughout
+        let first = function.instructions().find_map(users_frame);
+        let Some(mut current) = first.filter(|_| function.has_line_table()) else {
+            writer.clear(function); // a library's function
             continue;
         };
         for instruction in function.instructions() {

@@ -31,6 +31,13 @@ impl Instruction {
     }
 }
 
+impl Function {
+    /// Without one it can hold no positions, not even those of code that was inlined into it.
+    pub fn has_line_table(self) -> bool {
+        unsafe { !LLVMGetSubprogram(self.0).is_null() }
+    }
+}
+
 /// Gives instructions plain positions, with no trace of inlining.
 pub struct LineWriter(LLVMDIBuilderRef);
 
