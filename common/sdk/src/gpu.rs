@@ -1,17 +1,12 @@
 //! A sample's device.
 
 use crate::{
-    Attribute, DeviceInfo, Error, Kernel, Result, Timer,
+    Attribute, DeviceInfo, Kernel, Result, Timer,
     memory::{self, Budget},
-    served,
+    race, served,
 };
 use cust::{module::Module, stream::Stream};
 use std::{fmt, ops::Deref, time::Duration};
-
-/// How long each candidate of a race is timed.
-const RACE: Duration = Duration::from_millis(10);
-/// How many more turns of that length each of the best two gets.
-const FINAL_TURNS: usize = 4;
 
 /// The runtime's [`Gpu`](gpu_runtime::Gpu), with the harness's timer and memory budget.
 #[derive(Debug)]
@@ -59,29 +54,8 @@ impl Gpu {
     /// Autotunes: briefly times the `work` of each candidate, unless there is only one, and returns the
     /// fastest.
     pub fn fastest<C>(&self, candidates: Vec<C>, mut work: impl FnMut(&C) -> Result) -> Result<C> {
-        let (timer, is_race) = (self.timer().within(RACE), candidates.len() > 1);
-        let mut timed = Vec::new();
-        for candidate in candidates {
-            timed
-                .push((is_race.then(|| timer.median(|| work(&candidate))).transpose()?, candidate));
-        }
-        // A card's clock falls as it starts to draw power, which flatters short work that is timed early.
-        // So the best two go again, in turn.
-        timed.sort_by_key(|(time, _)| *time);
-        timed.truncate(2);
-        if !self.quick && matches!(timed[..], [_, (Some(time), _)] if time < RACE) {
-            let mut totals = [Duration::ZERO; 2];
-            for _ in 0..FINAL_TURNS {
-                for (total, (_, candidate)) in totals.iter_mut().zip(&timed) {
-                    *total += timer.median(|| work(candidate))?;
-                }
-            }
-            if totals[1] < totals[0] {
-                timed.reverse();
-            }
-        }
-        let fastest = timed.into_iter().next().map(|(_, winner)| winner);
-        fastest.ok_or_else(|| Error::new("there is no kernel to choose from"))
+        let timer = self.timer().within(race::TURN);
+        race::winner(candidates, !self.quick, |candidate| timer.median(|| work(candidate)))
     }
 
     /// [`Gpu::time`], with settings.

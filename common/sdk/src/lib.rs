@@ -30,6 +30,7 @@ mod number;
 mod process;
 mod profile;
 mod progress;
+mod race;
 mod redirect;
 mod regression;
 mod run;
