@@ -16,13 +16,17 @@ enum Mode {
 }
 
 fn main() -> anyhow::Result<()> {
-    let mut criterion = Criterion::default().sample_size(20).configure_from_args();
+    // Under `cargo test` the flags are the test harness's, and criterion refuses some, such as `--skip`.
+    let is_timed = std::env::args().any(|it| it == "--bench");
+    let mut criterion =
+        is_timed.then(|| Criterion::default().sample_size(20).configure_from_args());
     [Mode::Plain, Mode::Profile, Mode::Sanitize]
         .into_iter()
-        .try_for_each(|it| time(&mut criterion, it))
+        .try_for_each(|it| time(criterion.as_mut(), it))
 }
 
-fn time(criterion: &mut Criterion, mode: Mode) -> anyhow::Result<()> {
+/// Without a `criterion`, launches once.
+fn time(criterion: Option<&mut Criterion>, mode: Mode) -> anyhow::Result<()> {
     let (memory, mut rng) =
         (Memory::new(mode == Mode::Sanitize), Xoshiro256PlusPlus::seed_from_u64(1));
     let kernel = Module::load(&memory, 0, PTX)?.kernel("tiled").expect("the kernel's name");
@@ -41,8 +45,10 @@ fn time(criterion: &mut Criterion, mode: Mode) -> anyhow::Result<()> {
     let mut launch = Launch::new([blocks, blocks, 1], [threads, threads, 1], &arguments);
     launch.is_profiled = mode == Mode::Profile;
 
+    let instructions = kernel.launch(&launch)?;
+    let Some(criterion) = criterion else { return Ok(()) };
     let mut group = criterion.benchmark_group(format!("tiled, {mode:?}"));
-    group.throughput(Throughput::Elements(kernel.launch(&launch)?));
+    group.throughput(Throughput::Elements(instructions));
     for cores in [1, 2] {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(cores).build()?;
         group.bench_function(format!("{cores} core(s)"), |bencher| {
